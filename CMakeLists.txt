@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(exampled VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "On-device training examples for trainers that get killed")
+
+option(EXAMPLED_DEVELOP "Also build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(EXAMPLED_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layer.cmake)
+
+# From the bottom up: a layer links only layers that come before it.
+foreach(layer proto formats storage ipc client daemon cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+  add_subdirectory(${layer})
+  endif()
+endforeach()
+
+if(EXAMPLED_DEVELOP)
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,6 @@
+include(${CMAKE_CURRENT_LIST_DIR}/ClientDependencies.cmake)
+find_package(SQLite3 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)

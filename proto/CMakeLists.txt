@@ -1,0 +1,20 @@
+exampled_layer(proto
+  PUBLIC absl::status absl::statusor absl::strings fmt::fmt protobuf::libprotobuf
+  PRIVATE PkgConfig::isal)
+
+# The files are known to protobuf as exampled/proto/NAME.proto, which clashes with nothing in a
+# process that also loads TensorFlow.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(GLOB definitions CONFIGURE_DEPENDS *.proto)
+foreach(definition ${definitions})
+  get_filename_component(name ${definition} NAME_WE)
+  set(stem ${generated}/exampled/proto/${name})
+  add_custom_command(OUTPUT ${stem}.pb.cc ${stem}.pb.h
+    COMMAND protobuf::protoc --proto_path=exampled/proto=${CMAKE_CURRENT_SOURCE_DIR}
+      --cpp_out=${generated} exampled/proto/${name}.proto
+    DEPENDS ${definition})
+  target_sources(exampled_proto PRIVATE ${stem}.pb.cc)
+endforeach()
+target_include_directories(exampled_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+install(FILES ${definitions} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/exampled/proto)

@@ -1,0 +1,45 @@
+// Fixed-width integers and checksums, as the protocol, the store and TFRecord use them.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace exampled {
+
+static_assert(std::endian::native == std::endian::little, "every format here is little-endian");
+
+template <typename T>
+T Load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+void Put(T value, char* to) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+template <typename T>
+void AppendFixed(T value, std::string& to) {
+  to.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+// CRC-32C of `bytes`, continuing from the CRC of what came before them.
+uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
+
+// SplitMix64's finalizer: a bijection in which every input bit affects every output bit. Stored
+// tokens depend on it, so it never changes.
+constexpr uint64_t Mix64(uint64_t value) {
+  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+  return value ^ (value >> 31);
+}
+
+// Unpredictable bits from the kernel, for identities. Never zero.
+uint64_t RandomId();
+
+}  // namespace exampled

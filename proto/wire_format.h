@@ -1,0 +1,136 @@
+// Protobuf's wire format without messages, for the paths where a copy for each record is too dear.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace exampled {
+
+enum class WireType : uint8_t {
+  kVarint = 0,
+  kFixed64 = 1,
+  kBytes = 2,
+  kStartGroup = 3,
+  kEndGroup = 4,
+  kFixed32 = 5,
+};
+
+constexpr uint32_t Tag(uint32_t field, WireType type = WireType::kBytes) {
+  return field << 3 | static_cast<uint32_t>(type);
+}
+
+constexpr size_t VarintSize(uint64_t value) { return (std::bit_width(value | 1) + 6) / 7; }
+
+// The size of a length-delimited field whose number is below 16.
+constexpr size_t FieldSize(size_t bytes) { return 1 + VarintSize(bytes) + bytes; }
+
+// Writes at most ten bytes and returns their end.
+inline char* PutVarint(uint64_t value, char* to) {
+  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+  *to++ = static_cast<char>(value);
+  return to;
+}
+
+inline void AppendVarint(uint64_t value, std::string& to) {
+  for (; value >= 0x80; value >>= 7) to.push_back(static_cast<char>(value | 0x80));
+  to.push_back(static_cast<char>(value));
+}
+
+// Starts a length-delimited field; its `bytes` must follow.
+inline void AppendFieldHeader(uint32_t field, size_t bytes, std::string& to) {
+  AppendVarint(Tag(field), to);
+  AppendVarint(bytes, to);
+}
+
+inline void AppendField(uint32_t field, std::string_view bytes, std::string& to) {
+  AppendFieldHeader(field, bytes.size(), to);
+  to.append(bytes);
+}
+
+// Takes a varint of at most `longest` bytes off the front of `from`.
+inline bool TakeVarint(std::string_view& from, uint64_t& value, size_t longest = 10) {
+  if (!from.empty() && static_cast<int8_t>(from[0]) >= 0) [[likely]] {
+    value = static_cast<uint8_t>(from[0]);
+    from.remove_prefix(1);
+    return true;
+  }
+  value = 0;
+  for (size_t i = 0; i < longest && i < from.size(); ++i) {
+    value |= static_cast<uint64_t>(from[i] & 0x7f) << (7 * i);
+    if (static_cast<int8_t>(from[i]) >= 0) {
+      from.remove_prefix(i + 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Walks the fields of one message, accepting exactly what protobuf's parser accepts:
+//
+//   FieldReader field(message);
+//   while (field.Next()) if (field.tag() == Tag(1)) Use(field.bytes());
+//   if (!field.ok()) ...
+class FieldReader {
+ public:
+  // Protobuf's limit on messages and groups inside one another.
+  static constexpr int kMaxDepth = 100;
+
+  // `depth` is the number of messages that enclose this one.
+  explicit FieldReader(std::string_view message, int depth = 0) : rest_(message), depth_(depth) {}
+
+  // Moves to the next field. False at the end, and where the message is malformed.
+  bool Next() {
+    if (rest_.empty()) return false;
+    // Nearly every field is length-delimited, with a tag and a length of one byte each.
+    if (rest_.size() >= 2) {
+      const auto tag = static_cast<uint8_t>(rest_[0]);
+      const auto size = static_cast<uint8_t>(rest_[1]);
+      if ((tag & 0x87) == 2 && tag > 7 && size < 0x80 && size <= rest_.size() - 2) [[likely]] {
+        tag_ = tag;
+        bytes_ = {rest_.data() + 2, size};
+        rest_.remove_prefix(2 + size);
+        return true;
+      }
+    }
+    const Field field = Decode(rest_, depth_);
+    ok_ = field.size != 0;
+    tag_ = field.tag;
+    bytes_ = field.bytes;
+    rest_.remove_prefix(ok_ ? field.size : rest_.size());
+    return ok_;
+  }
+
+  bool ok() const { return ok_; }
+  uint32_t tag() const { return tag_; }
+  // The value's bytes: without the length of a length-delimited field, and a varint still encoded.
+  std::string_view bytes() const { return bytes_; }
+  uint64_t varint() const {
+    std::string_view encoded = bytes_;
+    uint64_t value = 0;
+    TakeVarint(encoded, value);
+    return value;
+  }
+  // What follows the current field.
+  std::string_view rest() const { return rest_; }
+
+ private:
+  struct Field {
+    size_t size = 0;  // With its tag; 0 if malformed.
+    uint32_t tag = 0;
+    std::string_view bytes;
+  };
+
+  static Field Decode(std::string_view from, int depth);
+  static bool TakeValue(std::string_view& from, uint32_t tag, int depth, std::string_view& value);
+
+  std::string_view rest_;
+  std::string_view bytes_;
+  uint32_t tag_ = 0;
+  int depth_;
+  bool ok_ = true;
+};
+
+}  // namespace exampled

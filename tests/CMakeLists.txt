@@ -1,0 +1,25 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+# Tests are many and short: they compile in half the time unoptimized.
+add_compile_options(-O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support})
+exampled_configure(test_support)
+target_link_libraries(test_support PUBLIC Catch2::Catch2 exampled::proto)
+target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Makes FOLDER_test of a folder's sources, and a CTest test of each of its cases.
+function(exampled_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources)
+  return()
+  endif()
+  exampled_program(${folder}_test ${sources} LINK test_support ${ARGN})
+  catch_discover_tests(${folder}_test TEST_PREFIX "${folder}: "
+    PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 300)
+endfunction()
+
+exampled_tests(proto)
+exampled_tests(formats exampled::formats ZLIB::ZLIB)

@@ -1,0 +1,55 @@
+// What every test includes: Catch2, and assertions on statuses.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <catch2/catch.hpp>
+
+#include "proto/status.h"
+
+namespace exampled {
+
+using Catch::Matchers::Contains;
+
+inline const Status& StatusOf(const Status& status) { return status; }
+template <typename T>
+const Status& StatusOf(const StatusOr<T>& result) {
+  return result.status();
+}
+
+// Ends the test unless `status` is OK.
+void RequireOk(const Status& status, const Catch::SourceLineInfo& line);
+
+// Fails the test unless `status` has this code and a message that contains `text`.
+void CheckError(const Status& status, StatusCode code, std::string_view text,
+                const Catch::SourceLineInfo& line);
+
+template <typename T>
+T ValueOf(StatusOr<T> result, const Catch::SourceLineInfo& line) {
+  RequireOk(result.status(), line);
+  return *std::move(result);
+}
+
+}  // namespace exampled
+
+#define REQUIRE_OK(...) \
+  ::exampled::RequireOk(::exampled::StatusOf(__VA_ARGS__), CATCH_INTERNAL_LINEINFO)
+
+// The value of a StatusOr; ends the test if it holds an error.
+#define VALUE(...) ::exampled::ValueOf((__VA_ARGS__), CATCH_INTERNAL_LINEINFO)
+
+// CHECK_ERROR(Open(path), kNotFound, "no such file")
+#define CHECK_ERROR(result, code, text)                                                \
+  ::exampled::CheckError(::exampled::StatusOf(result), ::absl::StatusCode::code, text, \
+                         CATCH_INTERNAL_LINEINFO)
+
+// Leaves the test, which CTest then reports as skipped. Catch2 2 cannot do so itself.
+#define SKIP_UNLESS(condition, reason) \
+  do {                                 \
+    if (!(condition)) {                \
+      WARN("SKIPPED: " << (reason));   \
+      return;                          \
+    }                                  \
+  } while (false)
