@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace exampled {
+
+// Builds a serialized tensorflow.Example, with neither TensorFlow nor protobuf's headers:
+//
+//   std::string example =
+//       ExampleBuilder().Int64("label", 3).Floats("xy", {0.5f, 1.f}).Bytes("text", "hi").Build();
+//
+// Values are copied at once, and features keep their order. Where a key is given twice, readers
+// see the later feature. An example that is too large, or has a key that is not UTF-8, is refused
+// when it is appended.
+class ExampleBuilder {
+ public:
+  ExampleBuilder& Int64(std::string_view key, int64_t value) { return Int64s(key, {value}); }
+  ExampleBuilder& Int64s(std::string_view key, std::span<const int64_t> values);
+  ExampleBuilder& Int64s(std::string_view key, std::initializer_list<int64_t> values) {
+    return Int64s(key, std::span(values.begin(), values.size()));
+  }
+
+  ExampleBuilder& Float(std::string_view key, float value) { return Floats(key, {value}); }
+  ExampleBuilder& Floats(std::string_view key, std::span<const float> values);
+  ExampleBuilder& Floats(std::string_view key, std::initializer_list<float> values) {
+    return Floats(key, std::span(values.begin(), values.size()));
+  }
+
+  ExampleBuilder& Bytes(std::string_view key, std::string_view value) {
+    return BytesList(key, {value});
+  }
+  ExampleBuilder& BytesList(std::string_view key, std::span<const std::string_view> values);
+  ExampleBuilder& BytesList(std::string_view key, std::span<const std::string> values);
+  ExampleBuilder& BytesList(std::string_view key, std::initializer_list<std::string_view> values) {
+    return BytesList(key, std::span(values.begin(), values.size()));
+  }
+
+  // The example with the features given so far.
+  std::string Build() const;
+
+  // Forgets the features and keeps the memory, for the next example.
+  void Clear() { features_.clear(); }
+
+ private:
+  std::string features_;
+};
+
+}  // namespace exampled
