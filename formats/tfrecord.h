@@ -1,0 +1,75 @@
+// TFRecord files. Each record is a 64-bit length, the length's masked CRC-32C, the data, and the
+// data's masked CRC-32C.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "formats/compression.h"
+#include "formats/input.h"
+#include "formats/output.h"
+#include "proto/status.h"
+
+namespace exampled {
+
+struct TfRecord {
+  // Why this one record cannot be used: it is too long (kInvalidArgument) or damaged (kDataLoss).
+  // The records after it can still be read.
+  Status problem;
+  // Lasts until the reader moves on. Empty if there is a problem; the fields below are always set.
+  std::string_view data;
+  uint64_t index = 0;   // From 0.
+  uint64_t offset = 0;  // Of its header, in the decompressed data.
+  uint64_t length = 0;
+  uint32_t crc = 0;  // The data's, as stored.
+};
+
+// Every error and problem names the file, and the record's index and offset:
+//
+//   while (reader.Next()) if (reader.record().problem.ok()) Use(reader.record().data);
+//   RETURN_IF_ERROR(reader.status());
+class TfRecordReader {
+ public:
+  // Finds the compression from the content, and refuses what is no TFRecord, saying what it seems
+  // to be. An empty file has no records. Records over `max_record_bytes` are never held in memory.
+  static StatusOr<TfRecordReader> Open(Input input, size_t max_record_bytes);
+
+  // Moves to the next record. False at the end, and for good once status() is an error.
+  bool Next();
+
+  const TfRecord& record() const { return record_; }
+  // OK unless the rest cannot be read: the file is cut short, or a length is damaged.
+  const Status& status() const { return status_; }
+
+  // "train.tfrecord: record 412 at byte 9,311,204", to begin a message about the current record.
+  std::string Place() const;
+
+  Compression compression() const { return compression_; }
+  const Input& input() const { return input_; }
+
+ private:
+  TfRecordReader(Input input, size_t max_record_bytes)
+      : input_(std::move(input)), max_record_bytes_(max_record_bytes) {}
+
+  Status Recognize();
+  bool Need(size_t bytes) { return input_.buffered().size() >= bytes || Check(input_.Fill(bytes)); }
+  bool Check(const StatusOr<bool>& arrived);
+  bool SkipOversized();
+
+  Input input_;
+  size_t max_record_bytes_;
+  Compression compression_ = Compression::kNone;
+  uint64_t next_index_ = 0;
+  TfRecord record_;
+  Status status_;
+};
+
+// Whether these bytes start with a length and its correct checksum.
+bool StartsWithTfRecordHeader(std::string_view bytes);
+
+void AppendTfRecord(std::string_view data, std::string& to);
+Status WriteTfRecord(std::string_view data, Output& to);
+
+}  // namespace exampled
