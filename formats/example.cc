@@ -54,9 +54,8 @@ class Validator {
  public:
   bool Example(std::string_view example, bool with_feature_lists) {
     return Fields(example, 0, [&](uint32_t tag, std::string_view map) {
-      if (tag == Tag(1)) return Map(map, [&](std::string_view value) { return Feature(value, 3); });
-      if (tag != Tag(2) || !with_feature_lists) return true;
-      return Map(map, [&](std::string_view value) { return FeatureList(value); });
+      if (tag == Tag(1)) return Features(map);
+      return tag != Tag(2) || !with_feature_lists || FeatureLists(map);
     });
   }
 
@@ -75,15 +74,32 @@ class Validator {
     return field.ok() || FailAtMalformedField(message, depth);
   }
 
-  template <typename Check>
-  bool Map(std::string_view map, Check&& check_value) {
-    return Fields(map, 1, [&](uint32_t entry_tag, std::string_view entry) {
-      return entry_tag != Tag(1) || Fields(entry, 2, [&](uint32_t tag, std::string_view bytes) {
-               if (tag == Tag(2)) return check_value(bytes);
-               return tag != Tag(1) || IsAscii(bytes) || IsUtf8(bytes) ||
-                      Fail("a key is not UTF-8", bytes);
-             });
+  bool Features(std::string_view map) {
+    return Fields(map, 1, [&](uint32_t tag, std::string_view entry) {
+      if (tag != Tag(1)) return true;
+      if (ShortEntry usual; usual.Parse(entry)) [[likely]] {
+        return Key(usual.key) && List(usual.kind, usual.list, 4);
+      }
+      return Entry(entry, [&](std::string_view value) { return Feature(value, 3); });
     });
+  }
+
+  bool FeatureLists(std::string_view map) {
+    return Fields(map, 1, [&](uint32_t tag, std::string_view entry) {
+      return tag != Tag(1) ||
+             Entry(entry, [&](std::string_view value) { return FeatureList(value); });
+    });
+  }
+
+  template <typename Check>
+  bool Entry(std::string_view entry, Check&& check_value) {
+    return Fields(entry, 2, [&](uint32_t tag, std::string_view bytes) {
+      return tag == Tag(1) ? Key(bytes) : tag != Tag(2) || check_value(bytes);
+    });
+  }
+
+  bool Key(std::string_view key) {
+    return IsAscii(key) || IsUtf8(key) || Fail("a key is not UTF-8", key);
   }
 
   bool FeatureList(std::string_view list) {
@@ -93,11 +109,15 @@ class Validator {
   }
 
   bool Feature(std::string_view feature, int depth) {
-    return Fields(feature, depth, [&](uint32_t kind, std::string_view list) {
-      if (kind != Tag(1) && kind != Tag(2) && kind != Tag(3)) return true;
-      return Fields(list, depth + 1, [&](uint32_t tag, std::string_view run) {
-        return tag != Tag(1) || Run(static_cast<FeatureKind>(kind >> 3), run);
-      });
+    return Fields(feature, depth, [&](uint32_t tag, std::string_view list) {
+      if (tag != Tag(1) && tag != Tag(2) && tag != Tag(3)) return true;
+      return List(static_cast<FeatureKind>(tag >> 3), list, depth + 1);
+    });
+  }
+
+  bool List(FeatureKind kind, std::string_view list, int depth) {
+    return Fields(list, depth, [&](uint32_t tag, std::string_view run) {
+      return tag != Tag(1) || Run(kind, run);
     });
   }
 

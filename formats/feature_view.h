@@ -16,6 +16,29 @@ enum class FeatureKind : uint8_t { kNone = 0, kBytes = 1, kFloat = 2, kInt64 = 3
 // "none", "bytes", "float" or "int64"
 std::string_view KindName(FeatureKind kind);
 
+// The usual entry of Features' map, which needs no walk: under 128 bytes, a key, then one list.
+struct ShortEntry {
+  // False if the entry has any other form. Safe on bytes that have not been validated.
+  bool Parse(std::string_view entry) {
+    if (entry.size() < 6 || entry.size() >= 0x80 || entry[0] != Tag(1)) return false;
+    const size_t key_size = static_cast<uint8_t>(entry[1]);
+    if (key_size + 6 > entry.size()) return false;
+    const size_t list_size = entry.size() - key_size - 6;
+    // The feature's tag and length, then the list's. Two bits of the list's tag are its kind.
+    const auto headers = Load<uint32_t>(entry.data() + 2 + key_size);
+    key = {entry.data() + 2, key_size};
+    list = {entry.data() + 6 + key_size, list_size};
+    kind = static_cast<FeatureKind>(headers >> 19 & 3);
+    return (headers & ~(3u << 19)) ==
+               (Tag(2) | (list_size + 2) << 8 | Tag(0) << 16 | list_size << 24) &&
+           kind != FeatureKind::kNone;
+  }
+
+  std::string_view key;
+  std::string_view list;
+  FeatureKind kind = FeatureKind::kNone;
+};
+
 // Sees what protobuf's parser would have built: lists of one kind join, and a list of another kind
 // discards those before it. The functions for one kind visit nothing in a feature of another.
 class FeatureView {
@@ -28,6 +51,12 @@ class FeatureView {
   // Views an entry of Features' map, and sets `key` to the entry's.
   static FeatureView OfEntry(std::string_view entry, std::string_view& key) {
     FeatureView view;
+    if (ShortEntry usual; usual.Parse(entry)) [[likely]] {
+      key = usual.key;
+      view.kind_ = usual.kind;
+      view.list_ = usual.list;
+      return view;
+    }
     key = {};
     for (FieldReader field(entry); field.Next();) {
       if (field.tag() == Tag(1)) key = field.bytes();

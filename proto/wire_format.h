@@ -84,15 +84,14 @@ class FieldReader {
   // Moves to the next field. False at the end, and where the message is malformed.
   bool Next() {
     if (rest_.empty()) return false;
-    // Nearly every field is length-delimited, with a tag and a length of one byte each.
-    if (rest_.size() >= 2) {
-      const auto tag = static_cast<uint8_t>(rest_[0]);
-      const auto size = static_cast<uint8_t>(rest_[1]);
-      if ((tag & 0x87) == 2 && tag > 7 && size < 0x80 && size <= rest_.size() - 2) [[likely]] {
-        tag_ = tag;
-        bytes_ = {rest_.data() + 2, size};
-        rest_.remove_prefix(2 + size);
-        return true;
+    // Nearly every field is length-delimited, with a tag of one byte and a length of one or two.
+    const auto* const at = reinterpret_cast<const uint8_t*>(rest_.data());
+    if (rest_.size() >= 2 && (at[0] & 0x87) == 2 && at[0] > 7) [[likely]] {
+      if (at[1] < 0x80) [[likely]] {
+        if (TakeDelimited(2, at[1])) [[likely]]
+          return true;
+      } else if (rest_.size() >= 3 && at[2] < 0x80) {
+        if (TakeDelimited(3, (at[1] & 0x7f) | at[2] << 7)) return true;
       }
     }
     const Field field = Decode(rest_, depth_);
@@ -122,6 +121,14 @@ class FieldReader {
     uint32_t tag = 0;
     std::string_view bytes;
   };
+
+  bool TakeDelimited(size_t header, size_t size) {
+    if (header + size > rest_.size()) return false;
+    tag_ = static_cast<uint8_t>(rest_[0]);
+    bytes_ = {rest_.data() + header, size};
+    rest_.remove_prefix(header + size);
+    return true;
+  }
 
   static Field Decode(std::string_view from, int depth);
   static bool TakeValue(std::string_view& from, uint32_t tag, int depth, std::string_view& value);

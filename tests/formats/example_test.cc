@@ -121,7 +121,11 @@ class Generator {
       if (Below(3) == 0) return Delimited(1, Key());
       return Delimited(2, number == 1 ? Feature() : Message(2, step));
     };
-    return Delimited(number, Message(3, [&] { return Delimited(1, Message(4, key_or_value)); }));
+    const auto entry = [&] {
+      if (number == 2 || Below(2) == 0) return Delimited(1, Message(4, key_or_value));
+      return Delimited(1, Delimited(1, Key()) + Delimited(2, Feature()));
+    };
+    return Delimited(number, Message(3, entry));
   }
 
   std::mt19937_64 random_;
