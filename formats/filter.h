@@ -1,0 +1,74 @@
+// The --where language:
+//
+//   filter     = all {"or" all}
+//   all        = condition {"and" condition}
+//   condition  = "not" condition | "(" filter ")" | "has" "(" key ")" | subject test
+//   subject    = key | "bucket" "(" [key ","] count ")"
+//   test       = ("==" | "!=" | "<" | "<=" | ">" | ">=") literal
+//              | ["not"] "in" "(" literal {"," literal} ")"
+//   literal    = number | "true" | "false" | quoted
+//   key        = word | quoted
+//
+// A test holds if any value of the feature passes it. So every test, `!=` and `not in` too, is
+// false where the feature is missing, empty, or of another kind than the literal. Integers compare
+// exactly, floats with the literal rounded to float32, and text byte by byte. `has` asks only
+// whether the key is there. `bucket` hashes a feature's whole list, or the record's position.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/feature_view.h"
+#include "formats/filter_expression.h"
+#include "proto/status.h"
+
+namespace exampled {
+
+// Remembers what it has seen, for its warnings: each scan needs its own copy.
+class Filter {
+ public:
+  // A syntax error has three lines: the column and the cause, the expression, and a caret.
+  static StatusOr<Filter> Parse(std::string_view text);
+
+  // The same for filters that differ only in spacing, quoting, spare parentheses, the spelling of
+  // numbers and the order of lists. It parses to itself. Cursors store it, so it never changes.
+  const std::string& text() const { return text_; }
+
+  // False if positions alone decide, so that Matches may be given an empty example.
+  bool reads_examples() const { return !features_.empty(); }
+
+  // Walks a valid example once, and allocates nothing.
+  bool Matches(std::string_view example, uint64_t position);
+
+  // Sentences for the user, each returned only once: that a feature is compared with a literal of
+  // the wrong kind and, if the scan has `finished`, that no record had a feature.
+  std::vector<std::string> TakeWarnings(bool finished);
+
+ private:
+  // One for each of the expression's keys.
+  struct Feature {
+    std::optional<FeatureView> current;
+    bool compared_with_text = false;
+    bool compared_with_number = false;
+    bool seen = false;
+    bool warned_unseen = false;
+    FeatureKind wrong_kind = FeatureKind::kNone;
+    bool warned_wrong_kind = false;
+  };
+
+  explicit Filter(filter::Expression expression);
+
+  void NoteComparisons(const filter::Condition& condition);
+  void FindFeatures(std::string_view example);
+  bool Holds(const filter::Condition& condition, uint64_t position) const;
+
+  filter::Expression expression_;
+  std::string text_;
+  std::vector<Feature> features_;
+  uint64_t records_ = 0;
+};
+
+}  // namespace exampled
