@@ -44,12 +44,6 @@ constexpr Signature kSignatures[] = {
 
 constexpr size_t kSampleBytes = 512;
 
-bool IsText(std::string_view bytes) {
-  return std::none_of(bytes.begin(), bytes.end(), [](char c) {
-    return static_cast<uint8_t>(c) < ' ' && c != '\t' && c != '\n' && c != '\r';
-  });
-}
-
 std::string_view GuessTextKind(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
@@ -64,6 +58,13 @@ std::string_view GuessTextKind(std::string_view text) {
 
 }  // namespace
 
+bool LooksLikeText(std::string_view start) {
+  const std::string_view sample = start.substr(0, kSampleBytes);
+  return !sample.empty() && std::none_of(sample.begin(), sample.end(), [](char c) {
+    return static_cast<uint8_t>(c) < ' ' && c != '\t' && c != '\n' && c != '\r';
+  });
+}
+
 std::string_view GuessFileKind(std::string_view start) {
   if (StartsWithTfRecordHeader(start)) return "a TFRecord file, which `examplectl import` reads";
   for (const Signature& signature : kSignatures) {
@@ -72,8 +73,7 @@ std::string_view GuessFileKind(std::string_view start) {
       return signature.kind;
     }
   }
-  const std::string_view sample = start.substr(0, kSampleBytes);
-  return !sample.empty() && IsText(sample) ? GuessTextKind(sample) : "";
+  return LooksLikeText(start) ? GuessTextKind(start.substr(0, kSampleBytes)) : "";
 }
 
 }  // namespace exampled

@@ -18,7 +18,12 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
 
   bool Null() { return Add(Kind::kNull); }
   bool Bool(bool value) { return Add(Kind::kBool, value ? "true" : "false"); }
-  bool RawNumber(const char* text, Size size, bool) { return Add(Kind::kNumber, {text, size}); }
+  bool RawNumber(const char* text, Size size, bool) {
+    // RapidJSON 1.1 lets the start of NaN run into Infinity, as in NaInf.
+    const std::string_view number(text, size);
+    if (number.find('N') != std::string_view::npos && !number.ends_with("NaN")) return false;
+    return Add(Kind::kNumber, number);
+  }
   bool String(const char* text, Size size, bool) {
     return CheckText({text, size}) && Add(Kind::kString, {text, size});
   }
@@ -140,19 +145,6 @@ std::string_view Explain(rapidjson::ParseErrorCode code, std::string_view rest) 
   }
 }
 
-TextPlace Advance(TextPlace place, std::string_view over) {
-  char previous = '\0';
-  for (const char c : over) {
-    if (c == '\r' || c == '\n') {
-      if (c == '\r' || previous != '\r') place = {.line = place.line + 1};
-    } else if ((c & 0xc0) != 0x80) {
-      ++place.column;
-    }
-    previous = c;
-  }
-  return place;
-}
-
 }  // namespace
 
 bool JsonValue::is_whole() const {
@@ -208,7 +200,8 @@ StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start) {
   // The parser takes a zero byte for the end.
   const size_t stop = result.IsError() ? result.Offset() : stream.Tell();
   if (!result.IsError() && stop == text.size()) return std::move(builder.root());
-  const TextPlace place = Advance(start, text.substr(0, stop));
+  TextPlace place = start;
+  for (const char byte : text.substr(0, stop)) place.Advance(byte);
   return InvalidArgument(
       "line {}, column {}: {}", Commas(place.line), Commas(place.column),
       builder.refusal().empty() ? Explain(result.Code(), text.substr(stop)) : builder.refusal());

@@ -66,6 +66,18 @@ class JsonValue {
 struct TextPlace {
   uint64_t line = 1;
   uint64_t column = 1;
+  bool after_cr = false;
+
+  // Moves past one byte of UTF-8. A line ends with LF, CRLF or CR.
+  void Advance(char byte) {
+    if (byte == '\r' || byte == '\n') {
+      if (byte == '\r' || !after_cr) ++line;
+      column = 1;
+    } else if ((byte & 0xc0) != 0x80) {
+      ++column;
+    }
+    after_cr = byte == '\r';
+  }
 };
 
 // Parses one value, taking Python's bare NaN and Infinity as numbers too. `start` is where the text
