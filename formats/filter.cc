@@ -24,7 +24,7 @@ bool Passes(Value value, Operator op, const std::vector<Literal>& literals) {
   // The first literal that is not below the value, or else the last one.
   const auto nearest =
       std::partition_point(literals.begin(), literals.end() - 1,
-                           [&](const Literal& x) { return Compare(value, x) > 0; });
+                           [&](const Literal& x) { return std::is_gt(Compare(value, x)); });
   const std::partial_ordering order = Compare(value, *nearest);
   switch (op) {
     case Operator::kEqual:
