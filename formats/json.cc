@@ -115,6 +115,7 @@ std::string_view Explain(rapidjson::ParseErrorCode code, std::string_view rest) 
   if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#')) {
     return "JSON has no comments";
   }
+  if (rest.starts_with("```")) return "this is a Markdown code fence; remove it";
   switch (code) {
     case rapidjson::kParseErrorNone:
     case rapidjson::kParseErrorDocumentRootNotSingular:

@@ -20,6 +20,13 @@ std::optional<std::endian> Utf16Order(std::string_view start) {
   return std::nullopt;
 }
 
+// A first line with nothing of JSON about it is more likely the wrong file than a slip. The parser
+// has better words for a comment or a code fence.
+bool SuggestsAnotherFormat(std::string_view line) {
+  return LooksLikeText(line) && line.find_first_of("{}") == std::string_view::npos &&
+         !line.starts_with('#') && !line.starts_with("//") && !line.starts_with("```");
+}
+
 // Makes `input` give UTF-8.
 Status Decode(Input& input) {
   RETURN_IF_ERROR(input.Fill(2).status());
@@ -61,9 +68,7 @@ bool JsonLinesReader::Next() {
     return true;
   }
   Parse(text);
-  // A first line with nothing of JSON about it is more likely the wrong file than a slip.
-  if (first && !document_.problem.ok() && !splitter_.in_list() && LooksLikeText(text) &&
-      text.find_first_of("{}") == std::string_view::npos) {
+  if (first && !document_.problem.ok() && !splitter_.in_list() && SuggestsAnotherFormat(text)) {
     document_.problem =
         InvalidArgument("{} is not JSON: it seems to be {}", Place(), GuessFileKind(text));
   }

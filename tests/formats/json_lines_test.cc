@@ -95,6 +95,8 @@ TEST_CASE("A JSON problem names its place in the file or what the file seems to 
   CHECK_ERROR(FirstProblem("{\"a\":1\n{}"), kInvalidArgument, "line 1, column 7: the JSON is cut");
   CHECK_ERROR(FirstProblem("a,b\n1,2\n"), kInvalidArgument,
               "line 1 is not JSON: it seems to be CSV");
+  CHECK_ERROR(FirstProblem("# clicks\n{}"), kInvalidArgument, "JSON has no comments");
+  CHECK_ERROR(FirstProblem("```json\n{}\n```"), kInvalidArgument, "Markdown code fence");
   for (const size_t size : {3, int{'{'}, 35'615}) {
     std::string file;
     AppendTfRecord(std::string(size, 'x'), file);
