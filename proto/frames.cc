@@ -1,0 +1,150 @@
+#include "proto/frames.h"
+
+#include <exampled/limits.h>
+
+#include "exampled/proto/protocol.pb.h"
+#include "proto/bytes.h"
+#include "proto/text.h"
+#include "proto/wire_format.h"
+
+namespace exampled {
+namespace {
+
+constexpr uint32_t kIdField = 1;
+constexpr uint32_t kRecordsField = 1;
+constexpr uint32_t kExampleField = wire::TrainingExampleRecord::kTrainingExampleFieldNumber;
+constexpr uint32_t kTokenField = wire::TrainingExampleRecord::kResumptionTokenFieldNumber;
+constexpr uint32_t kProducerTokensField = wire::RecordBatch::kProducerTokensFieldNumber;
+static_assert(wire::Append::kRecordsFieldNumber == kRecordsField);
+static_assert(wire::RecordBatch::kRecordsFieldNumber == kRecordsField);
+
+// A body's length is filled in last, as a varint padded to this size. Protobuf allows padding.
+constexpr size_t kBodyLengthBytes = 4;
+
+Status Malformed() { return InvalidArgument("the frame is not a message of this protocol"); }
+
+Status TooMany() {
+  return InvalidArgument("a frame may hold at most {} records or tokens", Commas(kMaxBatchRecords));
+}
+
+bool ParseRecord(std::string_view bytes, RecordView& record) {
+  FieldReader field(bytes);
+  while (field.Next()) {
+    if (field.tag() == Tag(kExampleField)) record.example = field.bytes();
+    if (field.tag() == Tag(kTokenField)) record.token = field.bytes();
+  }
+  return field.ok();
+}
+
+// The current field with its tag, given what was left before it.
+std::string_view WholeField(std::string_view before, const FieldReader& field) {
+  return before.substr(0, before.size() - field.rest().size());
+}
+
+// Moves a batch's records to `records`, and its other fields to `others`.
+Status SplitBatch(std::string_view batch, bool is_reply, std::vector<RecordView>& records,
+                  std::string& others) {
+  size_t producer_tokens = 0;
+  FieldReader field(batch);
+  for (std::string_view before = batch; field.Next(); before = field.rest()) {
+    if (field.tag() == Tag(kRecordsField)) {
+      if (records.size() == kMaxBatchRecords) return TooMany();
+      if (!ParseRecord(field.bytes(), records.emplace_back())) return Malformed();
+    } else if (is_reply && field.tag() == Tag(kProducerTokensField)) {
+      if (producer_tokens == records.size()) return Malformed();
+      records[producer_tokens++].producer_token = field.bytes();
+    } else {
+      others += WholeField(before, field);
+    }
+  }
+  return field.ok() ? OkStatus() : Malformed();
+}
+
+Status Parse(std::string_view body, uint32_t batch_field, bool is_reply,
+             google::protobuf::MessageLite& message, std::vector<RecordView>& records) {
+  records.clear();
+  std::string envelope;
+  size_t inner_fields = 0;
+  FieldReader field(body);
+  for (std::string_view before = body; field.Next(); before = field.rest()) {
+    if (field.tag() == Tag(batch_field)) {
+      std::string others;
+      RETURN_IF_ERROR(SplitBatch(field.bytes(), is_reply, records, others));
+      AppendField(batch_field, others, envelope);
+      continue;
+    }
+    // Two bytes on the wire make a whole string in a message, so a request's fields are counted.
+    for (FieldReader inner(field.bytes()); !is_reply && inner.Next();) {
+      if (++inner_fields > kMaxBatchRecords) return TooMany();
+    }
+    envelope += WholeField(before, field);
+  }
+  return field.ok() && message.ParseFromString(envelope) ? OkStatus() : Malformed();
+}
+
+void FinishHeader(size_t frame, std::string& to) {
+  Put(static_cast<uint32_t>(to.size() - frame - kFrameHeaderBytes), &to[frame]);
+}
+
+}  // namespace
+
+std::string EncodeFrame(const google::protobuf::MessageLite& message) {
+  std::string frame(kFrameHeaderBytes, 0);
+  message.AppendToString(&frame);
+  FinishHeader(0, frame);
+  return frame;
+}
+
+Status ParseRequest(std::string_view body, wire::Request& request,
+                    std::vector<RecordView>& records) {
+  return Parse(body, wire::Request::kAppendFieldNumber, false, request, records);
+}
+
+Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordView>& records) {
+  return Parse(body, wire::Reply::kBatchFieldNumber, true, reply, records);
+}
+
+void EncodeRecord(const RecordView& record, std::string& to) {
+  const size_t example = record.example ? FieldSize(record.example->size()) : 0;
+  const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());
+  AppendFieldHeader(kRecordsField, example + token, to);
+  if (example != 0) AppendField(kExampleField, *record.example, to);
+  if (token != 0) AppendField(kTokenField, record.token, to);
+}
+
+size_t BeginFrame(int body_field, std::string& to) {
+  const size_t frame = to.size();
+  to.append(kFrameHeaderBytes, 0);
+  AppendVarint(Tag(body_field), to);
+  to.append(kBodyLengthBytes, 0);
+  return frame;
+}
+
+void EndFrame(size_t frame, uint64_t id, const google::protobuf::MessageLite& rest_of_body,
+              std::string& to) {
+  rest_of_body.AppendToString(&to);
+  std::string_view after_tag = std::string_view(to).substr(frame + kFrameHeaderBytes);
+  uint64_t tag = 0;
+  TakeVarint(after_tag, tag);
+  char* digit = &to[to.size() - after_tag.size()];
+  size_t length = after_tag.size() - kBodyLengthBytes;
+  for (size_t i = 1; i <= kBodyLengthBytes; ++i, length >>= 7) {
+    *digit++ = static_cast<char>((length & 0x7f) | (i < kBodyLengthBytes ? 0x80 : 0));
+  }
+  AppendVarint(Tag(kIdField, WireType::kVarint), to);
+  AppendVarint(id, to);
+  FinishHeader(frame, to);
+}
+
+void ToWire(const Status& status, wire::Error& error) {
+  const std::string_view message = Message(status);
+  error.set_code(static_cast<int32_t>(status.code()));
+  error.set_message(IsUtf8(message) ? std::string(message) : Printable(message));
+}
+
+Status FromWire(const wire::Error& error) {
+  const auto code = error.code() == 0 ? StatusCode::kUnknown : StatusCode{error.code()};
+  return {code, error.message()};
+}
+
+}  // namespace exampled

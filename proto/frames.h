@@ -1,0 +1,47 @@
+// Requests and replies as frames. Records are left where they lie and never become messages.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <exampled/record_view.h>
+
+#include "proto/declarations.h"
+#include "proto/status.h"
+
+namespace google::protobuf {
+class MessageLite;
+}  // namespace google::protobuf
+
+namespace exampled {
+
+inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr size_t kFrameHeaderBytes = 4;
+
+// A whole frame, its length included.
+std::string EncodeFrame(const google::protobuf::MessageLite& message);
+
+// Parse a frame's body. The records of an Append or a RecordBatch are left out of the message, and
+// put in `records` as views of `body`.
+Status ParseRequest(std::string_view body, wire::Request& request,
+                    std::vector<RecordView>& records);
+Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordView>& records);
+
+// Adds a record to the `records` field of an Append or a RecordBatch that is being written.
+void EncodeRecord(const RecordView& record, std::string& to);
+
+// Writes a frame whose body is too large to build first and copy:
+//
+//   const size_t frame = BeginFrame(Request::kAppendFieldNumber, out);
+//   EncodeRecord(record, out); ...
+//   EndFrame(frame, id, append, out);
+size_t BeginFrame(int body_field, std::string& to);
+void EndFrame(size_t frame, uint64_t id, const google::protobuf::MessageLite& rest_of_body,
+              std::string& to);
+
+void ToWire(const Status& status, wire::Error& error);
+Status FromWire(const wire::Error& error);
+
+}  // namespace exampled

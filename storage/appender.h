@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/chunk.h"
+#include "storage/collection.h"
+#include "storage/store.h"
+
+namespace exampled::storage {
+
+// The appends of one transaction. Keeps each collection's row and last chunk in memory, so that
+// many small batches write them once.
+class Appender {
+ public:
+  Appender(Database& db, int64_t now) : db_(db), now_(now) {}
+
+  // See Writer::Append.
+  Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
+                ExampleCheck check, wire::Appended& result);
+
+  // Writes out what is in memory. Must come before the commit, and before any other change.
+  Status Flush();
+
+ private:
+  struct Target {
+    Collection collection;
+    Chunk tail;
+  };
+  // The records of a batch that are to be stored, with their tokens already in the index.
+  struct Accepted {
+    std::vector<RecordView> examples;
+    std::vector<std::pair<uint64_t, std::string_view>> markers;  // Where each resumes; its token.
+  };
+  enum class Verdict { kNew, kDuplicate, kConflict };
+
+  // Sets `created` if the collection is new.
+  StatusOr<Target*> Open(const std::string& name, bool& created);
+  Status Sift(Target& target, bool skip_invalid, std::span<const RecordView> records,
+              ExampleCheck check, Accepted& accepted, wire::Appended& result);
+  StatusOr<Verdict> Index(Target& target, const RecordView& record, const Accepted& accepted);
+  Status Unindex(const Target& target, const Accepted& accepted);
+  Status Pack(Target& target, const Accepted& accepted);
+
+  Database& db_;
+  int64_t now_;
+  std::map<std::string, Target, std::less<>> targets_;
+};
+
+}  // namespace exampled::storage

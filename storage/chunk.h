@@ -1,0 +1,72 @@
+// Consecutive records of one collection, packed into one row:
+//
+//   directory  u32 checksum, u16 count, a u16 size for each position (0 if its record was erased),
+//              and zeros up to kLocalBytes
+//   frames     for each record: u32 checksum, u16 token size, the producer's token, the example
+//   padding    zeros up to PaddedSize()
+//
+// Each checksum is a CRC-32C seeded with the Key() of its position, so that bytes in the wrong
+// place count as damage. Only the directory lies in a B-tree page.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/collection.h"
+#include "storage/scan.h"
+#include "storage/sql.h"
+
+namespace exampled::storage {
+
+// A chunk in memory, on its way to a row.
+class Chunk {
+ public:
+  // An empty one that starts at the collection's next position.
+  explicit Chunk(const Collection& collection);
+
+  // The collection's last chunk if it is worth filling up, and otherwise an empty one.
+  static StatusOr<Chunk> Tail(Database& db, const Collection& collection);
+
+  // Adds the record at the next position. If the chunk is full, saves it and starts another.
+  Status Append(Database& db, std::string_view example, std::string_view token);
+
+  Status Save(Database& db);
+
+ private:
+  size_t frame_bytes() const;
+
+  int64_t key_;
+  uint16_t count_ = 0;
+  std::string data_;
+  size_t saved_size_ = 0;
+  bool changed_ = false;
+};
+
+// Reads records by position. Lasts no longer than its transaction.
+class ChunkReader {
+ public:
+  // `in_order` reads the rest of a chunk along with a record.
+  ChunkReader(Database& db, const Collection& collection, bool in_order)
+      : db_(db), collection_(collection), in_order_(in_order), blob_(db, "chunks") {}
+
+  // The record's bytes last until the next call. DATA_LOSS if it is missing or not as written.
+  Status Read(uint64_t position, Record& record);
+
+ private:
+  Status LoadDirectory(uint64_t position);
+  Status Damaged(uint64_t position, std::string_view how) const;
+
+  Database& db_;
+  const Collection& collection_;
+  bool in_order_;
+  BlobReader blob_;
+  // The current chunk: its positions, where their frames start, and the part that has been read.
+  Range positions_;
+  std::vector<uint32_t> offsets_;
+  Range loaded_;
+  std::string buffer_;
+};
+
+}  // namespace exampled::storage

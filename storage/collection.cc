@@ -1,0 +1,88 @@
+#include "storage/collection.h"
+
+#include "proto/bytes.h"
+#include "proto/names.h"
+#include "proto/text.h"
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// From a row of `SELECT * FROM collections`.
+Collection FromRow(const Rows& row) {
+  return {.id = row.Int(0),
+          .name = std::string(row.Bytes(1)),
+          .identity = static_cast<uint64_t>(row.Int(2)),
+          .first = static_cast<uint64_t>(row.Int(3)),
+          .next = static_cast<uint64_t>(row.Int(4)),
+          .records = static_cast<uint64_t>(row.Int(5)),
+          .bytes = static_cast<uint64_t>(row.Int(6)),
+          .last_arrival = row.Int(7)};
+}
+
+}  // namespace
+
+StatusOr<std::optional<Collection>> FindCollection(Database& db, std::string_view name) {
+  RETURN_IF_ERROR(CheckName("collection", name));
+  Rows row = db.Query("SELECT * FROM collections WHERE name = ?", Text{name});
+  if (row.Next()) return FromRow(row);
+  RETURN_IF_ERROR(row.status());
+  return std::nullopt;
+}
+
+StatusOr<Collection> GetCollection(Database& db, std::string_view name) {
+  ASSIGN_OR_RETURN(std::optional<Collection> found, FindCollection(db, name));
+  if (!found) return NotFound("there is no collection {}", Quote(name));
+  return *std::move(found);
+}
+
+StatusOr<std::vector<Collection>> AllCollections(Database& db) {
+  std::vector<Collection> all;
+  Rows row = db.Query("SELECT * FROM collections WHERE name IS NOT NULL ORDER BY name");
+  while (row.Next()) all.push_back(FromRow(row));
+  RETURN_IF_ERROR(row.status());
+  return all;
+}
+
+StatusOr<Collection> CreateCollection(Database& db, std::string_view name) {
+  // Ids are few, because they share a rowid with positions, so the lowest free one is taken.
+  ASSIGN_OR_RETURN(
+      const int64_t id,
+      db.Number(1,
+                "SELECT id + 1 FROM (SELECT 0 AS id UNION ALL SELECT id FROM "
+                "collections) WHERE id + 1 NOT IN (SELECT id FROM collections) LIMIT 1"));
+  if (id >= kCollectionLimit) {
+    return FailedPrecondition("the store has {} collections, which is the limit", Commas(id - 1));
+  }
+  Collection collection{.id = id, .name = std::string(name), .identity = RandomId()};
+  RETURN_IF_ERROR(db.Run("INSERT INTO collections (id, name, identity) VALUES (?, ?, ?)", id,
+                         Text{name}, collection.identity));
+  return collection;
+}
+
+Status SaveCollection(Database& db, const Collection& collection) {
+  return db.Run(
+      "UPDATE collections SET first_position = ?, next_position = ?, records = ?, bytes = ?, "
+      "last_arrival = ? WHERE id = ?",
+      collection.first, collection.next, collection.records, collection.bytes,
+      collection.last_arrival, collection.id);
+}
+
+StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t unix_ms) {
+  return db.Number(
+      static_cast<int64_t>(collection.next),
+      "SELECT position FROM arrivals WHERE collection = ? AND time >= ? ORDER BY time LIMIT 1",
+      collection.id, unix_ms);
+}
+
+StatusOr<uint64_t> Gaps::Look(uint64_t position) {
+  Rows gap = db_.Query("SELECT id, first_position FROM gaps WHERE id BETWEEN ? AND ? LIMIT 1",
+                       Key(collection_.id, position), Key(collection_.id, kPositionLimit));
+  const uint64_t gap_begin = gap.Next() ? gap.Int(1) : collection_.next;
+  RETURN_IF_ERROR(gap.status());
+  if (gap_begin <= position && position < collection_.next) return PositionOf(gap.Int(0)) + 1;
+  live_ = {position, gap_begin};
+  return position;
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,61 @@
+// A collection's row, and what the indexes beside it tell without reading a record.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/order.h"
+#include "storage/sql.h"
+
+namespace exampled::storage {
+
+struct Collection {
+  int64_t id = 0;
+  std::string name;
+  uint64_t identity = 0;
+  // Positions before `first` have expired; `next` goes to the next record.
+  uint64_t first = 0;
+  uint64_t next = 0;
+  uint64_t records = 0;
+  uint64_t bytes = 0;
+  int64_t last_arrival = 0;
+
+  bool has_gaps() const { return records != next - first; }
+};
+
+StatusOr<std::optional<Collection>> FindCollection(Database& db, std::string_view name);
+// NOT_FOUND if there is none.
+StatusOr<Collection> GetCollection(Database& db, std::string_view name);
+StatusOr<std::vector<Collection>> AllCollections(Database& db);
+
+StatusOr<Collection> CreateCollection(Database& db, std::string_view name);
+Status SaveCollection(Database& db, const Collection& collection);
+
+// The first position that arrived at `unix_ms` or later; `next` if there is none.
+StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t unix_ms);
+
+// Tells which positions have lost their records. Lasts no longer than its transaction.
+class Gaps {
+ public:
+  Gaps(Database& db, const Collection& collection) : db_(db), collection_(collection) {}
+
+  // `position` itself if it has a record; otherwise the end of the run of removed ones that it is
+  // in.
+  StatusOr<uint64_t> SkipRemoved(uint64_t position) {
+    if (position < collection_.first) return collection_.first;
+    if (!collection_.has_gaps() || live_.Contains(position)) return position;
+    return Look(position);
+  }
+
+ private:
+  StatusOr<uint64_t> Look(uint64_t position);
+
+  Database& db_;
+  const Collection& collection_;
+  Range live_;
+};
+
+}  // namespace exampled::storage

@@ -1,0 +1,185 @@
+#include "storage/cursor_table.h"
+
+#include <array>
+#include <set>
+
+#include <exampled/limits.h>
+
+#include "proto/bytes.h"
+#include "proto/names.h"
+#include "proto/text.h"
+#include "storage/cursor.h"
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// A state's row starts with a u32 checksum and a u32 size.
+constexpr size_t kStateSizeOffset = 4;
+
+// From a row that starts with id, name, progress and checksum.
+StatusOr<Cursor> FromRow(const Rows& row) {
+  const std::string_view progress = row.Bytes(2);
+  stored::Cursor saved;
+  if (Crc32c(progress) != row.Int(3) ||
+      !saved.ParseFromArray(progress.data(), static_cast<int>(progress.size()))) {
+    return DataLoss("the store is damaged: cursor {} fails its checksum", Quote(row.Bytes(1)));
+  }
+  return Cursor(row.Int(0), std::string(row.Bytes(1)), std::move(saved));
+}
+
+// A new cursor if there is none of that name.
+StatusOr<Cursor> Find(Database& db, const Collection& collection, std::string_view name,
+                      int64_t owner) {
+  RETURN_IF_ERROR(CheckName("cursor", name));
+  Rows row = db.Query(
+      "SELECT id, name, progress, checksum FROM cursors WHERE collection = ? AND owner = ? AND "
+      "name = ?",
+      collection.id, owner, Text{name});
+  if (row.Next()) return FromRow(row);
+  RETURN_IF_ERROR(row.status());
+  return Cursor(0, std::string(name), {});
+}
+
+Status NoCursor(const Collection& collection, std::string_view name) {
+  return NotFound("you have no cursor {} in collection {}", Quote(name), Quote(collection.name));
+}
+
+StatusOr<Cursor> Get(Database& db, const Collection& collection, std::string_view name,
+                     int64_t owner) {
+  ASSIGN_OR_RETURN(Cursor cursor, Find(db, collection, name, owner));
+  if (cursor.id() == 0) return NoCursor(collection, name);
+  return cursor;
+}
+
+Status Update(Database& db, const Cursor& cursor) {
+  const std::string progress = cursor.saved().SerializeAsString();
+  return db.Run("UPDATE cursors SET progress = ?, checksum = ? WHERE id = ?", progress,
+                Crc32c(progress), cursor.id());
+}
+
+// Absent if the cursor has no state. Otherwise `blob` is left on its row.
+StatusOr<std::optional<size_t>> StateSize(Database& db, int64_t cursor, BlobReader& blob) {
+  ASSIGN_OR_RETURN(const int64_t found,
+                   db.Number(0, "SELECT 1 FROM cursor_states WHERE id = ?", cursor));
+  if (found == 0) return std::nullopt;
+  std::array<char, sizeof(uint32_t)> size;
+  RETURN_IF_ERROR(blob.Seek(cursor));
+  RETURN_IF_ERROR(blob.Read(kStateSizeOffset, size.size(), size.data()));
+  return Load<uint32_t>(size.data());
+}
+
+StatusOr<std::optional<std::string>> LoadState(Database& db, int64_t cursor) {
+  BlobReader blob(db, "cursor_states");
+  ASSIGN_OR_RETURN(const std::optional<size_t> size, StateSize(db, cursor, blob));
+  if (!size) return std::nullopt;
+  std::array<char, sizeof(uint32_t)> checksum;
+  std::string state(std::min(*size, kMaxCursorStateBytes), 0);
+  RETURN_IF_ERROR(blob.Read(0, checksum.size(), checksum.data()));
+  RETURN_IF_ERROR(blob.Read(kLocalBytes, state.size(), state.data()));
+  if (Load<uint32_t>(checksum.data()) != Crc32c(state)) {
+    return DataLoss("the store is damaged: the cursor's state fails its checksum");
+  }
+  return state;
+}
+
+Status SaveState(Database& db, int64_t cursor, std::string_view state) {
+  std::string row(PaddedSize(state.size()), 0);
+  Put(Crc32c(state), row.data());
+  Put(static_cast<uint32_t>(state.size()), &row[kStateSizeOffset]);
+  row.replace(kLocalBytes, state.size(), state);
+  return db.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor, row);
+}
+
+}  // namespace
+
+StatusOr<Scan> CursorTable::Peek(const wire::Selection& selection, int64_t owner, int64_t now) {
+  ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
+  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
+  scan.place.lease.reset();
+  return scan;
+}
+
+StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner, int64_t now) {
+  ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
+  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
+  if (cursor.id() != 0) {
+    ASSIGN_OR_RETURN(scan.cursor_state, LoadState(db_, cursor.id()));
+    RETURN_IF_ERROR(Update(db_, cursor));
+    return scan;
+  }
+  const std::string progress = cursor.saved().SerializeAsString();
+  RETURN_IF_ERROR(db_.Run("INSERT INTO cursors VALUES (NULL, ?, ?, ?, ?, ?)", collection_.id, owner,
+                          Text{selection.cursor()}, progress, Crc32c(progress)));
+  scan.place.lease->cursor = db_.inserted_row();
+  return scan;
+}
+
+StatusOr<Scan> CursorTable::Resume(const wire::Selection& selection, int64_t owner) {
+  ASSIGN_OR_RETURN(const Cursor cursor, Get(db_, collection_, selection.cursor(), owner));
+  ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, selection.after()));
+  return cursor.Resume(collection_, token);
+}
+
+Status CursorTable::CheckLease(const Place& place) {
+  Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE id = ?",
+                       place.lease->cursor);
+  if (!row.Next()) {
+    RETURN_IF_ERROR(row.status());
+    return Aborted("this reader is fenced out: its cursor has been deleted");
+  }
+  ASSIGN_OR_RETURN(const Cursor cursor, FromRow(row));
+  return cursor.CheckLease(place);
+}
+
+Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int64_t now) {
+  if (request.tokens().empty()) return InvalidArgument("a commit needs at least one token");
+  RETURN_IF_ERROR(CheckStateSize(request.state().size()));
+  ASSIGN_OR_RETURN(Cursor cursor, Get(db_, collection_, request.cursor(), owner));
+  std::set<uint32_t> shards;
+  for (const std::string& text : request.tokens()) {
+    ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, text));
+    if (!request.has_state() && cursor.Finished(token.place)) continue;
+    RETURN_IF_ERROR(cursor.Commit(collection_, token, now));
+    if (!shards.insert(token.place.shard.index).second) {
+      return InvalidArgument("the commit has two tokens of shard {}", token.place.shard.index);
+    }
+  }
+  if (request.has_state()) RETURN_IF_ERROR(SaveState(db_, cursor.id(), request.state()));
+  return Update(db_, cursor);
+}
+
+Status CursorTable::Delete(std::string_view name, int64_t owner) {
+  // By its id alone, so that a damaged cursor can be deleted too.
+  ASSIGN_OR_RETURN(
+      const int64_t id,
+      db_.Number(0, "SELECT id FROM cursors WHERE collection = ? AND owner = ? AND name = ?",
+                 collection_.id, owner, Text{name}));
+  if (id == 0) return NoCursor(collection_, name);
+  RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", id));
+  return db_.Run("DELETE FROM cursors WHERE id = ?", id);
+}
+
+Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
+  BlobReader blob(db_, "cursor_states");
+  Rows row = db_.Query(
+      "SELECT id, name, progress, checksum, owner FROM cursors WHERE collection = ? ORDER BY name, "
+      "owner",
+      collection_.id);
+  while (row.Next()) {
+    if (owner && *owner != row.Int(4)) continue;
+    ASSIGN_OR_RETURN(const Cursor cursor, FromRow(row));
+    ASSIGN_OR_RETURN(const std::optional<size_t> state_bytes, StateSize(db_, cursor.id(), blob));
+    wire::CursorInfo& info = *list.add_cursors();
+    info.set_name(std::string(row.Bytes(1)));
+    info.set_owner_uid(static_cast<uint32_t>(row.Int(4)));
+    *info.mutable_options() = cursor.saved().options();
+    info.set_shards(cursor.saved().shards_size());
+    info.set_behind(cursor.Behind(collection_));
+    info.set_state_bytes(state_bytes.value_or(0));
+    info.set_committed_unix_ms(cursor.saved().committed_unix_ms());
+  }
+  return row.status();
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,34 @@
+// Cursors and their states in the database.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "proto/declarations.h"
+#include "storage/collection.h"
+#include "storage/scan.h"
+
+namespace exampled::storage {
+
+// The cursors of one collection, within one transaction.
+class CursorTable {
+ public:
+  CursorTable(Database& db, const Collection& collection) : db_(db), collection_(collection) {}
+
+  // What Open would give, without changing anything.
+  StatusOr<Scan> Peek(const wire::Selection& selection, int64_t owner, int64_t now);
+  StatusOr<Scan> Open(const wire::Selection& selection, int64_t owner, int64_t now);
+  StatusOr<Scan> Resume(const wire::Selection& selection, int64_t owner);
+  Status CheckLease(const Place& place);
+
+  Status Commit(const wire::CommitCursor& request, int64_t owner, int64_t now);
+  Status Delete(std::string_view name, int64_t owner);
+  Status List(std::optional<int64_t> owner, wire::CursorList& list);
+
+ private:
+  Database& db_;
+  const Collection& collection_;
+};
+
+}  // namespace exampled::storage

@@ -1,0 +1,131 @@
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr int64_t kApplicationId = 0x6578'6d70;  // "exmp"
+
+constexpr char kTables[] = R"sql(
+CREATE TABLE format (
+  version INTEGER NOT NULL,
+  oldest_compatible INTEGER NOT NULL  -- Releases that write an older format must keep out.
+);
+
+CREATE TABLE collections (
+  id INTEGER PRIMARY KEY,
+  name TEXT UNIQUE,                   -- NULL once deleted, until its rows are gone.
+  identity INTEGER NOT NULL,          -- Random; every minted token has it.
+  first_position INTEGER NOT NULL DEFAULT 0,
+  next_position INTEGER NOT NULL DEFAULT 0,
+  records INTEGER NOT NULL DEFAULT 0,
+  bytes INTEGER NOT NULL DEFAULT 0,
+  last_arrival INTEGER NOT NULL DEFAULT 0
+);
+
+-- Identities that tokens may still have: of deleted collections, and from before a restore.
+CREATE TABLE former_identities (
+  identity INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  valid_until INTEGER                 -- The position that a restore went back to; NULL if deleted.
+);
+
+-- Consecutive records, under Key(collection, first position). See chunk.h.
+CREATE TABLE chunks (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- Runs of erased positions, under Key(collection, last position). Any other position from
+-- first_position up to next_position has a record, or the store is damaged.
+CREATE TABLE gaps (id INTEGER PRIMARY KEY, first_position INTEGER NOT NULL);
+
+-- The first position that arrived in each millisecond.
+CREATE TABLE arrivals (
+  collection INTEGER, time INTEGER, position INTEGER NOT NULL,
+  PRIMARY KEY (collection, time)
+) WITHOUT ROWID;
+
+-- Producers' tokens. The key is the token, not a digest, so tokens that count up touch few pages.
+CREATE TABLE tokens (
+  collection INTEGER, token BLOB,
+  resume_at INTEGER NOT NULL,         -- The position after its record or marker.
+  marker INTEGER NOT NULL,
+  PRIMARY KEY (collection, token)
+) WITHOUT ROWID;
+
+-- The tokens that are in no chunk, oldest first: those of markers and of removed records.
+CREATE TABLE loose_tokens (
+  collection INTEGER, resume_at INTEGER, token BLOB,
+  PRIMARY KEY (collection, resume_at, token)
+) WITHOUT ROWID;
+
+-- By the collection's name, since a source can come before its collection and outlast it.
+CREATE TABLE sources (
+  collection TEXT, owner INTEGER, name BLOB,
+  anonymous INTEGER NOT NULL, lease INTEGER NOT NULL, sequence INTEGER NOT NULL,
+  position BLOB NOT NULL,
+  stored INTEGER NOT NULL, duplicates INTEGER NOT NULL, skipped INTEGER NOT NULL,
+  last_used INTEGER NOT NULL,
+  PRIMARY KEY (collection, owner, name)
+) WITHOUT ROWID;
+
+CREATE TABLE cursors (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  collection INTEGER NOT NULL, owner INTEGER NOT NULL, name TEXT NOT NULL,
+  progress BLOB NOT NULL,             -- An exampled.stored.Cursor.
+  checksum INTEGER NOT NULL,
+  UNIQUE (collection, owner, name)
+);
+
+-- Under the cursor's id: a checksum, a size, and after kLocalBytes the state.
+CREATE TABLE cursor_states (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+)sql";
+
+Status CheckVersion(Database& db) {
+  ASSIGN_OR_RETURN(const int64_t application, db.Number(0, "PRAGMA application_id"));
+  if (application != kApplicationId) {
+    return FailedPrecondition("it is some other program's database");
+  }
+  Rows row = db.Query("SELECT version, oldest_compatible FROM format");
+  if (!row.Next()) {
+    RETURN_IF_ERROR(row.status());
+    return DataLoss("the store is damaged: it has no format version");
+  }
+  if (row.Int(1) <= kFormatVersion) return OkStatus();
+  return FailedPrecondition(
+      "it was written by a newer release, in format {}, and this one reads format {}; upgrade "
+      "exampled",
+      row.Int(0), kFormatVersion);
+}
+
+Status CreateTables(Database& db) {
+  Transaction transaction(db, Database::Access::kWrite);
+  RETURN_IF_ERROR(db.RunScript(kTables));
+  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA application_id = {}", kApplicationId)));
+  RETURN_IF_ERROR(db.Run("INSERT INTO format VALUES (?1, ?1)", kFormatVersion));
+  return transaction.Commit();
+}
+
+}  // namespace
+
+Status PrepareForWriting(Database& db) {
+  ASSIGN_OR_RETURN(const int64_t tables, db.Number(0, "SELECT count(*) FROM sqlite_schema"));
+  if (tables != 0) {
+    RETURN_IF_ERROR(CheckVersion(db));
+  } else {
+    // In this order: both are fixed once the log is on.
+    RETURN_IF_ERROR(db.RunScript(
+        fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageBytes)));
+  }
+  // Temporary files could hold examples where erasure does not reach. The log keeps its usual size
+  // between checkpoints, because syncing a file that has not grown is quicker.
+  RETURN_IF_ERROR(db.RunScript(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+      "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -6144; PRAGMA cell_size_check = ON;"
+      "PRAGMA journal_size_limit = 16777216"));
+  return tables != 0 ? OkStatus() : CreateTables(db);
+}
+
+Status PrepareForReading(Database& db) {
+  // Records pass through the cache once, so it only has to hold the top of the trees.
+  return db.RunScript("PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY");
+}
+
+}  // namespace exampled::storage

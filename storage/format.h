@@ -1,0 +1,46 @@
+// The tables, and the geometry of their rows.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "storage/sql.h"
+
+namespace exampled::storage {
+
+inline constexpr char kDatabaseFile[] = "store.db";
+
+// What this release writes, and the newest that it can open.
+inline constexpr int64_t kFormatVersion = 1;
+
+inline constexpr size_t kPageBytes = 8192;
+
+// Bytes inside B-tree pages survive deletion, as stale copies left by rebalancing; bytes in
+// overflow pages do not. A row that has only an id and a blob of PaddedSize() keeps at most
+// kLocalBytes of the blob in its B-tree page, so whatever must be erasable starts after them. The
+// figures follow from SQLite's file format: the least local payload, less the row's header of five
+// bytes or six.
+inline constexpr size_t kLocalBytes = (kPageBytes - 12) * 32 / 255 - 23 - 5;
+inline constexpr size_t kOverflowBytes = kPageBytes - 4;
+
+constexpr size_t PaddedSize(size_t erasable_bytes) {
+  return kLocalBytes + (erasable_bytes / kOverflowBytes + 1) * kOverflowBytes - 1;
+}
+
+// Tables that are ordered by collection and position have both in their rowid.
+inline constexpr int kPositionBits = 44;
+inline constexpr uint64_t kPositionLimit = (uint64_t{1} << kPositionBits) - 1;
+inline constexpr int64_t kCollectionLimit = int64_t{1} << (63 - kPositionBits);
+
+constexpr int64_t Key(int64_t collection, uint64_t position) {
+  return collection << kPositionBits | static_cast<int64_t>(position);
+}
+constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
+
+// Sets up the writing connection, and the tables if the file is new. Refuses, without changing it,
+// a file that is not a store or that needs a newer release.
+Status PrepareForWriting(Database& db);
+
+Status PrepareForReading(Database& db);
+
+}  // namespace exampled::storage

@@ -1,0 +1,52 @@
+// A place in a read, and the minted token that names it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/deal.h"
+#include "storage/order.h"
+
+namespace exampled::storage {
+
+// One reader's hold on one shard of a cursor.
+struct Lease {
+  uint64_t cursor = 0;
+  uint32_t generation = 0;
+  uint32_t reader = 0;
+
+  bool operator==(const Lease&) const = default;
+};
+
+struct Place {
+  // Of the collection.
+  uint64_t identity = 0;
+  // Every earlier step is done. Without a cursor, a step is the same as an index of the order.
+  uint64_t step = 0;
+  // The position of the record that the token came with, if it came with one.
+  std::optional<uint64_t> record;
+  Shard shard;
+  // A cursor keeps the range and the order itself, so its tokens have only a lease.
+  std::optional<Lease> lease;
+  // Absent where the read takes in new records.
+  std::optional<Range> range;
+  std::optional<uint64_t> seed;
+  uint32_t epochs = 1;
+  // Nothing of the range has been read, so the order may still be chosen.
+  bool pinned = false;
+  // An end token.
+  bool ended = false;
+
+  bool arrival() const { return !seed && epochs == 1; }
+  bool operator==(const Place&) const = default;
+};
+
+// Replaces `token`, whose memory it reuses.
+void Mint(const Place& place, std::string& token);
+
+// Absent if the token is garbled.
+std::optional<Place> ParseMinted(std::string_view token);
+
+}  // namespace exampled::storage

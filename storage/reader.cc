@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "exampled/proto/protocol.pb.h"
+#include "proto/text.h"
+#include "storage/chunk.h"
+#include "storage/cursor_table.h"
+#include "storage/plan.h"
+#include "storage/store.h"
+#include "storage/tokens.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr auto kRead = Database::Access::kRead;
+
+StatusOr<uint64_t> Continue(Database& db, Scan& scan, const RecordVisitor* visit) {
+  const Transaction transaction(db, kRead);
+  ASSIGN_OR_RETURN(const std::optional<Collection> collection, FindCollection(db, scan.collection));
+  if (!collection || collection->identity != scan.place.identity) {
+    return NotFound("collection {} was deleted during the read", Quote(scan.collection));
+  }
+  if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, *collection).CheckLease(scan.place));
+  return Walk(db, *collection, scan, visit);
+}
+
+StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selection selection,
+                         Owner owner, int64_t now) {
+  if (!selection.cursor().empty()) return CursorTable(db, collection).Resume(selection, owner);
+  // The token and the range's end already say what these meant when the read opened.
+  selection.clear_since();
+  selection.clear_until();
+  return Planner(db, collection, now).Plan(selection, Planner::Purpose::kRead);
+}
+
+}  // namespace
+
+Reader::Reader(std::unique_ptr<Database> db, Clock clock)
+    : db_(std::move(db)), clock_(std::move(clock)) {}
+
+Reader::~Reader() = default;
+
+Status Reader::List(wire::CollectionList& list) {
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(*db_));
+  for (const Collection& collection : collections) {
+    wire::CollectionInfo& info = *list.add_collections();
+    info.set_name(collection.name);
+    info.set_records(collection.records);
+    info.set_bytes(collection.bytes);
+    if (collection.records == 0) continue;
+    ASSIGN_OR_RETURN(
+        const int64_t oldest,
+        db_->Number(0, "SELECT min(time) FROM arrivals WHERE collection = ?", collection.id));
+    info.set_oldest_unix_ms(oldest);
+    info.set_newest_unix_ms(collection.last_arrival);
+  }
+  return OkStatus();
+}
+
+StatusOr<bool> Reader::Exists(std::string_view collection) {
+  ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(*db_, collection));
+  return found.has_value();
+}
+
+StatusOr<Scan> Reader::Plan(std::string_view collection, const wire::Selection& selection,
+                            Owner owner) {
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
+  ASSIGN_OR_RETURN(Scan scan,
+                   selection.cursor().empty()
+                       ? Planner(*db_, found, clock_()).Plan(selection, Planner::Purpose::kRead)
+                       : CursorTable(*db_, found).Peek(selection, owner, clock_()));
+  RETURN_IF_ERROR(Estimate(*db_, found, scan));
+  return scan;
+}
+
+StatusOr<Scan> Reader::Reconnect(const wire::Read& read, Owner owner) {
+  if (read.selection().after().empty()) return InvalidArgument("a reconnect needs a token");
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, read.collection()));
+  ASSIGN_OR_RETURN(Scan scan, PlanAgain(*db_, found, read.selection(), owner, clock_()));
+  if (scan.order().arrival()) {
+    scan.follow = read.selection().follow();
+    scan.range.end =
+        std::max(scan.range.begin, std::min(scan.range.end, read.reconnect().range_end()));
+  }
+  RETURN_IF_ERROR(Estimate(*db_, found, scan));
+  return scan;
+}
+
+Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
+  if (!request.selection().cursor().empty()) {
+    return InvalidArgument("a cursor fixes its own range and needs no pin");
+  }
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, request.collection()));
+  ASSIGN_OR_RETURN(
+      const Scan scan,
+      Planner(*db_, found, clock_()).Plan(request.selection(), Planner::Purpose::kPin));
+  pinned.set_token(scan.Token());
+  pinned.set_missed(scan.missed);
+  return OkStatus();
+}
+
+Status Reader::Advance(Scan& scan, RecordVisitor visit) {
+  return Continue(*db_, scan, &visit).status();
+}
+
+StatusOr<uint64_t> Reader::Skim(Scan& scan) { return Continue(*db_, scan, nullptr); }
+
+Status Reader::Get(std::string_view collection, std::string_view token,
+                   absl::FunctionRef<void(const RecordView&)> visit) {
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
+  ASSIGN_OR_RETURN(const ResolvedToken resolved, ResolveToken(*db_, found, token));
+  if (!resolved.place.record) {
+    return InvalidArgument("token {} names a place between records, not a record", Quote(token));
+  }
+  const uint64_t position = *resolved.place.record;
+  ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(*db_, found).SkipRemoved(position));
+  if (next_left != position) {
+    return NotFound("the record of token {} has expired or been erased", Quote(token));
+  }
+  ChunkReader chunks(*db_, found, false);
+  Record record;
+  RETURN_IF_ERROR(chunks.Read(position, record));
+  std::string plain(record.producer_token);
+  if (plain.empty())
+    Mint({.identity = found.identity, .step = position + 1, .record = position}, plain);
+  visit({record.example, plain});
+  return OkStatus();
+}
+
+Status Reader::ListCursors(std::string_view collection, std::optional<Owner> owner,
+                           wire::CursorList& list) {
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
+  return CursorTable(*db_, found).List(owner, list);
+}
+
+}  // namespace exampled::storage

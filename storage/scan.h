@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <absl/functional/function_ref.h>
+
+#include "proto/status.h"
+#include "storage/deal.h"
+#include "storage/order.h"
+#include "storage/place.h"
+
+namespace exampled::storage {
+
+class Database;
+struct Collection;
+
+// A stored record. Its bytes last for the visit.
+struct Record {
+  uint64_t position = 0;
+  std::string_view example;
+  std::string_view producer_token;
+};
+
+// Returns whether to go on to the next record.
+using RecordVisitor = absl::FunctionRef<bool(const Record&)>;
+
+inline constexpr int64_t kInfinite = -1;
+inline constexpr int64_t kUnknown = -2;
+
+// A read in progress. A plain value: it holds nothing in the database, so it can wait for ever.
+struct Scan {
+  std::string collection;
+  Place place;
+  Range range;
+  std::optional<uint64_t> seed;
+  uint32_t epochs = 1;
+  Deal deal;
+  bool follow = false;
+  // For the caller to apply: the selection's filter, or the one that its cursor remembers.
+  std::string where;
+  // As known from counters when the scan was planned.
+  int64_t cardinality = kUnknown;
+  // What the cursor held when this scan took it over.
+  std::optional<std::string> cursor_state;
+  // Removed positions that it has passed. The caller resets it as it reports them.
+  uint64_t missed = 0;
+  // Nothing is left of the range. A scan that follows may find more later.
+  bool caught_up = false;
+
+  Order order() const { return {range, seed, epochs}; }
+  // Whether producers' tokens resume this scan.
+  bool plain() const { return !place.range && !place.lease && place.shard.count == 1; }
+
+  // Resumes from where the scan stands: during a visit, after the record visited.
+  std::string Token() const;
+  // Opens the next range. Only for a scan that has caught up.
+  std::string EndToken() const;
+};
+
+// What Reader::Advance does; without `visit`, Reader::Skim. Returns the number of records passed.
+StatusOr<uint64_t> Walk(Database& db, const Collection& collection, Scan& scan,
+                        const RecordVisitor* visit);
+
+// Sets `scan.cardinality`.
+Status Estimate(Database& db, const Collection& collection, Scan& scan);
+
+}  // namespace exampled::storage

@@ -1,0 +1,188 @@
+#include "storage/sql.h"
+
+#include <chrono>
+#include <system_error>
+#include <thread>
+
+#include <sqlite3.h>
+
+#include "proto/text.h"
+
+namespace exampled::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Readers' transactions last about a millisecond, which is SQLite's own shortest wait.
+constexpr auto kBusyPause = 100us;
+constexpr auto kCheckpointPatience = 100ms;
+constexpr auto kLockPatience = 5s;
+
+template <int kAttempts>
+int WaitWhileBusy(void* /*unused*/, int attempt) {
+  if (attempt >= kAttempts) return 0;
+  std::this_thread::sleep_for(kBusyPause);
+  return 1;
+}
+
+Status ToStatus(sqlite3* db, int code) {
+  const std::string detail = Printable(sqlite3_errmsg(db));
+  const int error = sqlite3_system_errno(db);
+  const int kind = code & 0xff;
+  const bool system = kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN;
+  if (kind == SQLITE_FULL || (system && (error == ENOSPC || error == EDQUOT || error == EFBIG))) {
+    return ResourceExhausted("the store's disk is full; free some space and try again");
+  }
+  if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
+    return DataLoss("the store is damaged: {}", detail);
+  }
+  if (kind == SQLITE_BUSY) return Unavailable("another program has locked the store");
+  if (system) {
+    return Internal("cannot use the store: {} ({})", detail,
+                    std::generic_category().message(error));
+  }
+  return Internal("cannot use the store: {}", detail);
+}
+
+// A null pointer would bind NULL.
+const char* DataOf(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+Rows::Rows(Database& db, const char* sql) : db_(db), status_(db.failure_) {
+  if (!status_.ok()) return;
+  sqlite3_stmt*& kept = db.statements_[sql];
+  if (kept == nullptr) {
+    status_ =
+        db.Check(sqlite3_prepare_v3(db.db_, sql, -1, SQLITE_PREPARE_PERSISTENT, &kept, nullptr));
+  }
+  statement_ = kept;
+}
+
+Rows::Rows(Rows&& other) noexcept
+    : db_(other.db_),
+      statement_(std::exchange(other.statement_, nullptr)),
+      status_(std::move(other.status_)) {}
+
+Rows::~Rows() { sqlite3_reset(statement_); }
+
+bool Rows::Next() {
+  if (status_.ok()) status_ = db_.failure_;
+  if (!status_.ok()) return false;
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) status_ = db_.Check(code);
+  return code == SQLITE_ROW;
+}
+
+int64_t Rows::Int(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Rows::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+bool Rows::IsNull(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL;
+}
+
+void Rows::BindInt(int index, int64_t value) {
+  if (status_.ok()) status_ = db_.Check(sqlite3_bind_int64(statement_, index, value));
+}
+
+void Rows::Bind(int index, std::string_view blob) {
+  if (!status_.ok()) return;
+  status_ = db_.Check(sqlite3_bind_blob64(statement_, index, DataOf(blob), blob.size(), nullptr));
+}
+
+void Rows::Bind(int index, Text text) {
+  if (!status_.ok()) return;
+  status_ = db_.Check(sqlite3_bind_text64(statement_, index, DataOf(text.value), text.value.size(),
+                                          nullptr, SQLITE_UTF8));
+}
+
+BlobReader::~BlobReader() { sqlite3_blob_close(blob_); }
+
+Status BlobReader::Seek(int64_t row) {
+  RETURN_IF_ERROR(db_.failure_);
+  const int code = blob_ != nullptr
+                       ? sqlite3_blob_reopen(blob_, row)
+                       : sqlite3_blob_open(db_.db_, "main", table_, "data", row, 0, &blob_);
+  // Callers seek rows that they have just found, so a plain error means a row that is not as
+  // written.
+  Status status = db_.Check(code == SQLITE_ERROR ? SQLITE_CORRUPT : code);
+  if (!status.ok()) sqlite3_blob_close(std::exchange(blob_, nullptr));
+  return status;
+}
+
+size_t BlobReader::size() const { return sqlite3_blob_bytes(blob_); }
+
+Status BlobReader::Read(size_t offset, size_t size, char* to) {
+  if (offset + size > this->size()) return DataLoss("the store is damaged: a row is cut short");
+  return db_.Check(sqlite3_blob_read(blob_, to, static_cast<int>(size), static_cast<int>(offset)));
+}
+
+StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Access access) {
+  // Counting allocations would take a global lock for each one.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  const int mode =
+      access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  std::unique_ptr<Database> db(new Database(handle));
+  RETURN_IF_ERROR(db->Check(code));
+  sqlite3_busy_handler(handle, WaitWhileBusy<kLockPatience / kBusyPause>, nullptr);
+  // This also turns off SQLite's own checkpoints, which would delay the commit that trips them.
+  const auto on_commit = [](void* self, sqlite3* /*db*/, const char* /*name*/, int pages) {
+    static_cast<Database*>(self)->wal_pages_ = pages;
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(handle, on_commit, db.get());
+  return db;
+}
+
+Database::~Database() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(db_);
+}
+
+Status Database::RunScript(const std::string& sql) {
+  RETURN_IF_ERROR(failure_);
+  return Check(sqlite3_exec(db_, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+int64_t Database::changes() const { return sqlite3_changes64(db_); }
+
+int64_t Database::inserted_row() const { return sqlite3_last_insert_rowid(db_); }
+
+StatusOr<bool> Database::Checkpoint(bool truncate) {
+  const int mode = truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
+  sqlite3_busy_handler(db_, WaitWhileBusy<kCheckpointPatience / kBusyPause>, nullptr);
+  const int code = sqlite3_wal_checkpoint_v2(db_, nullptr, mode, nullptr, nullptr);
+  sqlite3_busy_handler(db_, WaitWhileBusy<kLockPatience / kBusyPause>, nullptr);
+  if (code == SQLITE_BUSY) return false;
+  RETURN_IF_ERROR(Check(code));
+  wal_pages_ = 0;
+  return true;
+}
+
+Status Database::Check(int code) {
+  if (code == SQLITE_OK) return OkStatus();
+  Status status = ToStatus(db_, code);
+  if (in_transaction_) failure_.Update(status);
+  return status;
+}
+
+Transaction::Transaction(Database& db, Database::Access access) : db_(db) {
+  db.in_transaction_ = true;
+  db.Run(access == Database::Access::kRead ? "BEGIN" : "BEGIN IMMEDIATE").IgnoreError();
+}
+
+Transaction::~Transaction() {
+  db_.in_transaction_ = false;
+  db_.failure_ = OkStatus();
+  if (sqlite3_get_autocommit(db_.db_) == 0) db_.Run("ROLLBACK").IgnoreError();
+}
+
+Status Transaction::Commit() { return db_.Run("COMMIT"); }
+
+}  // namespace exampled::storage

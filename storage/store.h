@@ -1,0 +1,140 @@
+// The store: collections of records with their tokens, sources and cursors, in one SQLite file.
+//
+// One thread owns the Store and makes every change. Any number of Readers work beside it, each on
+// one thread at a time. Every call is a short transaction of its own, so nobody holds anyone up.
+// Requests and results are the protocol's messages; protocol.proto says what they mean.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <absl/functional/function_ref.h>
+#include <exampled/record_view.h>
+
+#include "proto/declarations.h"
+#include "proto/descriptor.h"
+#include "proto/status.h"
+#include "storage/scan.h"
+
+namespace exampled::storage {
+
+class Appender;
+class Database;
+
+// Milliseconds since 1970. Called from any thread.
+using Clock = std::function<int64_t()>;
+int64_t SystemClock();
+
+// The user whom a source or a cursor belongs to.
+using Owner = int64_t;
+
+// Decides whether an example may be stored. An error's message reads on from the record's name.
+using ExampleCheck = absl::FunctionRef<Status(std::string_view example)>;
+
+class Reader {
+ public:
+  Reader(std::unique_ptr<Database> db, Clock clock);
+  ~Reader();
+
+  Status List(wire::CollectionList& list);
+  StatusOr<bool> Exists(std::string_view collection);
+
+  // Where a read of the selection would start. A cursor is looked at but not taken over.
+  StatusOr<Scan> Plan(std::string_view collection, const wire::Selection& selection, Owner owner);
+  // Continues a read that has `reconnect` set.
+  StatusOr<Scan> Reconnect(const wire::Read& read, Owner owner);
+  Status Pin(const wire::Pin& request, wire::Pinned& pinned);
+
+  // Visits the scan's next records, until `visit` returns false, the range ends, or a few
+  // milliseconds' work is done. After an error the scan stands after the last record visited.
+  Status Advance(Scan& scan, RecordVisitor visit);
+  // Moves on in the same way without reading records, and returns how many it passed.
+  StatusOr<uint64_t> Skim(Scan& scan);
+
+  // Visits the record that a token names, with the token that a plain read gives it.
+  Status Get(std::string_view collection, std::string_view token,
+             absl::FunctionRef<void(const RecordView&)> visit);
+
+  // One owner's, or everyone's.
+  Status ListCursors(std::string_view collection, std::optional<Owner> owner,
+                     wire::CursorList& list);
+
+ private:
+  std::unique_ptr<Database> db_;
+  Clock clock_;
+};
+
+// The changes of one transaction. A call that is refused has changed nothing, and the others stand;
+// a call that the disk fails takes the whole transaction with it, and Store::Write says so.
+class Writer {
+ public:
+  // If one record is why the batch is refused, it is the only one in `result.refusals`.
+  Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
+                ExampleCheck check, wire::Appended& result);
+  Status ClaimSource(const wire::ClaimSource& request, Owner owner, wire::SourceClaimed& result);
+
+  // Takes over one shard of the selection's cursor.
+  StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,
+                            Owner owner);
+  Status CommitCursor(const wire::CommitCursor& request, Owner owner);
+  Status DeleteCursor(const wire::DeleteCursor& request, Owner owner);
+
+  // Returns how many records it had. They are out of reach at once, and out of the files after
+  // Store::Tidy and Store::Scrub.
+  StatusOr<uint64_t> DeleteCollection(std::string_view collection);
+
+ private:
+  friend class Store;
+  Writer(Database& db, Appender& appender, int64_t now) : db_(db), appender_(appender), now_(now) {}
+
+  Database& db_;
+  Appender& appender_;
+  int64_t now_;
+};
+
+struct DiskUsage {
+  uint64_t store_bytes = 0;
+  uint64_t free_bytes = 0;
+};
+
+class Store {
+ public:
+  // Makes the folder and the store if they are new. Fails if another process has the store open.
+  static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder,
+                                               Clock clock = SystemClock);
+  ~Store();
+
+  // These two may be called from any thread. Readers must be gone before the store is.
+  StatusOr<std::unique_ptr<Reader>> NewReader() const;
+  DiskUsage Usage() const;
+
+  // Runs `changes` in one transaction. If this returns OK they survive a power cut.
+  Status Write(absl::FunctionRef<void(Writer&)> changes);
+
+  // Keeps the log short. Call it after each Write, once its results have been passed on.
+  Status CheckpointIfDue();
+
+  // Removes a few megabytes of what was deleted, and gives the space back to the file system.
+  // Returns whether there is more.
+  StatusOr<bool> Tidy();
+
+  // Empties the log, which may still hold removed records. False if a reader was in the way.
+  StatusOr<bool> Scrub();
+
+ private:
+  Store(std::string folder, Descriptor lock, std::unique_ptr<Database> db, Clock clock);
+
+  std::string folder_;
+  Descriptor lock_;
+  std::unique_ptr<Database> db_;
+  Clock clock_;
+  int checkpoint_at_;
+  int64_t sources_swept_ = 0;
+};
+
+}  // namespace exampled::storage

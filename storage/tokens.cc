@@ -1,0 +1,78 @@
+#include "storage/tokens.h"
+
+#include <algorithm>
+
+#include "proto/names.h"
+#include "proto/text.h"
+
+namespace exampled::storage {
+namespace {
+
+// How far a token with this identity may reach in the collection.
+StatusOr<uint64_t> Horizon(Database& db, const Collection& collection, uint64_t identity) {
+  if (identity == collection.identity) return collection.next;
+  Rows known = db.Query(
+      "SELECT name, valid_until FROM former_identities WHERE identity = ?1 "
+      "UNION ALL SELECT name, NULL FROM collections WHERE identity = ?1",
+      identity);
+  if (!known.Next()) {
+    RETURN_IF_ERROR(known.status());
+    return FailedPrecondition("the token is from another store");
+  }
+  if (known.Bytes(0) != collection.name) {
+    return FailedPrecondition("the token is from another collection, not from {}",
+                              Quote(collection.name));
+  }
+  if (known.IsNull(1)) {
+    return FailedPrecondition(
+        "the token is from an earlier collection {} that was deleted; start the new one from its "
+        "beginning",
+        Quote(collection.name));
+  }
+  return known.Int(1);
+}
+
+// The position after the last one that the token speaks of.
+uint64_t Reach(const Place& place) {
+  const uint64_t by_step = place.range ? place.range->end : place.lease ? 0 : place.step;
+  return std::max(by_step, place.record ? *place.record + 1 : 0);
+}
+
+}  // namespace
+
+StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
+                                     std::string_view token) {
+  if (!token.starts_with(kMintedPrefix)) {
+    ASSIGN_OR_RETURN(const std::optional<Place> place, FindProducerToken(db, collection, token));
+    if (!place) {
+      return NotFound("token {} is unknown in collection {}", Quote(token), Quote(collection.name));
+    }
+    return ResolvedToken{*place, collection.next};
+  }
+  std::optional<Place> place = ParseMinted(token);
+  if (!place) return InvalidArgument("token {} is garbled: was it cut or changed?", Quote(token));
+  ASSIGN_OR_RETURN(const uint64_t horizon, Horizon(db, collection, place->identity));
+  if (Reach(*place) > horizon) return PastRestore(collection);
+  place->identity = collection.identity;
+  return ResolvedToken{*place, horizon};
+}
+
+StatusOr<std::optional<Place>> FindProducerToken(Database& db, const Collection& collection,
+                                                 std::string_view token) {
+  Rows row = db.Query("SELECT resume_at, marker FROM tokens WHERE collection = ? AND token = ?",
+                      collection.id, token);
+  if (!row.Next()) {
+    RETURN_IF_ERROR(row.status());
+    return std::nullopt;
+  }
+  Place place{.identity = collection.identity, .step = static_cast<uint64_t>(row.Int(0))};
+  if (row.Int(1) == 0) place.record = place.step - 1;
+  return place;
+}
+
+Status PastRestore(const Collection& collection) {
+  return OutOfRange("the token is from past the point that a restore took collection {} back to",
+                    Quote(collection.name));
+}
+
+}  // namespace exampled::storage

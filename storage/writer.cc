@@ -1,0 +1,56 @@
+#include "exampled/proto/protocol.pb.h"
+#include "proto/names.h"
+#include "storage/appender.h"
+#include "storage/cursor_table.h"
+#include "storage/deletion.h"
+#include "storage/sources.h"
+#include "storage/store.h"
+
+namespace exampled::storage {
+namespace {
+
+// The collection with this transaction's earlier appends in it.
+StatusOr<Collection> Current(Database& db, Appender& appender, std::string_view name) {
+  RETURN_IF_ERROR(appender.Flush());
+  return GetCollection(db, name);
+}
+
+}  // namespace
+
+Status Writer::Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
+                      ExampleCheck check, wire::Appended& result) {
+  return appender_.Append(request, records, owner, check, result);
+}
+
+Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,
+                           wire::SourceClaimed& result) {
+  RETURN_IF_ERROR(CheckName("collection", request.collection()));
+  ASSIGN_OR_RETURN(Source source, Source::Load(db_, request.collection(), owner, request.name()));
+  return source.Claim(db_, now_, result);
+}
+
+StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selection& selection,
+                                  Owner owner) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  ASSIGN_OR_RETURN(Scan scan, CursorTable(db_, current).Open(selection, owner, now_));
+  RETURN_IF_ERROR(Estimate(db_, current, scan));
+  return scan;
+}
+
+Status Writer::CommitCursor(const wire::CommitCursor& request, Owner owner) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, request.collection()));
+  return CursorTable(db_, current).Commit(request, owner, now_);
+}
+
+Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, request.collection()));
+  return CursorTable(db_, current).Delete(request.cursor(), owner);
+}
+
+StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  RETURN_IF_ERROR(MarkDeleted(db_, current));
+  return current.records;
+}
+
+}  // namespace exampled::storage
