@@ -91,4 +91,13 @@ StatusOr<size_t> Input::ReadSome(std::span<char> to) {
   }
 }
 
+StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes) {
+  ASSIGN_OR_RETURN(Input input, Input::Open(path));
+  const StatusOr<bool> too_long = input.Fill(max_bytes + 1);
+  RETURN_IF_ERROR(Annotate(too_long.status(), input.name()));
+  if (*too_long)
+    return InvalidArgument("{} is over the limit of {}", input.name(), ByteSize(max_bytes));
+  return std::string(input.buffered());
+}
+
 }  // namespace exampled

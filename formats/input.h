@@ -76,4 +76,7 @@ class Input {
   bool ended_ = false;
 };
 
+// A small file's content; "-" is standard input. Errors name the file.
+StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes);
+
 }  // namespace exampled

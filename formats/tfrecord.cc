@@ -122,9 +122,13 @@ bool TfRecordReader::Check(const StatusOr<bool>& arrived) {
 }
 
 std::string TfRecordReader::Place() const {
-  return fmt::format("{}: record {} at {}byte {}", input_.name(), Commas(record_.index),
-                     compression_ == Compression::kNone ? "" : "decompressed ",
-                     Commas(record_.offset));
+  return TfRecordPlace(input_.name(), record_.index, record_.offset,
+                       compression_ != Compression::kNone);
+}
+
+std::string TfRecordPlace(std::string_view file, uint64_t index, uint64_t offset, bool compressed) {
+  return fmt::format("{}: record {} at {}byte {}", file, Commas(index),
+                     compressed ? "decompressed " : "", Commas(offset));
 }
 
 void AppendTfRecord(std::string_view data, std::string& to) {

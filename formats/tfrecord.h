@@ -66,6 +66,9 @@ class TfRecordReader {
   Status status_;
 };
 
+// TfRecordReader::Place for a record that the reader has moved past.
+std::string TfRecordPlace(std::string_view file, uint64_t index, uint64_t offset, bool compressed);
+
 // Whether these bytes start with a length and its correct checksum.
 bool StartsWithTfRecordHeader(std::string_view bytes);
 

@@ -1,0 +1,7 @@
+exampled_layer(daemon
+  PUBLIC exampled::storage exampled::ipc exampled::formats spdlog::spdlog
+  PRIVATE tomlplusplus::tomlplusplus Threads::Threads)
+target_compile_definitions(exampled_daemon PUBLIC EXAMPLED_VERSION="${PROJECT_VERSION}")
+
+exampled_program(exampled main.cc LINK exampled::daemon CLI11::CLI11)
+install(TARGETS exampled)

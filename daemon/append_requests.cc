@@ -1,0 +1,31 @@
+#include "daemon/call.h"
+#include "daemon/requests.h"
+#include "formats/example.h"
+
+namespace exampled::daemon {
+
+Task HandleAppend(Call& call) {
+  const wire::Append& request = call.request().append();
+  wire::Appended result;
+  Status judged;
+  const Status status = co_await call.Write([&](storage::Writer& writer) {
+    return judged =
+               writer.Append(request, call.records(), call.peer().uid, ValidateExample, result);
+  });
+  if (status.ok()) {
+    if (result.counts().stored() != 0) call.service().changes.Announce(request.collection());
+    *call.reply().mutable_appended() = std::move(result);
+  } else if (status == judged && !request.skip_invalid() && !result.refusals().empty()) {
+    *call.reply().mutable_error()->mutable_refusal() = result.refusals(0);
+  }
+  co_return status;
+}
+
+Task HandleClaimSource(Call& call) {
+  co_return co_await call.Write([&](storage::Writer& writer) {
+    return writer.ClaimSource(call.request().claim_source(), call.peer().uid,
+                              *call.reply().mutable_source_claimed());
+  });
+}
+
+}  // namespace exampled::daemon

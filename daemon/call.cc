@@ -1,0 +1,61 @@
+#include "daemon/call.h"
+
+#include <exampled/limits.h>
+
+#include "daemon/session.h"
+#include "proto/frames.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Lets the next turn's batches be made while one turn's are being sent, and no more.
+constexpr size_t kMaxUnsentToRead = kReadBatchBytes * 5 / 4;
+
+}  // namespace
+
+const ipc::Peer& Call::peer() const { return session_.peer_; }
+
+Service& Call::service() const { return session_.service_; }
+
+void Call::Send(wire::Reply reply) {
+  reply.set_id(request().id());
+  SendFrames(EncodeFrame(reply));
+}
+
+void Call::SendFrames(std::string frames) { session_.connection_->Send(std::move(frames)); }
+
+void Call::SendNotices(const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    wire::Reply reply;
+    reply.mutable_notice()->set_text(Printable(text));
+    Send(std::move(reply));
+  }
+}
+
+Task Call::Read(ReadWork work) {
+  const Turnstile::Pass pass(session_.reading_, [this] { Wake(); });
+  CO_RETURN_IF_ERROR(co_await Until(
+      [&] { return pass.first() && session_.connection_->unsent() < kMaxUnsentToRead; }));
+  co_return co_await service().readers.Read(work);
+}
+
+Task Call::Write(WriteWork work) { return service().writer.Write(incoming_.bytes(), work); }
+
+Task Call::Until(absl::FunctionRef<bool()> done) {
+  while (cancelled_.ok() && !done()) {
+    co_await Suspend([this](std::coroutine_handle<> waiter) { waiter_ = waiter; });
+  }
+  co_return cancelled_;
+}
+
+void Call::Wake() {
+  if (waiter_) service().loop.Soon(std::exchange(waiter_, nullptr));
+}
+
+void Call::Cancel(const Status& reason) {
+  cancelled_.Update(reason);
+  Wake();
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <coroutine>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+#include <exampled/record_view.h>
+
+#include "daemon/service.h"
+#include "daemon/task.h"
+#include "exampled/proto/protocol.pb.h"
+#include "ipc/connection.h"
+
+namespace exampled::daemon {
+
+class Session;
+
+// A parsed request, with the frame that its records point into.
+struct Incoming {
+  ipc::Frame frame;
+  wire::Request request;
+  std::vector<RecordView> records;
+
+  size_t bytes() const { return frame.bytes().size() + records.size() * sizeof(RecordView); }
+};
+
+// One request, from its frame to its final reply, as its handler sees it.
+class Call {
+ public:
+  Call(Session& session, Incoming incoming) : session_(session), incoming_(std::move(incoming)) {}
+  Call(const Call&) = delete;
+
+  wire::Request& request() { return incoming_.request; }
+  std::span<const RecordView> records() const { return incoming_.records; }
+  const ipc::Peer& peer() const;
+  Service& service() const;
+
+  // Sent when the handler returns OK, unless it is left empty. If the handler fails, anything set
+  // in its `error` goes out with the status.
+  wire::Reply& reply() { return reply_; }
+
+  // Replies that come before the final one.
+  void Send(wire::Reply reply);
+  void SendFrames(std::string frames);
+  void SendNotices(const std::vector<std::string>& texts);
+
+  // Runs on a reading thread, once the client has taken most of what it was sent. A connection's
+  // calls take turns at this, which bounds its memory and its share of the threads.
+  Task Read(ReadWork work);
+
+  // Runs on the writing thread, in the order of the calls, even if the client leaves meanwhile.
+  Task Write(WriteWork work);
+
+  // Waits until `done` holds, asking again after each Wake(). Fails if the call is cancelled.
+  Task Until(absl::FunctionRef<bool()> done);
+  void Wake();
+
+  // Batches that the client is ready for.
+  uint64_t credit = 0;
+
+ private:
+  friend class Session;
+  void Cancel(const Status& reason);
+
+  Session& session_;
+  Incoming incoming_;
+  wire::Reply reply_;
+  Status cancelled_;
+  std::coroutine_handle<> waiter_;
+};
+
+}  // namespace exampled::daemon

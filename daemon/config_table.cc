@@ -1,0 +1,91 @@
+#include "daemon/config_table.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "formats/input.h"
+#include "formats/utf16.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxFileBytes = 1 << 20;
+
+StatusOr<std::string> ReadText(Input input) {
+  RETURN_IF_ERROR(input.Fill(2).status());
+  if (const auto mark = input.buffered().substr(0, 2); mark == "\xff\xfe" || mark == "\xfe\xff") {
+    const std::endian order = mark[0] == '\xff' ? std::endian::little : std::endian::big;
+    input.Consume(2);
+    input.DecodeWith(MakeUtf16Decoder(order));
+  }
+  ASSIGN_OR_RETURN(const bool too_long, input.Fill(kMaxFileBytes + 1));
+  if (too_long) return InvalidArgument("the file is longer than {}", ByteSize(kMaxFileBytes));
+  return std::string(input.buffered());
+}
+
+}  // namespace
+
+struct ConfigTable::Node {
+  std::string path;
+  std::shared_ptr<const toml::table> root;
+  const toml::table& table;
+};
+
+StatusOr<ConfigTable> ConfigTable::Load(const std::string& path) {
+  ASSIGN_OR_RETURN(Input input, Input::Open(path));
+  const StatusOr<std::string> text = ReadText(std::move(input));
+  RETURN_IF_ERROR(Annotate(text.status(), Printable(path)));
+  try {
+    const auto root = std::make_shared<const toml::table>(toml::parse(*text));
+    return ConfigTable(std::make_shared<Node>(Node{path, root, *root}));
+  } catch (const toml::parse_error& error) {
+    return InvalidArgument("{}:{}: {}", Printable(path), error.source().begin.line,
+                           Printable(error.description()));
+  }
+}
+
+Status ConfigTable::CheckKeys(std::initializer_list<std::string_view> known) const {
+  for (const auto& [key, value] : node_->table) {
+    if (std::find(known.begin(), known.end(), key.str()) != known.end()) continue;
+    return Problem(key.str(),
+                   fmt::format("is unknown; the keys here are {}", fmt::join(known, ", ")));
+  }
+  return OkStatus();
+}
+
+Status ConfigTable::Get(std::string_view key, std::string& value) const {
+  const toml::node* node = node_->table.get(key);
+  if (node == nullptr) return OkStatus();
+  if (!node->is_string()) return Problem(key, "must be text in quotes");
+  value = node->as_string()->get();
+  return OkStatus();
+}
+
+Status ConfigTable::GetPath(std::string_view key, std::string& value) const {
+  if (!node_->table.contains(key)) return OkStatus();
+  std::string path;
+  RETURN_IF_ERROR(Get(key, path));
+  if (path.empty() || path.find('\0') != std::string::npos) return Problem(key, "must be a path");
+  if (const char* home = std::getenv("HOME"); home != nullptr && path.starts_with("~/")) {
+    path.replace(0, 1, home);
+  }
+  std::error_code ignored;
+  value = fs::absolute(node_->path, ignored).parent_path() / path;
+  return OkStatus();
+}
+
+Status ConfigTable::Problem(std::string_view key, std::string_view problem) const {
+  const toml::node* node = node_->table.get(key);
+  const toml::source_region& source = node != nullptr ? node->source() : node_->table.source();
+  return InvalidArgument("{}:{}: {} {}", Printable(node_->path), source.begin.line, Quote(key),
+                         problem);
+}
+
+}  // namespace exampled::daemon

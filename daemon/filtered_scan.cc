@@ -1,0 +1,54 @@
+#include "daemon/filtered_scan.h"
+
+#include "daemon/call.h"
+
+namespace exampled::daemon {
+
+Status FilteredScan::Prepare(wire::Selection& selection) {
+  if (selection.where().empty()) return OkStatus();
+  ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(selection.where()));
+  selection.set_where(filter.text());
+  return OkStatus();
+}
+
+Task FilteredScan::Plan(Call& call, const std::string& collection, wire::Selection& selection) {
+  co_return co_await call.Read([&](storage::Reader& reader) {
+    RETURN_IF_ERROR(Prepare(selection));
+    return Start(reader.Plan(collection, selection, call.peer().uid));
+  });
+}
+
+Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
+  ASSIGN_OR_RETURN(scan_, std::move(scan));
+  first_index_ = scan_.deal.IndexAt(scan_.place.step);
+  if (scan_.where.empty()) return OkStatus();
+  ASSIGN_OR_RETURN(filter_, Filter::Parse(scan_.where));
+  return OkStatus();
+}
+
+Status FilteredScan::Advance(storage::Reader& reader, storage::RecordVisitor visit) {
+  if (!filter_) return reader.Advance(scan_, visit);
+  return reader.Advance(scan_, [&](const storage::Record& record) {
+    return !filter_->Matches(record.example, record.position) || visit(record);
+  });
+}
+
+Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
+  do {
+    CO_RETURN_IF_ERROR(
+        co_await call.Read([&](storage::Reader& reader) { return Advance(reader, visit); }));
+    call.SendNotices(TakeWarnings());
+  } while (!scan_.caught_up);
+  co_return OkStatus();
+}
+
+std::vector<std::string> FilteredScan::TakeWarnings() {
+  if (!filter_) return {};
+  // Endless epochs never catch up, but after one they have seen what there is.
+  const bool seen_all = scan_.caught_up ||
+                        (!scan_.order().arrival() &&
+                         scan_.deal.IndexAt(scan_.place.step) - first_index_ >= scan_.range.size());
+  return filter_->TakeWarnings(seen_all);
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/task.h"
+#include "formats/filter.h"
+#include "proto/declarations.h"
+#include "storage/store.h"
+
+namespace exampled::daemon {
+
+class Call;
+
+// A scan of the store with its selection's filter applied.
+class FilteredScan {
+ public:
+  // Checks the selection's filter and rewrites it in the one form that a cursor can compare.
+  static Status Prepare(wire::Selection& selection);
+
+  // For a request that only looks: no cursor is taken over.
+  Task Plan(Call& call, const std::string& collection, wire::Selection& selection);
+  Status Start(StatusOr<storage::Scan> scan);
+
+  // As storage::Reader::Advance, but visits only the records that match.
+  Status Advance(storage::Reader& reader, storage::RecordVisitor visit);
+
+  // Visits every record up to the range's end, in turns with other work.
+  Task VisitAll(Call& call, storage::RecordVisitor visit);
+
+  // What the user should know about the filter, and has not been told yet.
+  std::vector<std::string> TakeWarnings();
+
+  storage::Scan& scan() { return scan_; }
+
+ private:
+  storage::Scan scan_;
+  uint64_t first_index_ = 0;
+  std::optional<Filter> filter_;
+};
+
+}  // namespace exampled::daemon

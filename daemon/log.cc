@@ -1,0 +1,39 @@
+#include "daemon/log.h"
+
+#include <chrono>
+#include <mutex>
+
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include "proto/text.h"
+
+namespace exampled::daemon {
+
+void StartLogging() {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("exampled"));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
+}
+
+void LogLine(Severity severity, std::string_view message) {
+  constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::info, spdlog::level::warn,
+                                                   spdlog::level::err};
+  spdlog::log(kLevels[static_cast<int>(severity)], Printable(message));
+}
+
+void LogSparingly(Severity severity, std::string_view message) {
+  constexpr int kLinesPerMinute = 20;
+  static std::mutex mutex;
+  static std::chrono::steady_clock::time_point minute_ends;
+  static int lines = 0;
+  const std::lock_guard lock(mutex);
+  if (const auto now = std::chrono::steady_clock::now(); now >= minute_ends) {
+    minute_ends = now + std::chrono::minutes(1);
+    lines = 0;
+  }
+  if (lines > kLinesPerMinute) return;
+  LogLine(severity,
+          lines++ < kLinesPerMinute ? message : "more of this minute's problems go unlogged");
+}
+
+}  // namespace exampled::daemon

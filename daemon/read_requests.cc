@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <optional>
+
+#include <exampled/limits.h>
+
+#include "daemon/batcher.h"
+#include "daemon/call.h"
+#include "daemon/requests.h"
+#include "proto/frames.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Remembers that a collection has changed, so that no change is lost between a look and a wait.
+class Follower {
+ public:
+  Follower(Call& call, const std::string& collection)
+      : call_(call), watch_(call.service().changes, collection, [this] {
+          changed_ = true;
+          call_.Wake();
+        }) {}
+
+  Task AwaitChange() {
+    CO_RETURN_IF_ERROR(co_await call_.Until([this] { return changed_; }));
+    changed_ = false;
+    co_return OkStatus();
+  }
+
+ private:
+  Call& call_;
+  bool changed_ = false;
+  Changes::Watch watch_;
+};
+
+Task AwaitCollection(Call& call, Follower& follower) {
+  const std::string& collection = call.request().read().collection();
+  const std::vector<std::string> notice = {fmt::format(
+      "there is no collection {} yet; waiting for its first record", Quote(collection))};
+  for (bool first = true;; first = false) {
+    bool exists = false;
+    CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+      ASSIGN_OR_RETURN(exists, reader.Exists(collection));
+      return OkStatus();
+    }));
+    if (exists) co_return OkStatus();
+    if (first) call.SendNotices(notice);
+    CO_RETURN_IF_ERROR(co_await follower.AwaitChange());
+  }
+}
+
+Task Open(Call& call, FilteredScan& source) {
+  const wire::Read& read = call.request().read();
+  const uid_t owner = call.peer().uid;
+  if (read.has_reconnect() || read.selection().cursor().empty()) {
+    co_return co_await call.Read([&](storage::Reader& reader) {
+      return source.Start(read.has_reconnect()
+                              ? reader.Reconnect(read, owner)
+                              : reader.Plan(read.collection(), read.selection(), owner));
+    });
+  }
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
+  }));
+  // A reader that this one fences out may be waiting for records.
+  call.service().changes.Announce(read.collection());
+  co_return OkStatus();
+}
+
+wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
+  wire::Reply reply;
+  wire::ReadOpened& opened = *reply.mutable_opened();
+  opened.set_token(scan.Token());
+  opened.set_range_end(scan.range.end);
+  opened.set_cardinality(scan.cardinality);
+  if (read.has_limit() && scan.cardinality >= 0) {
+    opened.set_cardinality(std::min<uint64_t>(scan.cardinality, read.limit()));
+  } else if (read.has_limit() && scan.cardinality == storage::kInfinite) {
+    opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::Order::kInfinity));
+  }
+  if (scan.cursor_state) opened.set_cursor_state(*std::exchange(scan.cursor_state, std::nullopt));
+  opened.set_missed(std::exchange(scan.missed, 0));
+  return reply;
+}
+
+}  // namespace
+
+Task HandleRead(Call& call) {
+  wire::Read& read = *call.request().mutable_read();
+  CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
+  call.credit = read.credit();
+  std::optional<Follower> follower;
+  if (read.selection().follow()) {
+    follower.emplace(call, read.collection());
+    if (read.selection().after().empty())
+      CO_RETURN_IF_ERROR(co_await AwaitCollection(call, *follower));
+  }
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await Open(call, source));
+  storage::Scan& scan = source.scan();
+  call.Send(Opened(read, scan));
+
+  Batcher batcher(call.request().id(), read, source);
+  while (!batcher.limit_reached() && !(scan.caught_up && !scan.follow)) {
+    if (scan.caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
+    const uint64_t credit = call.credit;
+    const Status status = co_await call.Read(
+        [&](storage::Reader& reader) { return batcher.Produce(reader, credit); });
+    Batcher::Output output = batcher.Take();
+    call.credit -= std::min(call.credit, output.batches);
+    call.SendFrames(std::move(output.frames));
+    call.SendNotices(source.TakeWarnings());
+    CO_RETURN_IF_ERROR(status);
+  }
+  wire::ReadEnded& ended = *call.reply().mutable_ended();
+  ended.set_range_finished(scan.caught_up && !scan.follow);
+  ended.set_token(ended.range_finished() ? scan.EndToken() : scan.Token());
+  co_return OkStatus();
+}
+
+Task HandlePin(Call& call) {
+  wire::Pin& request = *call.request().mutable_pin();
+  wire::Pinned& pinned = *call.reply().mutable_pinned();
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+    RETURN_IF_ERROR(FilteredScan::Prepare(*request.mutable_selection()));
+    return reader.Pin(request, pinned);
+  }));
+  if (pinned.missed() != 0) {
+    call.SendNotices({Plural(pinned.missed(), "record") + " expired before they could be pinned"});
+  }
+  co_return OkStatus();
+}
+
+Task HandleGet(Call& call) {
+  const wire::Get& request = call.request().get();
+  std::string frame;
+  BeginFrame(wire::Reply::kBatchFieldNumber, frame);
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+    for (const std::string& token : request.tokens()) {
+      RETURN_IF_ERROR(reader.Get(request.collection(), token,
+                                 [&](const RecordView& record) { EncodeRecord(record, frame); }));
+      if (frame.size() >= kReadBatchBytes) break;
+    }
+    return OkStatus();
+  }));
+  EndFrame(0, call.request().id(), wire::RecordBatch(), frame);
+  call.SendFrames(std::move(frame));
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

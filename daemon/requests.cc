@@ -1,0 +1,47 @@
+#include "daemon/requests.h"
+
+#include "daemon/call.h"
+
+namespace exampled::daemon {
+namespace {
+
+Task Fail(Status status) { co_return status; }
+
+}  // namespace
+
+Task Handle(Call& call) {
+  switch (call.request().body_case()) {
+    case wire::Request::kAppend:
+      return HandleAppend(call);
+    case wire::Request::kClaimSource:
+      return HandleClaimSource(call);
+    case wire::Request::kRead:
+      return HandleRead(call);
+    case wire::Request::kPin:
+      return HandlePin(call);
+    case wire::Request::kGet:
+      return HandleGet(call);
+    case wire::Request::kCount:
+      return HandleCount(call);
+    case wire::Request::kDescribe:
+      return HandleDescribe(call);
+    case wire::Request::kCommitCursor:
+      return HandleCommitCursor(call);
+    case wire::Request::kListCursors:
+      return HandleListCursors(call);
+    case wire::Request::kDeleteCursor:
+      return HandleDeleteCursor(call);
+    case wire::Request::kList:
+      return HandleList(call);
+    case wire::Request::kStatus:
+      return HandleStatus(call);
+    case wire::Request::kDelete:
+      return HandleDelete(call);
+    case wire::Request::kHello:
+      return Fail(InvalidArgument("Hello comes only once"));
+    default:
+      return Fail(Unimplemented("exampled " EXAMPLED_VERSION " does not know this request"));
+  }
+}
+
+}  // namespace exampled::daemon

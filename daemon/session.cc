@@ -1,0 +1,151 @@
+#include "daemon/session.h"
+
+#include <algorithm>
+
+#include "daemon/call.h"
+#include "daemon/log.h"
+#include "daemon/requests.h"
+#include "proto/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Past any of these three, the connection is not read until its client or the disk catches up.
+constexpr size_t kMaxOpenCalls = 64;
+constexpr size_t kMaxRequestBytesHeld = 3 << 20;
+constexpr size_t kMaxUnsentBytes = 2 << 20;
+
+// Streams can wait for ever, so they are refused before they could use up kMaxOpenCalls.
+constexpr size_t kMaxStreams = 16;
+
+constexpr auto kHelloPatience = 10s;
+// For a client to take its last replies.
+constexpr auto kGoodbyePatience = 2s;
+
+}  // namespace
+
+Session::Session(Service& service, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
+                 ipc::Callback on_end)
+    : service_(service),
+      connection_(std::move(connection)),
+      peer_(std::move(peer)),
+      on_end_(std::move(on_end)),
+      deadline_(service.loop) {}
+
+Session::~Session() = default;
+
+void Session::Start(const Status& admission) {
+  connection_->Start(*this);
+  if (!admission.ok()) return OnBadFrame(admission);
+  deadline_.Start(kHelloPatience, [this] { End(Unavailable("no Hello came in time")); });
+}
+
+void Session::End(const Status& reason) {
+  ending_.Update(reason);
+  for (const auto& [id, call] : calls_) call->Cancel(ending_);
+  Settle();
+}
+
+void Session::OnFrame(ipc::Frame frame) {
+  Incoming incoming{std::move(frame)};
+  Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
+  if (status.ok()) status = Accept(std::move(incoming));
+  status.ok() ? Settle() : OnBadFrame(status);
+}
+
+void Session::OnBadFrame(const Status& problem) {
+  LogSparingly(Severity::kWarning, fmt::format("closing the connection of process {} (uid {}): {}",
+                                               peer_.pid, peer_.uid, Message(problem)));
+  End(problem);
+}
+
+void Session::OnSent() {
+  reading_.WakeFirst();
+  Settle();
+}
+
+void Session::OnClosed() {
+  closed_ = true;
+  End(Cancelled("the client has gone"));
+}
+
+Status Session::Accept(Incoming incoming) {
+  if (!greeted_) return Greet(incoming);
+  const wire::Request& request = incoming.request;
+  const auto open = calls_.find(request.id());
+  if (request.has_credit() || request.has_cancel()) {
+    // The call may have ended while this was on its way.
+    if (open == calls_.end()) return OkStatus();
+    if (request.has_cancel()) open->second->Cancel(Cancelled("the client cancelled the request"));
+    open->second->credit += request.credit().batches();
+    open->second->Wake();
+  } else if (request.id() == 0 || open != calls_.end()) {
+    return InvalidArgument("a request needs an id that is not 0 and not in use");
+  } else if (request.has_read() && streams_ == kMaxStreams) {
+    SendError(request.id(), ResourceExhausted("a connection may have {} reads open", kMaxStreams));
+  } else {
+    Run(std::move(incoming));
+  }
+  return OkStatus();
+}
+
+Status Session::Greet(const Incoming& incoming) {
+  const uint32_t version = incoming.request.hello().version();
+  if (version == 0) return InvalidArgument("the first request must be a Hello with a version");
+  greeted_ = true;
+  deadline_.Stop();
+  wire::Reply reply;
+  reply.set_id(incoming.request.id());
+  reply.mutable_hello()->set_version(std::min(version, kProtocolVersion));
+  connection_->Send(EncodeFrame(reply));
+  return OkStatus();
+}
+
+Detached Session::Run(Incoming incoming) {
+  const uint64_t id = incoming.request.id();
+  const size_t bytes = incoming.bytes();
+  const size_t streams = incoming.request.has_read() ? 1 : 0;
+  Call call(*this, std::move(incoming));
+  calls_[id] = &call;
+  request_bytes_ += bytes;
+  streams_ += streams;
+
+  const Status status = co_await Handle(call);
+  if (!status.ok()) ToWire(status, *call.reply().mutable_error());
+  if (absl::IsDataLoss(status) || absl::IsInternal(status)) {
+    LogSparingly(Severity::kError, Message(status));
+  }
+  if (call.reply().body_case() != wire::Reply::BODY_NOT_SET) call.Send(std::move(call.reply()));
+
+  calls_.erase(id);
+  request_bytes_ -= bytes;
+  streams_ -= streams;
+  Settle();
+}
+
+void Session::SendError(uint64_t id, const Status& status) {
+  wire::Reply reply;
+  reply.set_id(id);
+  ToWire(status, *reply.mutable_error());
+  connection_->Send(EncodeFrame(reply));
+}
+
+void Session::Settle() {
+  // With only streams open nothing would end by itself, and their credit must still come in.
+  const bool busy = calls_.size() >= kMaxOpenCalls ||
+                    (request_bytes_ >= kMaxRequestBytesHeld && calls_.size() > streams_);
+  connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);
+  if (ending_.ok() || !calls_.empty()) return;
+  if (closed_) {
+    if (on_end_) service_.loop.Soon(std::exchange(on_end_, nullptr));
+  } else if (!std::exchange(said_goodbye_, true)) {
+    SendError(0, ending_);
+    deadline_.Start(kGoodbyePatience, [this] { connection_->Close(); });
+  } else if (connection_->unsent() == 0) {
+    connection_->Close();
+  }
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+#include "daemon/service.h"
+#include "daemon/task.h"
+#include "ipc/connection.h"
+
+namespace exampled::daemon {
+
+class Call;
+struct Incoming;
+
+// One client's connection: its handshake, its open calls, and the bounds on what it can cost.
+class Session : private ipc::Connection::Handler {
+ public:
+  // `on_end` comes from the loop once the connection is closed and its last call is over, and may
+  // destroy the session.
+  Session(Service& service, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
+          ipc::Callback on_end);
+  ~Session() override;
+
+  // Starts serving; or, given an error, says that to the client and ends.
+  void Start(const Status& admission);
+
+  // Takes no more requests, ends those that wait, lets accepted changes finish and be answered,
+  // says why, and closes.
+  void End(const Status& reason);
+
+ private:
+  friend class Call;
+
+  void OnFrame(ipc::Frame frame) override;
+  void OnBadFrame(const Status& problem) override;
+  void OnSent() override;
+  void OnClosed() override;
+
+  Status Accept(Incoming incoming);
+  Status Greet(const Incoming& incoming);
+  Detached Run(Incoming incoming);
+  void SendError(uint64_t id, const Status& status);
+  // Pauses, resumes, closes or ends, as the state now calls for.
+  void Settle();
+
+  Service& service_;
+  std::unique_ptr<ipc::Connection> connection_;
+  ipc::Peer peer_;
+  ipc::Callback on_end_;
+  ipc::Timer deadline_;
+  std::unordered_map<uint64_t, Call*> calls_;
+  Turnstile reading_;
+  size_t streams_ = 0;
+  size_t request_bytes_ = 0;
+  bool greeted_ = false;
+  Status ending_;
+  bool said_goodbye_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace exampled::daemon

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <thread>
+
+#include <absl/functional/function_ref.h>
+
+#include "daemon/job_queue.h"
+#include "daemon/task.h"
+#include "ipc/loop.h"
+#include "storage/store.h"
+
+namespace exampled::daemon {
+
+using WriteWork = absl::FunctionRef<Status(storage::Writer&)>;
+using StoreWork = absl::FunctionRef<Status(storage::Store&)>;
+
+// The one thread that changes the store. Work is done in the order in which it was awaited.
+class WriteThread {
+ public:
+  WriteThread(ipc::Loop& loop, storage::Store& store);
+  ~WriteThread();
+
+  // Shares a transaction with whatever else is waiting, and ends once that is durable. `bytes` is
+  // about how much it writes.
+  Task Write(size_t bytes, WriteWork work);
+
+  // Runs alone, outside any transaction.
+  Task Maintain(StoreWork work);
+
+ private:
+  struct Job;
+
+  Task Submit(Job& job);
+  void Run();
+
+  ipc::Loop& loop_;
+  storage::Store& store_;
+  JobQueue<Job> queue_;
+  std::thread thread_;
+};
+
+}  // namespace exampled::daemon

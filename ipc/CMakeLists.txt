@@ -1,0 +1,1 @@
+exampled_layer(ipc PUBLIC exampled::proto PRIVATE PkgConfig::libuv Threads::Threads)

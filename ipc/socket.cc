@@ -1,0 +1,134 @@
+#include "ipc/socket.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include <exampled/limits.h>
+
+#include "proto/text.h"
+
+namespace exampled::ipc {
+namespace {
+
+constexpr size_t kBufferBytes = 16 << 10;
+
+// Whether `fd` is ready before the deadline, and the bell silent. Either may be absent.
+bool Wait(int fd, short events, Deadline deadline, const Bell* bell, bool& rang) {
+  std::array<pollfd, 2> polled{{{fd, events}, {bell != nullptr ? bell->fd() : -1, POLLIN}}};
+  while (true) {
+    const auto now = std::chrono::steady_clock::now();
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now) - now);
+    const int timeout = deadline == kNever ? -1 : std::min<int64_t>(left.count(), 1 << 30);
+    if (::poll(polled.data(), polled.size(), timeout) > 0) {
+      rang = polled[1].revents != 0;
+      return !rang;
+    }
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+  }
+}
+
+Status Lost(int error) {
+  if (error == 0 || error == EPIPE || error == ECONNRESET) {
+    return Unavailable("the daemon closed the connection");
+  }
+  return Unavailable("the connection failed: {}", std::generic_category().message(error));
+}
+
+}  // namespace
+
+Deadline After(std::chrono::milliseconds wait) {
+  const Deadline now = std::chrono::steady_clock::now();
+  return wait >= std::chrono::floor<std::chrono::milliseconds>(kNever - now) ? kNever : now + wait;
+}
+
+Status MakeAddress(const std::string& path, sockaddr_un& address) {
+  address = {.sun_family = AF_UNIX};
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    return InvalidArgument("{} is not a path for a socket", Quote(path));
+  }
+  if (path.size() >= sizeof address.sun_path) {
+    return InvalidArgument("the socket's path {} has {} bytes; Linux allows {}", Quote(path),
+                           path.size(), sizeof address.sun_path - 1);
+  }
+  path.copy(address.sun_path, path.size());
+  return OkStatus();
+}
+
+StatusOr<Bell> Bell::Make() {
+  Descriptor fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  if (!fd) return SystemError(errno, "cannot make an eventfd");
+  return Bell(std::move(fd));
+}
+
+void Bell::Ring() const { ::eventfd_write(fd_.get(), 1); }
+
+void Bell::Reset() const {
+  eventfd_t rings = 0;
+  ::eventfd_read(fd_.get(), &rings);
+}
+
+bool SleepUntil(Deadline deadline, const Bell* bell) {
+  bool rang = false;
+  Wait(-1, 0, deadline, bell, rang);
+  return !rang;
+}
+
+StatusOr<Socket> Socket::Connect(const std::string& path) {
+  sockaddr_un address;
+  RETURN_IF_ERROR(MakeAddress(path, address));
+  Descriptor fd(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (fd && ::connect(fd.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) {
+    return Socket(std::move(fd));
+  }
+  const int error = errno;
+  if (error == ENOENT || error == ECONNREFUSED) {
+    return Unavailable("no daemon is listening at {}; start exampled, or name its socket",
+                       Printable(path));
+  }
+  if (error == EAGAIN) return Unavailable("the daemon at {} is not answering", Printable(path));
+  return SystemError(error, "cannot connect to " + Printable(path));
+}
+
+Socket::Socket(Descriptor fd) : fd_(std::move(fd)), decoder_(kMaxReplyBytes, kBufferBytes) {
+  WidenSendBuffer(fd_.get());
+}
+
+Status Socket::Send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0 && errno != EAGAIN && errno != EINTR) return Lost(errno);
+    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
+    bool rang = false;
+    if (!bytes.empty()) Wait(fd_.get(), POLLOUT, kNever, nullptr, rang);
+  }
+  return OkStatus();
+}
+
+StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Bell* bell) {
+  while (true) {
+    if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
+    const std::span<char> room = decoder_.Room();
+    const ssize_t received = ::recv(fd_.get(), room.data(), room.size(), MSG_DONTWAIT);
+    if (received > 0) {
+      decoder_.Received(received);
+    } else if (received == 0 || (errno != EAGAIN && errno != EINTR)) {
+      return Lost(received == 0 ? 0 : errno);
+    } else if (bool rang = false; !Wait(fd_.get(), POLLIN, deadline, bell, rang)) {
+      return std::nullopt;
+    }
+  }
+}
+
+void WidenSendBuffer(int fd) {
+  const int bytes = kReadBatchBytes;
+  ::setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+}
+
+}  // namespace exampled::ipc

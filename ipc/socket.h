@@ -1,0 +1,65 @@
+// The client's end of a connection. It needs no event loop, and leaves signals alone.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ipc/frame_decoder.h"
+#include "proto/descriptor.h"
+#include "proto/status.h"
+
+struct sockaddr_un;
+
+namespace exampled::ipc {
+
+using Deadline = std::chrono::steady_clock::time_point;
+inline constexpr Deadline kNever = Deadline::max();
+
+// Saturates at kNever.
+Deadline After(std::chrono::milliseconds wait);
+
+// Refuses a path that does not fit, which the kernel would cut short.
+Status MakeAddress(const std::string& path, sockaddr_un& address);
+
+// Ends a wait in another thread.
+class Bell {
+ public:
+  static StatusOr<Bell> Make();
+
+  // Safe in a signal handler. It stays rung until Reset().
+  void Ring() const;
+  void Reset() const;
+  int fd() const { return fd_.get(); }
+
+ private:
+  explicit Bell(Descriptor fd) : fd_(std::move(fd)) {}
+
+  Descriptor fd_;
+};
+
+// Returns false if the bell, which may be null, rang first.
+bool SleepUntil(Deadline deadline, const Bell* bell);
+
+// A connection that cannot be made, or that is lost, is UNAVAILABLE.
+class Socket {
+ public:
+  static StatusOr<Socket> Connect(const std::string& path);
+  explicit Socket(Descriptor fd);
+
+  // Waits for as long as the peer takes to make room.
+  Status Send(std::string_view bytes);
+
+  // Absent if the deadline passed or the bell rang before a whole frame was there.
+  StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever, const Bell* bell = nullptr);
+
+ private:
+  Descriptor fd_;
+  FrameDecoder decoder_;
+};
+
+// Asks for a send buffer that holds a whole batch, so that the two ends take turns less often.
+void WidenSendBuffer(int fd);
+
+}  // namespace exampled::ipc
