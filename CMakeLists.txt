@@ -12,13 +12,13 @@ include(cmake/Layer.cmake)
 
 # From the bottom up: a layer links only layers that come before it.
 foreach(layer proto formats storage ipc client daemon cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
   add_subdirectory(${layer})
-  endif()
 endforeach()
+include(cmake/Install.cmake)
 
 if(EXAMPLED_DEVELOP)
   enable_testing()
   add_subdirectory(bench)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

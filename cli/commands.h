@@ -1,0 +1,21 @@
+// Each command declares itself, in a file of its name.
+#pragma once
+
+#include "cli/command.h"
+
+namespace exampled::cli {
+
+void AddImport(Command& root);
+void AddAppend(Command& root);
+void AddRead(Command& root);
+void AddExport(Command& root);
+void AddGet(Command& root);
+void AddPin(Command& root);
+void AddCount(Command& root);
+void AddDescribe(Command& root);
+void AddCursor(Command& root);
+void AddList(Command& root);
+void AddStatus(Command& root);
+void AddDelete(Command& root);
+
+}  // namespace exampled::cli

@@ -1,0 +1,87 @@
+#include "cli/ingest.h"
+
+#include "formats/example.h"
+#include "formats/json_writer.h"
+#include "proto/names.h"
+#include "proto/text.h"
+
+namespace exampled::cli {
+namespace {
+
+constexpr int kMostSkipsTold = 10;
+
+}  // namespace
+
+StatusOr<std::string> Ingest::Begin(const std::string& source, Namer namer) {
+  namer_ = std::move(namer);
+  const auto on_refusal = [this](const Refusal& refusal) {
+    std::string problem = namer_(refusal.position) + " " + refusal.reason;
+    if (skip_invalid_) return NoteSkipped(problem);
+    refused_ = std::move(problem);
+  };
+  ASSIGN_OR_RETURN(writer_, client_.NewWriter(context_.collection, {.skip_invalid = skip_invalid_,
+                                                                    .on_refusal = on_refusal,
+                                                                    .source = source}));
+  return writer_->start_position();
+}
+
+Status Ingest::Add(const RecordView& record, std::string_view position) {
+  Status sizes = CheckTokenSize(record.token.size());
+  if (record.example) sizes.Update(CheckExampleSize(record.example->size()));
+  if (sizes.ok()) return writer_->Append(record, position);
+  return Reject(InvalidArgument("{} {}", namer_(position), Message(sizes)), position);
+}
+
+Status Ingest::Reject(const Status& problem, std::string_view position) {
+  rejected_ = !skip_invalid_;
+  if (rejected_) return problem;
+  NoteSkipped(Message(problem));
+  ++counts_.skipped;
+  return writer_->SetPosition(position);
+}
+
+void Ingest::NoteSkipped(std::string_view problem) {
+  if (skips_told_ > kMostSkipsTold) return;
+  const int told = skips_told_++;
+  if (told < kMostSkipsTold) Say(fmt::format("skipped {}", problem));
+  if (told == kMostSkipsTold) Say("further skipped records are only counted");
+}
+
+Status Ingest::End(const Status& outcome) {
+  // If the writer has just given up on the daemon, Flush would wait all over again.
+  const Status flushed = absl::IsUnavailable(outcome) ? outcome : writer_->Flush();
+  const AppendCounts counts = writer_->counts();
+  writer_.reset();
+  counts_.stored += counts.stored;
+  counts_.duplicates += counts.duplicates;
+  counts_.skipped += counts.skipped;
+  if (flushed.ok() && outcome.ok()) return OkStatus();
+  const std::string stored = Plural(counts_.stored, "new record");
+  // A refusal is about an earlier record than anything that went wrong here since.
+  const bool refused =
+      !refused_.empty() && !absl::IsUnavailable(flushed) && !absl::IsResourceExhausted(flushed);
+  if (!flushed.ok() && !refused) {
+    return ErrorKind{flushed.code()}("{}.\nThe input is stored only in part ({}).",
+                                     Message(flushed), stored);
+  }
+  return InvalidArgument("{}.\nThe records before it are stored ({}).{}",
+                         refused ? refused_ : Message(outcome), stored,
+                         refused || rejected_ ? " Use --skip-invalid to go on without it." : "");
+}
+
+Status Ingest::Report() {
+  // Input with no records still makes its collection.
+  if (counts_.stored == 0) RETURN_IF_ERROR(client_.Append(context_.collection, {}).status());
+  if (!context_.json) {
+    return context_.PrintLine(
+        fmt::format("stored {}, {}, {} skipped", Plural(counts_.stored, "record"),
+                    Plural(counts_.duplicates, "duplicate"), Commas(counts_.skipped)));
+  }
+  std::string text;
+  JsonWriter json(text);
+  json.BeginObject().Key("stored").Uint(counts_.stored).Key("duplicates").Uint(counts_.duplicates);
+  json.Key("skipped").Uint(counts_.skipped).EndObject();
+  return context_.PrintLine(text);
+}
+
+}  // namespace exampled::cli

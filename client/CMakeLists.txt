@@ -1,0 +1,1 @@
+exampled_layer(client PUBLIC exampled::formats PRIVATE exampled::ipc Threads::Threads)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include <exampled/writer.h>
+
+#include "client/batch.h"
+#include "ipc/socket.h"
+
+namespace exampled {
+
+// Where a writer's producers and its pump meet. Its lock is never held across a system call that
+// waits, so a producer is held up for no longer than a copy takes.
+class BatchQueue {
+ public:
+  BatchQueue(const WriterOptions& options, const ipc::Bell& pump)
+      : max_delay_(options.max_delay), max_bytes_(options.max_queued_bytes), pump_(pump) {}
+
+  // For producers. Without a record, Push only moves the source's position.
+  Status Push(const RecordView* record, std::string_view position, bool wait);
+  Status Flush();
+  // Flushes without trying again, and tells the pump to end.
+  void Close();
+  AppendCounts counts() const;
+
+  // For the pump: a batch that should be sent now; or else when to ask again.
+  std::optional<Batch> Pop(ipc::Deadline& next);
+  // `refused` is not OK if the batch was cut short before a record that stops the writer.
+  void Acknowledge(size_t bytes, const AppendCounts& total, const Status& refused);
+  // Until the next Flush if `resumable`, and otherwise for good.
+  void Stop(const Status& reason, bool resumable);
+  // Waits while it is stopped. False once it is closed.
+  bool AwaitWork();
+
+ private:
+  Status Drain(std::unique_lock<std::mutex>& lock);
+
+  const std::chrono::milliseconds max_delay_;
+  const size_t max_bytes_;
+  const ipc::Bell& pump_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  // Not yet popped. The last takes more records unless it is full.
+  std::deque<Batch> batches_;
+  ipc::Deadline last_due_;
+  uint64_t records_ = 0;
+  size_t unacknowledged_bytes_ = 0;
+  uint64_t begun_ = 0;
+  uint64_t acknowledged_ = 0;
+  AppendCounts counts_;
+  Status stopped_;
+  bool resumable_ = false;
+  bool closed_ = false;
+};
+
+}  // namespace exampled

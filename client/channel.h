@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <exampled/client.h>
+
+#include "exampled/proto/protocol.pb.h"
+#include "ipc/socket.h"
+
+namespace exampled {
+
+// A reply, with the frame that its records point into.
+struct Received {
+  ipc::Frame frame;
+  wire::Reply reply;
+  std::vector<RecordView> records;
+};
+
+// A conversation with the daemon, and the patience to start it again. UNAVAILABLE from any call
+// means that the connection is gone.
+class Channel {
+ public:
+  explicit Channel(ClientOptions options) : options_(std::move(options)) {}
+
+  const ClientOptions& options() const { return options_; }
+  bool connected() const { return socket_.has_value(); }
+
+  // One attempt, with the handshake. Does nothing if it is connected.
+  Status Connect();
+  void Disconnect() { socket_.reset(); }
+
+  // A failure shows in the next Receive, after any replies that came before it.
+  void Send(std::string_view frames);
+
+  // False if the deadline passed or the bell rang. A notice has been passed on to the user.
+  StatusOr<bool> Receive(Received& received, ipc::Deadline deadline = ipc::kNever,
+                         const ipc::Bell* bell = nullptr);
+
+  // Disconnects and waits a little, longer each time. Fails once the daemon has given no good reply
+  // for `retry_for`.
+  Status Backoff(const Status& cause, const ipc::Bell* bell = nullptr);
+
+  enum class Retry { kAlways, kIfNotSent };
+  // Sends a request and returns its one reply; an Error becomes the status.
+  StatusOr<Received> Call(wire::Request& request, Retry retry = Retry::kAlways);
+  // `retried` is set if the frame may have reached the daemon more than once.
+  StatusOr<Received> Call(std::string_view frame, Retry retry, bool& retried);
+
+  static constexpr uint64_t kCallId = 1;
+
+ private:
+  StatusOr<bool> ReceiveOne(Received& received, ipc::Deadline deadline, const ipc::Bell* bell);
+
+  ClientOptions options_;
+  std::optional<ipc::Socket> socket_;
+  std::optional<ipc::Deadline> give_up_at_;
+  std::chrono::milliseconds pause_{0};
+};
+
+}  // namespace exampled

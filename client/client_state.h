@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <exampled/client.h>
+
+#include "client/channel.h"
+#include "client/messages.h"
+#include "proto/names.h"
+
+namespace exampled {
+
+struct Client::State {
+  // The anonymous source behind Client::Append, for one collection.
+  struct Appending {
+    wire::Append header;
+    AppendCounts counts;
+  };
+
+  Channel channel;
+  std::map<std::string, Appending, std::less<>> appending;
+};
+
+// Fills in the fields that most requests have.
+template <typename Request>
+Status Address(std::string_view collection, Request& request) {
+  RETURN_IF_ERROR(CheckName("collection", collection));
+  request.set_collection(std::string(collection));
+  return OkStatus();
+}
+
+template <typename Request>
+Status Address(std::string_view collection, const Selection& selection, Request& request) {
+  RETURN_IF_ERROR(Address(collection, request));
+  return ToWire(selection, *request.mutable_selection());
+}
+
+}  // namespace exampled

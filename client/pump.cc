@@ -1,0 +1,157 @@
+#include "client/pump.h"
+
+#include <csignal>
+
+#include "client/messages.h"
+#include "proto/frames.h"
+#include "proto/text.h"
+
+namespace exampled {
+namespace {
+
+// Few enough that their replies always fit in the daemon's buffers, so that sending cannot
+// deadlock.
+constexpr size_t kMaxInFlight = 16;
+
+// A thread that the host's signals never land on.
+template <typename Work>
+std::thread DeafThread(Work work) {
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  std::thread thread(std::move(work));
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return thread;
+}
+
+}  // namespace
+
+Writer::Pump::Pump(const ClientOptions& client, WriterOptions options, ipc::Bell bell)
+    : options_(std::move(options)),
+      bell_(std::move(bell)),
+      queue_(options_, bell_),
+      channel_(client) {}
+
+StatusOr<std::unique_ptr<Writer::Pump>> Writer::Pump::Start(const ClientOptions& client,
+                                                            std::string_view collection,
+                                                            WriterOptions options) {
+  ASSIGN_OR_RETURN(ipc::Bell bell, ipc::Bell::Make());
+  std::unique_ptr<Pump> pump(new Pump(client, std::move(options), std::move(bell)));
+  pump->header_.set_collection(std::string(collection));
+  pump->header_.set_skip_invalid(pump->options_.skip_invalid);
+  if (pump->options_.source.empty()) {
+    MakeAnonymous(*pump->header_.mutable_source());
+  } else {
+    RETURN_IF_ERROR(pump->Claim());
+  }
+  pump->thread_ = DeafThread([self = pump.get()] { self->Run(); });
+  return pump;
+}
+
+Writer::Pump::~Pump() {
+  if (!thread_.joinable()) return;
+  queue_.Close();
+  thread_.join();
+}
+
+Status Writer::Pump::Claim() {
+  wire::Request request;
+  request.mutable_claim_source()->set_collection(header_.collection());
+  request.mutable_claim_source()->set_name(options_.source);
+  ASSIGN_OR_RETURN(const Received received, channel_.Call(request));
+  const wire::SourceClaimed& claimed = received.reply.source_claimed();
+  header_.mutable_source()->set_name(options_.source);
+  header_.mutable_source()->set_lease(claimed.lease());
+  acknowledged_ = claimed.sequence();
+  source_counts_ = FromWire(claimed.counts());
+  start_position_ = claimed.position();
+  return OkStatus();
+}
+
+void Writer::Pump::Run() {
+  const bool patient = channel_.options().retry_for == std::chrono::milliseconds::max();
+  while (queue_.AwaitWork()) {
+    Status status = Step();
+    if (status.ok()) continue;
+    channel_.Disconnect();
+    const bool disk_full = absl::IsResourceExhausted(status);
+    const bool passing = disk_full || absl::IsUnavailable(status);
+    if (passing && in_flight_.empty()) continue;
+    if (passing && (patient || !disk_full)) status = channel_.Backoff(status);
+    if (!status.ok()) queue_.Stop(status, passing);
+  }
+}
+
+Status Writer::Pump::Step() {
+  if (!channel_.connected()) sent_ = 0;
+  ipc::Deadline next = ipc::kNever;
+  if (sent_ == in_flight_.size() && sent_ < kMaxInFlight && refused_.ok()) {
+    if (std::optional<Batch> batch = queue_.Pop(next)) in_flight_.push_back({*std::move(batch)});
+  }
+  if (sent_ < in_flight_.size()) {
+    RETURN_IF_ERROR(channel_.Connect());
+    InFlight& flight = in_flight_[sent_++];
+    ++flight.times_sent;
+    header_.mutable_source()->set_sequence(acknowledged_ + sent_);
+    channel_.Send(flight.batch.Frame(header_));
+    next = {};
+  }
+  Received received;
+  bool arrived = false;
+  if (channel_.connected()) {
+    ASSIGN_OR_RETURN(arrived, channel_.Receive(received, next, &bell_));
+  } else {
+    ipc::SleepUntil(next, &bell_);
+  }
+  if (!arrived) bell_.Reset();
+  if (!arrived || in_flight_.empty() || received.reply.id() != acknowledged_ + 1) return OkStatus();
+  if (received.reply.has_error()) return OnError(received.reply.error());
+  return received.reply.has_appended() ? OnAppended(received.reply.appended()) : OkStatus();
+}
+
+Status Writer::Pump::OnAppended(const wire::Appended& appended) {
+  for (const wire::Refusal& refusal : appended.refusals()) Report(refusal);
+  const AppendCounts before = std::exchange(source_counts_, FromWire(appended.source_counts()));
+  counts_.stored += source_counts_.stored - before.stored;
+  counts_.duplicates += source_counts_.duplicates - before.duplicates;
+  counts_.skipped += source_counts_.skipped - before.skipped;
+  queue_.Acknowledge(in_flight_.front().batch.bytes(), counts_, refused_);
+  in_flight_.pop_front();
+  --sent_;
+  ++acknowledged_;
+  return refused_;
+}
+
+Status Writer::Pump::OnError(const wire::Error& error) {
+  // Whatever was sent after this batch is being refused as a gap.
+  channel_.Disconnect();
+  Status status = FromWire(error);
+  InFlight& first = in_flight_.front();
+  // The daemon has forgotten this writer. A new name is safe if no earlier copy can have been
+  // stored.
+  if (absl::IsNotFound(status) && header_.source().anonymous() && first.times_sent == 1) {
+    MakeAnonymous(*header_.mutable_source());
+    acknowledged_ = 0;
+    source_counts_ = {};
+    return OkStatus();
+  }
+  if (!error.has_refusal() || error.refusal().index() >= first.batch.records()) return status;
+  Report(error.refusal());
+  const uint64_t index = first.batch.first_index() + error.refusal().index();
+  refused_ = ErrorKind{status.code()}("record {} {}; the records before it are stored",
+                                      Commas(index), error.refusal().reason());
+  if (error.refusal().index() == 0) return refused_;
+  first.batch.Truncate(error.refusal().index());
+  in_flight_.erase(in_flight_.begin() + 1, in_flight_.end());
+  return OkStatus();
+}
+
+void Writer::Pump::Report(const wire::Refusal& refusal) const {
+  const Batch& batch = in_flight_.front().batch;
+  if (!options_.on_refusal || refusal.index() >= batch.records()) return;
+  options_.on_refusal({batch.first_index() + refusal.index(),
+                       std::string(batch.PositionAfter(refusal.index())), refusal.reason()});
+}
+
+}  // namespace exampled

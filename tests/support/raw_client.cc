@@ -1,0 +1,41 @@
+#include "tests/support/raw_client.h"
+
+#include <google/protobuf/text_format.h>
+
+#include "proto/frames.h"
+#include "tests/support/test.h"
+
+namespace exampled {
+
+using namespace std::chrono_literals;
+
+RawClient::RawClient(const std::string& socket, bool greet)
+    : socket_(VALUE(ipc::Socket::Connect(socket))) {
+  if (greet) REQUIRE(Call("id: 1 hello { version: 1 }").hello().version() == 1);
+}
+
+wire::Request RawClient::Parse(const std::string& text) {
+  wire::Request request;
+  REQUIRE(google::protobuf::TextFormat::ParseFromString(text, &request));
+  return request;
+}
+
+void RawClient::Send(const wire::Request& request) { SendBytes(EncodeFrame(request)); }
+
+void RawClient::SendBytes(std::string_view bytes) { socket_.Send(bytes).IgnoreError(); }
+
+wire::Reply RawClient::Receive() {
+  const std::optional<ipc::Frame> frame = VALUE(socket_.Receive(ipc::After(60s)));
+  REQUIRE(frame);
+  wire::Reply reply;
+  REQUIRE(reply.ParseFromString(std::string(frame->bytes())));
+  return reply;
+}
+
+bool RawClient::Closed() { return absl::IsUnavailable(socket_.Receive(ipc::After(60s)).status()); }
+
+Status StatusOf(const wire::Reply& reply) {
+  return reply.has_error() ? FromWire(reply.error()) : OkStatus();
+}
+
+}  // namespace exampled
