@@ -20,6 +20,18 @@ std::string FullName(const CLI::App& app) {
   return app.get_name() + (chosen.empty() ? "" : " " + FullName(*chosen.front()));
 }
 
+// CLI11 would split a file or token named "[a,b]" in two. A NUL, which no argument has, prevents
+// that. It also wants the arguments backwards.
+std::vector<std::string> Shield(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    if (arguments.emplace_back(argv[i]).starts_with('[')) arguments.back() += '\0';
+  }
+  return arguments;
+}
+
+std::string Unshield(const std::string& value) { return value.substr(0, value.find('\0')); }
+
 int ReportWrongCall(const CLI::App& app, std::string_view problem) {
   Say(fmt::format("{}\nSee {} --help.", problem, FullName(app)));
   return kWrongCall;
@@ -60,15 +72,16 @@ int Command::Main(int argc, char** argv, const std::function<void(Command&)>& de
       "How long to wait for a daemon that goes away. Default: 30s");
   declare(root);
   try {
-    app.parse(argc, argv);
+    app.parse(Shield(argc, argv));
   } catch (const CLI::Success& done) {
     return app.exit(done);
   } catch (const CLI::ValidationError& error) {
     return ReportWrongCall(app, error.what());
   } catch (const CLI::ParseError& error) {
     const std::vector<std::string> unknown = app.remaining(true);
-    return ReportWrongCall(app, unknown.empty() ? Printable(error.what())
-                                                : "did not expect " + Quote(unknown.front()));
+    return ReportWrongCall(app, unknown.empty()
+                                    ? Printable(error.what())
+                                    : "did not expect " + Quote(Unshield(unknown.front())));
   }
   if (!chosen) {
     fmt::print(stderr, "{}", app.help());
@@ -91,7 +104,7 @@ Command Command::Subcommand(const std::string& name, const std::string& summary)
 
 CLI::Option* Command::Add(const std::string& name, const Parser& parser, const std::string& help) {
   const auto take = [name, parser](const std::string& text) {
-    const Status status = parser(text);
+    const Status status = parser(Unshield(text));
     if (!status.ok()) throw CLI::ValidationError(fmt::format("{} {}", name, Message(status)));
   };
   return app_.add_option_function<std::string>(name, take, help)->type_name("");
@@ -116,9 +129,9 @@ Command& Command::OptionalArgument(const std::string& name, const Parser& parser
 
 Command& Command::Arguments(const std::string& name, std::vector<std::string>& to,
                             const std::string& help) {
-  // One at a time: as a list, CLI11 would split a value that looks like "[a,b]".
   app_.add_option(name, CLI::callback_t(), help)
-      ->each([&to](const std::string& value) { to.push_back(value); })
+      ->each([&to](const std::string& value) { to.push_back(Unshield(value)); })
+      ->allow_extra_args()
       ->expected(1, -1)
       ->type_name("")
       ->required();

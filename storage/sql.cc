@@ -1,5 +1,6 @@
 #include "storage/sql.h"
 
+#include <cerrno>
 #include <chrono>
 #include <system_error>
 #include <thread>
@@ -26,8 +27,9 @@ int WaitWhileBusy(void* /*unused*/, int attempt) {
 }
 
 Status ToStatus(sqlite3* db, int code) {
+  // SQLite does not note the cause of a failed commit, but it is still in errno.
+  const int error = sqlite3_system_errno(db) != 0 ? sqlite3_system_errno(db) : errno;
   const std::string detail = Printable(sqlite3_errmsg(db));
-  const int error = sqlite3_system_errno(db);
   const int kind = code & 0xff;
   const bool system = kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN;
   if (kind == SQLITE_FULL || (system && (error == ENOSPC || error == EDQUOT || error == EFBIG))) {

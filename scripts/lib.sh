@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the project's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_dir=${EXAMPLED_BUILD_DIR:-build}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of these Debian packages that are missing.
+need_packages() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    "${missing[@]}" >&2
+}
+
+# Installs what the build needs, and configures it with these options.
+configure() {
+  need_packages g++ cmake make ninja-build ccache pkg-config catch2 libabsl-dev libcli11-dev \
+    libfmt-dev libisal-dev libprotobuf-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev \
+    libuv1-dev protobuf-compiler rapidjson-dev zlib1g-dev
+  # A folder that is configured already keeps its generator.
+  CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING "$@" >&2
+}
+
+# Builds these targets, or all.
+build() {
+  cmake --build "$build_dir" --parallel "$(nproc)" ${1:+--target "$@"} >&2
+}
+
+# Starts a daemon of the script's own, with its files in $scratch, and sets $daemon to its process id.
+start_daemon() {
+  export EXAMPLED_SOCKET=$scratch/socket
+  exampled --socket "$EXAMPLED_SOCKET" --state-dir "$scratch/store" "$@" 2>>"$scratch/log" &
+  daemon=$!
+  disown "$daemon"
+  until examplectl status >/dev/null 2>&1; do
+    kill -0 "$daemon" 2>/dev/null || {
+      cat "$scratch/log" >&2
+      return 1
+    }
+    sleep 0.02
+  done
+}
+
+# Ends the daemon with this signal, and waits until it is gone.
+stop_daemon() {
+  [[ -n ${daemon:-} ]] || return 0
+  kill "-$1" "$daemon" 2>/dev/null || true
+  while kill -0 "$daemon" 2>/dev/null; do sleep 0.02; done
+  daemon=
+}
+
+# Makes the folder $scratch, which goes at exit with any daemon.
+make_scratch() {
+  scratch=$(mktemp -d /tmp/exampled-XXXXXX)
+  trap 'stop_daemon TERM; rm -rf "$scratch"' EXIT
+}
+
+use_built_programs() {
+  PATH=$(realpath "$build_dir")/bin:$PATH
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "exampled/proto/protocol.pb.h"
+#include "storage/sql.h"
+#include "storage/store.h"
+#include "tests/support/files.h"
+
+namespace exampled::storage {
+
+using Strings = std::vector<std::string>;
+
+// A real store with a clock that the test sets. Its examples may be any bytes.
+struct TestStore {
+  TestStore();
+
+  void Reopen();
+  // Another connection to the store's file, for looking behind the scenes and doing damage.
+  std::unique_ptr<Database> Sql() const;
+
+  // One change in a transaction of its own.
+  Status Write(absl::FunctionRef<Status(Writer&)> change) const;
+  // `request` is an Append in text format, for the collection "c" unless it says otherwise.
+  StatusOr<wire::Appended> Append(const std::vector<RecordView>& records,
+                                  const std::string& request = "") const;
+  // `selection` is in text format.
+  StatusOr<Scan> Plan(const std::string& selection = "") const;
+  // Adds the rest of the scan's examples, up to any error.
+  Status Drain(Scan& scan, Strings& examples) const;
+  StatusOr<Strings> Read(const std::string& selection = "") const;
+
+  Scratch scratch;
+  std::atomic<int64_t> now = 1'800'000'000'000;
+  std::unique_ptr<Store> store;
+  std::unique_ptr<Reader> reader;
+};
+
+}  // namespace exampled::storage
