@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include <exampled/limits.h>
+
+#include "formats/saved_model_graph.h"
+
+namespace exampled {
+namespace {
+
+// Where an operation has its keys. Its defaults are the inputs that follow them.
+enum class KeyPlace : uint8_t { kAnInputEach, kThreeInputs, kAttributes };
+
+struct ParseOp {
+  std::string_view name;
+  KeyPlace keys;
+  int first_default = 0;  // Unless it depends on the number of keys.
+  std::string_view dense_types = "Tdense";
+  std::string_view prefix = "";  // Of the other attributes.
+};
+
+constexpr ParseOp kParseOps[] = {
+    {"ParseExample", KeyPlace::kAnInputEach},
+    {"ParseExampleV2", KeyPlace::kThreeInputs, 5},
+    {"ParseSingleExample", KeyPlace::kAttributes, 1},
+    {"ParseSequenceExampleV2", KeyPlace::kThreeInputs, 9, "Tcontext_dense", "context_"},
+    {"ParseSequenceExample", KeyPlace::kAttributes, 2, "Tcontext_dense", "context_"},
+};
+
+// Reads those inputs of one node that are constants.
+class ConstantInputs {
+ public:
+  ConstantInputs(const tf::NodeDef& node, const GraphScope& scope, StepBudget& budget)
+      : node_(node), scope_(scope), budget_(budget) {}
+
+  // Names `count` features from `first` on, if the input has that many strings.
+  void ReadKeys(int input, ParsedFeature* first, size_t count) {
+    const tf::TensorProto* const tensor = count == 0 ? nullptr : Find(input);
+    if (tensor == nullptr) return;
+    const std::optional<TensorValues> keys = ValuesFromProto(*tensor, FeatureKind::kBytes);
+    if (!keys || keys->size() != count) return;
+    for (size_t i = 0; i < count; ++i) first[i].key = keys->strings[i];
+  }
+
+  void ReadDefault(int input, ParsedFeature& feature) {
+    const tf::TensorProto* const tensor = Find(input);
+    const FeatureKind kind = ExactKind(feature.dtype);
+    if (tensor == nullptr || kind == FeatureKind::kNone) return;
+    const Shape shape = ShapeFromProto(tensor->tensor_shape());
+    feature.required = shape && ElementCount(*shape) == 0;
+    std::optional<TensorValues> values = ValuesFromProto(*tensor, kind);
+    if (feature.required || !values || !feature.shape) return;
+    if (values->size() == 0) values = ZeroOf(kind);
+    const size_t length = ElementCount(*feature.shape);
+    const auto repeat_last = [&](auto& list) {
+      if (list.size() < 2 || list.size() >= length || length > kMaxExampleBytes) return;
+      const size_t each =
+          sizeof list[0] + (values->strings.empty() ? 0 : values->strings.back().size());
+      const auto last = list.back();
+      if (budget_.Spend(length * each)) list.resize(length, last);
+    };
+    repeat_last(values->floats);
+    repeat_last(values->int64s);
+    repeat_last(values->strings);
+    feature.default_value = std::move(values);
+  }
+
+ private:
+  // The constant behind nodes that only reshape or repeat its values, or null.
+  const tf::TensorProto* Find(int input) {
+    constexpr int kMostHops = 64;
+    const tf::NodeDef* node = &node_;
+    for (int hops = 0; hops < kMostHops && input < node->input_size(); ++hops) {
+      node = scope_.Source(node->input(input));
+      if (node == nullptr || !budget_.Spend(1 + node->attr_size())) return nullptr;
+      const std::string& op = node->op();
+      if (op == "Const") {
+        const tf::TensorProto& tensor = Attribute(*node, "value").tensor();
+        return budget_.Spend(tensor.ByteSizeLong()) ? &tensor : nullptr;
+      }
+      if (op != "Identity" && op != "Reshape" && op != "Fill") return nullptr;
+      input = op == "Fill" ? 1 : 0;
+    }
+    return nullptr;
+  }
+
+  const tf::NodeDef& node_;
+  const GraphScope& scope_;
+  StepBudget& budget_;
+};
+
+std::vector<ParsedFeature> OfTypes(const tf::AttrValue::List& types) {
+  std::vector<ParsedFeature> features;
+  for (const int dtype : types.type()) features.push_back({.dtype = dtype});
+  return features;
+}
+
+void NameFromList(const tf::AttrValue::List& keys, std::vector<ParsedFeature>& features) {
+  if (keys.s_size() != std::ssize(features)) return;
+  for (int i = 0; i < keys.s_size(); ++i) features[i].key = keys.s(i);
+}
+
+}  // namespace
+
+std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope& scope,
+                                       StepBudget& budget) {
+  const ParseOp* const op = std::find_if(std::begin(kParseOps), std::end(kParseOps),
+                                         [&](const ParseOp& of) { return of.name == node.op(); });
+  if (op == std::end(kParseOps)) return std::nullopt;
+  const std::string_view function =
+      scope.function == nullptr ? std::string_view() : scope.function->signature().name();
+  // Each byte of the node may list a feature.
+  if (!budget.Spend(function.size() + node.ByteSizeLong() * 32)) return std::nullopt;
+
+  const auto list = [&](const char* name) -> const tf::AttrValue::List& {
+    return Attribute(node, std::string(op->prefix) + name).list();
+  };
+  ParseNode parse = {.name = node.name(),
+                     .op = node.op(),
+                     .function = std::string(function),
+                     .dense = OfTypes(Attribute(node, op->dense_types).list()),
+                     .sparse = OfTypes(list("sparse_types")),
+                     .ragged = OfTypes(list("ragged_value_types"))};
+  ConstantInputs constants(node, scope, budget);
+  int input = 2;  // After the examples and their names.
+  if (op->keys == KeyPlace::kAttributes) {
+    NameFromList(list("sparse_keys"), parse.sparse);
+    NameFromList(list("dense_keys"), parse.dense);
+  } else if (op->keys == KeyPlace::kThreeInputs) {
+    for (auto* features : {&parse.sparse, &parse.dense, &parse.ragged}) {
+      constants.ReadKeys(input++, features->data(), features->size());
+    }
+  } else {
+    for (ParsedFeature& feature : parse.sparse) constants.ReadKeys(input++, &feature, 1);
+    for (ParsedFeature& feature : parse.dense) constants.ReadKeys(input++, &feature, 1);
+  }
+  if (op->keys != KeyPlace::kAnInputEach) input = op->first_default;
+  const tf::AttrValue::List& shapes = list("dense_shapes");
+  for (int i = 0; i < std::ssize(parse.dense); ++i) {
+    if (i < shapes.shape_size()) parse.dense[i].shape = ShapeFromProto(shapes.shape(i));
+    constants.ReadDefault(input + i, parse.dense[i]);
+  }
+  return parse;
+}
+
+}  // namespace exampled
