@@ -5,6 +5,7 @@
 #include "cli/interrupt.h"
 #include "formats/json_lines.h"
 #include "formats/record_json.h"
+#include "formats/schema.h"
 #include "proto/text.h"
 
 namespace exampled::cli {
@@ -15,6 +16,18 @@ struct Options {
   RecordJsonOptions json;
   bool skip_invalid = false;
 };
+
+// Under a schema, a whole number goes into a float feature.
+StatusOr<RecordJsonOptions> WithSchema(RecordJsonOptions json, Client& client,
+                                       std::string_view collection) {
+  ASSIGN_OR_RETURN(const std::string text, client.GetSchema(collection));
+  if (text.empty()) return json;
+  ASSIGN_OR_RETURN(const Schema schema, ParseSchema(text));
+  for (const SchemaFeature& feature : schema.features) {
+    if (feature.kind == FeatureKind::kFloat) json.float_features.insert(feature.key);
+  }
+  return json;
+}
 
 Status AddAll(JsonLinesReader& reader, const RecordJsonOptions& json, Ingest& ingest) {
   Progress progress("appending", ::isatty(STDIN_FILENO) == 0 || reader.input().raw_size());
@@ -45,12 +58,14 @@ Status Run(Context& context, const Options& options) {
     interrupt.emplace([] { ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO); });
   const std::string name = input.name();
   ASSIGN_OR_RETURN(JsonLinesReader reader, JsonLinesReader::Open(std::move(input)));
+  ASSIGN_OR_RETURN(const RecordJsonOptions json,
+                   WithSchema(options.json, client, context.collection));
   Ingest ingest(context, client, options.skip_invalid);
   const auto namer = [&name](std::string_view line) {
     return fmt::format("{}: the record at line {}", name, line);
   };
   RETURN_IF_ERROR(ingest.Begin("", namer).status());
-  RETURN_IF_ERROR(ingest.End(AddAll(reader, options.json, ingest)));
+  RETURN_IF_ERROR(ingest.End(AddAll(reader, json, ingest)));
   return ingest.Report();
 }
 

@@ -14,6 +14,8 @@ void AddPin(Command& root);
 void AddCount(Command& root);
 void AddDescribe(Command& root);
 void AddCursor(Command& root);
+void AddSchema(Command& root);
+void AddModel(Command& root);
 void AddList(Command& root);
 void AddStatus(Command& root);
 void AddDelete(Command& root);

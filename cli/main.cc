@@ -6,9 +6,10 @@ int main(int argc, char** argv) {
   namespace cli = exampled::cli;
   std::signal(SIGPIPE, SIG_IGN);
   return cli::Command::Main(argc, argv, [](cli::Command& root) {
-    for (const auto add : {cli::AddImport, cli::AddAppend, cli::AddRead, cli::AddExport,
-                           cli::AddGet, cli::AddPin, cli::AddCount, cli::AddDescribe,
-                           cli::AddCursor, cli::AddList, cli::AddStatus, cli::AddDelete}) {
+    for (const auto add :
+         {cli::AddImport, cli::AddAppend, cli::AddRead, cli::AddExport, cli::AddGet, cli::AddPin,
+          cli::AddCount, cli::AddDescribe, cli::AddCursor, cli::AddSchema, cli::AddModel,
+          cli::AddList, cli::AddStatus, cli::AddDelete}) {
       add(root);
     }
   });

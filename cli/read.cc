@@ -1,15 +1,13 @@
-#include <poll.h>
-#include <sys/eventfd.h>
-
-#include <array>
 #include <cerrno>
-#include <thread>
 
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/pending_file.h"
+#include "cli/pipe_watch.h"
 #include "cli/record_output.h"
+#include "cli/schema_file.h"
 #include "cli/selection_options.h"
+#include "formats/tensor_parser.h"
 
 namespace exampled::cli {
 namespace {
@@ -25,35 +23,17 @@ struct Options {
   bool commit = false;
   std::string token_file;
   std::string state_file;
+  bool tensors = false;
+  std::string schema_file;
+  bool skip_invalid = false;
+  bool refresh = false;
+  std::optional<uint64_t> min_records;
 
   bool keeps_place() const { return commit || !token_file.empty(); }
 };
 
-// Cancels a read once the pipe that it writes to has no reader. One that waits for records would
-// otherwise find that out only when the next arrives.
-class PipeWatch {
- public:
-  PipeWatch(const Reader& reader, bool& left)
-      : stop_(::eventfd(0, EFD_CLOEXEC)), thread_([this, &reader, &left] {
-          std::array<pollfd, 2> polled{{{STDOUT_FILENO, 0}, {stop_.get(), POLLIN}}};
-          while (::poll(polled.data(), polled.size(), -1) < 0 && errno == EINTR) {
-          }
-          left = (polled[0].revents & (POLLERR | POLLHUP)) != 0;
-          if (left) reader.Cancel();
-        }) {}
-  PipeWatch(const PipeWatch&) = delete;
-  ~PipeWatch() {
-    ::eventfd_write(stop_.get(), 1);
-    thread_.join();
-  }
-
- private:
-  Descriptor stop_;
-  std::thread thread_;
-};
-
 // Notes that everything handed out so far has been written.
-Status KeepPlace(const Options& options, Reader& reader) {
+Status KeepPlace(const Options& options, ReadState& reader) {
   if (!options.keeps_place() || reader.token().empty()) return OkStatus();
   // Pipes and terminals cannot be synced.
   if (::fdatasync(STDOUT_FILENO) != 0 && errno != EINVAL && errno != EROFS) {
@@ -63,21 +43,53 @@ Status KeepPlace(const Options& options, Reader& reader) {
   return options.commit ? reader.Commit() : OkStatus();
 }
 
-Status Copy(Context& context, const Options& options, Reader& reader) {
+// Writes the next batch. Returns how many records it had; absent at the end.
+StatusOr<std::optional<size_t>> WriteBatch(const Options& options, Reader& reader, Output& out) {
+  const auto batch = reader.NextBatch();
+  if (!batch) return std::nullopt;
+  RETURN_IF_ERROR(WriteRecords(*batch, options.format, out));
+  return batch->size();
+}
+
+StatusOr<std::optional<size_t>> WriteBatch(const Options& /*options*/, TensorReader& reader,
+                                           Output& out) {
+  const TensorBatch* batch = reader.Next();
+  if (batch == nullptr) {
+    if (reader.skipped() != 0)
+      Say(fmt::format("skipped {} that did not fit", Plural(reader.skipped(), "record")));
+    return std::nullopt;
+  }
+  std::string line;
+  AppendTensorsJson(batch->token, batch->tensors, line);
+  RETURN_IF_ERROR(out.Write(line += '\n'));
+  return batch->rows;
+}
+
+template <typename AnyReader>
+Status Copy(Context& context, const Options& options, AnyReader& reader) {
+  const bool follow = options.selection.follow;
+  if (!options.state_file.empty()) {
+    RETURN_IF_ERROR(ReplaceFile(options.state_file, reader.cursor_state().value_or("")));
+  }
+  std::optional<Interrupt> interrupt;
+  if (options.keeps_place()) interrupt.emplace([&reader] { reader.Cancel(); });
+  std::optional<PipeWatch> watch;
+  if (follow) watch.emplace(reader, context.reader_left);
+
   Progress progress("reading", ::isatty(STDOUT_FILENO) == 0);
   uint64_t records = 0;
   uint64_t missed = 0;
-  Clock::time_point keep_at = Clock::now();
-  while (const auto batch = reader.NextBatch()) {
-    RETURN_IF_ERROR(WriteRecords(*batch, options.format, context.out));
+  for (Clock::time_point keep_at = Clock::now();;) {
+    ASSIGN_OR_RETURN(const std::optional<size_t> written, WriteBatch(options, reader, context.out));
+    if (!written) break;
     RETURN_IF_ERROR(context.out.Flush());
     // Each time costs a sync. A follower's batch may be its last for hours, though.
-    if (options.selection.follow || Clock::now() >= keep_at) {
+    if (follow || Clock::now() >= keep_at) {
       RETURN_IF_ERROR(KeepPlace(options, reader));
       keep_at = Clock::now() + 250ms;
     }
-    if (options.selection.follow) TellMissed(reader, missed);
-    records += batch->size();
+    if (follow) TellMissed(reader, missed);
+    records += *written;
     progress.Update(records, records, Total(reader));
   }
   TellMissed(reader, missed);
@@ -85,26 +97,46 @@ Status Copy(Context& context, const Options& options, Reader& reader) {
   return reader.status().ok() ? kept : reader.status();
 }
 
-Status Run(Context& context, const Options& options) {
-  const Selection& selection = options.selection;
-  if ((options.commit || !options.state_file.empty()) && selection.cursor.empty()) {
-    return context.WrongCall(
-        fmt::format("{} needs --cursor", options.commit ? "--commit" : "--save-state"));
+// Empty if the options go together.
+std::string_view Conflict(const Options& options) {
+  const bool binary = options.format == RecordFormat::kTfRecord;
+  if (options.selection.cursor.empty() && options.commit) return "--commit needs --cursor";
+  if (options.selection.cursor.empty() && !options.state_file.empty())
+    return "--save-state needs --cursor";
+  if (!options.tensors && (options.skip_invalid || !options.schema_file.empty())) {
+    return "--schema and --skip-invalid need --tensors";
   }
-  if (options.format == RecordFormat::kTfRecord && ::isatty(STDOUT_FILENO) != 0) {
-    return context.WrongCall("TFRecord is binary; send it to a file or a pipe");
-  }
-  ReadOptions read{.limit = options.limit};
+  if (options.tensors && binary) return "--tensors gives JSON, not TFRecord";
+  if (binary && ::isatty(STDOUT_FILENO) != 0)
+    return "TFRecord is binary; send it to a file or a pipe";
+  return {};
+}
+
+// ReadOptions or TensorOptions.
+template <typename AnyOptions>
+AnyOptions Common(const Options& options) {
+  AnyOptions read{.limit = options.limit,
+                  .refresh = options.refresh,
+                  .min_records = options.min_records.value_or(0)};
   read.batch_records = options.batch.value_or(read.batch_records);
+  return read;
+}
+
+Status Run(Context& context, const Options& options) {
+  if (!Conflict(options).empty()) return context.WrongCall(Conflict(options));
   ASSIGN_OR_RETURN(Client client, context.Connect());
-  ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, selection, read));
-  if (!options.state_file.empty()) {
-    RETURN_IF_ERROR(ReplaceFile(options.state_file, reader.cursor_state().value_or("")));
+  if (!options.tensors) {
+    ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, options.selection,
+                                                Common<ReadOptions>(options)));
+    return Copy(context, options, reader);
   }
-  std::optional<Interrupt> interrupt;
-  if (options.keeps_place()) interrupt.emplace([&reader] { reader.Cancel(); });
-  std::optional<PipeWatch> watch;
-  if (selection.follow) watch.emplace(reader, context.reader_left);
+  auto read = Common<TensorOptions>(options);
+  read.skip_invalid = options.skip_invalid;
+  if (!options.schema_file.empty()) {
+    ASSIGN_OR_RETURN(read.schema, ReadSchemaFile(options.schema_file));
+  }
+  ASSIGN_OR_RETURN(TensorReader reader,
+                   client.ReadTensors(context.collection, options.selection, read));
   return Copy(context, options, reader);
 }
 
@@ -124,6 +156,14 @@ void AddRead(Command& root) {
               "Keep in FILE the token after what was written out; at the end, the end token")
       .Option("--save-state", "FILE", Text(options.state_file),
               "First write the cursor's state to FILE, which is empty if it has none")
+      .Flag("--tensors", options.tensors,
+            "A line for each batch, parsed by the collection's schema")
+      .Option("--schema", "FILE", Text(options.schema_file), "Parse by this schema instead")
+      .Flag("--skip-invalid", options.skip_invalid,
+            "Count records that do not fit the schema, and go on")
+      .Flag("--refresh", options.refresh, "First run the collection's workers")
+      .Option("--min-records", "N", Number(options.min_records),
+              "Fail, giving nothing, if there are fewer")
       .Details(
           "Every record comes with a token, and --after that token goes on right after it.\n\n"
           "Examples:\n  examplectl read clicks --limit 3\n"

@@ -31,13 +31,13 @@ Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Ou
   return OkStatus();
 }
 
-void TellMissed(const Reader& reader, uint64_t& told) {
+void TellMissed(const ReadState& reader, uint64_t& told) {
   const uint64_t missed = reader.missed() - std::exchange(told, reader.missed());
   if (missed != 0)
     Say(fmt::format("missed {} that had expired or been erased", Plural(missed, "record")));
 }
 
-std::optional<uint64_t> Total(const Reader& reader) {
+std::optional<uint64_t> Total(const ReadState& reader) {
   if (reader.cardinality() < 0) return std::nullopt;
   return reader.cardinality();
 }

@@ -20,9 +20,9 @@ void AddFormat(Command& command, RecordFormat& format);
 Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Output& out);
 
 // Tells the user of records that the reader has missed since `told`.
-void TellMissed(const Reader& reader, uint64_t& told);
+void TellMissed(const ReadState& reader, uint64_t& told);
 
 // For a progress bar.
-std::optional<uint64_t> Total(const Reader& reader);
+std::optional<uint64_t> Total(const ReadState& reader);
 
 }  // namespace exampled::cli

@@ -50,6 +50,11 @@ StatusOr<bool> Channel::ReceiveOne(Received& received, ipc::Deadline deadline,
     received.frame = **std::move(frame);
     status = ParseReply(received.frame.bytes(), received.reply, received.records);
   }
+  if (status.ok() && received.reply.has_tensors()) {
+    frame = socket_->Receive(ipc::kNever, bell);
+    status = frame.ok() && !*frame ? Cancelled("the read was cancelled") : frame.status();
+    if (status.ok()) received.buffer = **std::move(frame);
+  }
   if (status.ok() && received.reply.id() == 0 && received.reply.has_error()) {
     status = FromWire(received.reply.error());
   }

@@ -18,6 +18,8 @@ struct Received {
   ipc::Frame frame;
   wire::Reply reply;
   std::vector<RecordView> records;
+  // The frame that follows a TensorBatch.
+  ipc::Frame buffer;
 };
 
 // A conversation with the daemon, and the patience to start it again. UNAVAILABLE from any call

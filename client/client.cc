@@ -67,10 +67,9 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
 StatusOr<Reader> Client::Read(std::string_view collection, const Selection& selection,
                               const ReadOptions& options) {
   wire::Read read;
-  RETURN_IF_ERROR(Address(collection, selection, read));
-  read.set_batch_records(options.batch_records);
-  if (options.limit) read.set_limit(*options.limit);
-  ASSIGN_OR_RETURN(auto stream, Reader::Stream::Open(state_->channel.options(), std::move(read)));
+  RETURN_IF_ERROR(MakeRead(collection, selection, options, read));
+  ASSIGN_OR_RETURN(auto stream,
+                   ReadState::Stream::Open(state_->channel.options(), std::move(read)));
   return Reader(std::move(stream));
 }
 

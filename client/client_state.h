@@ -38,4 +38,15 @@ Status Address(std::string_view collection, const Selection& selection, Request&
   return ToWire(selection, *request.mutable_selection());
 }
 
+// From ReadOptions or TensorOptions.
+template <typename Options>
+Status MakeRead(std::string_view collection, const Selection& selection, const Options& options,
+                wire::Read& read) {
+  read.set_batch_records(options.batch_records);
+  if (options.limit) read.set_limit(*options.limit);
+  read.set_refresh(options.refresh);
+  read.set_min_records(options.min_records);
+  return Address(collection, selection, read);
+}
+
 }  // namespace exampled

@@ -11,22 +11,37 @@
 
 namespace exampled {
 
-// What is behind a Reader: one read, carried over as many connections as it takes.
-class Reader::Stream {
+// What is behind a reader: one read, carried over as many connections as it takes.
+class ReadState::Stream {
  public:
   static StatusOr<std::unique_ptr<Stream>> Open(const ClientOptions& options, wire::Read read);
 
- private:
-  friend class Reader;
-
-  Stream(const ClientOptions& options, wire::Read read, ipc::Bell bell);
-
   // Makes the next batch the current one. False at the end and after an error.
   bool Fetch();
+
+  std::string Token() const;
+  Status Commit(std::optional<std::string_view> state);
+  void Cancel();
+
+  Received current;
+  // The last of its records that was handed out, until the batch is handed out as a whole.
+  const RecordView* handed_out = nullptr;
+
+  Status status;
+  bool finished = false;
+  int64_t cardinality = kUnknownCardinality;
+  uint64_t missed = 0;
+  uint64_t skipped = 0;
+  std::optional<std::string> cursor_state;
+
+ private:
+  Stream(const ClientOptions& options, wire::Read read, ipc::Bell bell);
+
   // Waits for the next reply, connecting again where needed.
   Status Await();
   Status AwaitOnce();
   void TakeOpened();
+  void MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed);
 
   ipc::Bell bell_;
   std::atomic<bool> cancelled_ = false;
@@ -34,18 +49,8 @@ class Reader::Stream {
   Channel commits_;
   // Always the request that would continue after the current batch.
   wire::Request request_;
-  Received current_;
-  size_t handed_out_ = 0;
-  // Whether the whole of the current batch has been handed out, with its progress.
-  bool batch_done_ = true;
   uint32_t credit_used_ = 0;
-
-  Status status_;
   bool ended_ = false;
-  bool finished_ = false;
-  int64_t cardinality_ = kUnknownCardinality;
-  uint64_t missed_ = 0;
-  std::optional<std::string> cursor_state_;
 };
 
 }  // namespace exampled

@@ -1,6 +1,5 @@
 #include "daemon/call.h"
 #include "daemon/requests.h"
-#include "formats/example.h"
 
 namespace exampled::daemon {
 
@@ -8,9 +7,9 @@ Task HandleAppend(Call& call) {
   const wire::Append& request = call.request().append();
   wire::Appended result;
   Status judged;
-  const Status status = co_await call.Write([&](storage::Writer& writer) {
-    return judged =
-               writer.Append(request, call.records(), call.peer().uid, ValidateExample, result);
+  const Status status = co_await call.Write([&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(const auto check, call.service().admission.For(writer, request.collection()));
+    return judged = writer.Append(request, call.records(), call.peer().uid, check, result);
   });
   if (status.ok()) {
     if (result.counts().stored() != 0) call.service().changes.Announce(request.collection());

@@ -1,46 +1,57 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "daemon/filtered_scan.h"
+#include "formats/schema.h"
 #include "proto/declarations.h"
 
 namespace exampled::daemon {
 
-// Turns a scan into the frames of RecordBatches. Used by one thread at a time.
+// Turns a scan into the frames of batches. Used by one thread at a time.
 class Batcher {
  public:
-  Batcher(uint64_t id, const wire::Read& read, FilteredScan& source);
+  static std::unique_ptr<Batcher> OfRecords(const wire::Request& request, FilteredScan& source);
+  static std::unique_ptr<Batcher> OfTensors(const wire::Request& request, FilteredScan& source,
+                                            Schema schema);
+  // Refuses what is sure to make batches too large.
+  static Status CheckTensorSize(const wire::Read& read, const Schema& schema);
+  virtual ~Batcher() = default;
 
   // One turn's work, which completes at most `credit` batches. After an error, the records before
   // it are still there to be taken.
-  Status Produce(storage::Reader& reader, uint64_t credit);
+  virtual Status Produce(storage::Reader& reader, uint64_t credit) = 0;
 
   struct Output {
     std::string frames;
     uint64_t batches = 0;
+    uint64_t records = 0;
   };
-  Output Take();
+  virtual Output Take() = 0;
 
   bool limit_reached() const { return records_left_ == 0; }
+  void End(wire::ReadEnded& ended) const;
+
+ protected:
+  Batcher(const wire::Request& request, FilteredScan& source);
+
+  // After a turn: whether the client has waited long enough to be sent whatever there is.
+  bool Overdue();
+  // Whether the scan has passed records that no batch and no end token will account for.
+  bool HasProgress() const;
+  void NoteBatch(uint64_t step, size_t records);
+
+  const uint64_t id_;
+  FilteredScan& source_;
+  const size_t batch_records_;
+  uint64_t records_left_;
+  // Misfits since the last record that was taken.
+  uint64_t skipped_ = 0;
+  Output output_;
 
  private:
-  // Returns whether this turn has room for more.
-  bool Add(const storage::Record& record, uint64_t credit);
-  void FinishBatch();
-
-  uint64_t id_;
-  FilteredScan& source_;
-  size_t batch_records_;
-  uint64_t records_left_;
-  Output output_;
-  // The batch being filled, which lies at the end of the output.
-  size_t batch_start_ = 0;
-  size_t records_ = 0;
-  std::string producer_tokens_;
-  std::string minted_;
-  // Since the last batch.
   int quiet_turns_ = 0;
   uint64_t reported_step_;
 };

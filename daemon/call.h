@@ -57,6 +57,7 @@ class Call {
   // Waits until `done` holds, asking again after each Wake(). Fails if the call is cancelled.
   Task Until(absl::FunctionRef<bool()> done);
   void Wake();
+  const Status& cancelled() const { return cancelled_; }
 
   // Batches that the client is ready for.
   uint64_t credit = 0;

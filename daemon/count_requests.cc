@@ -1,7 +1,6 @@
 #include "daemon/call.h"
 #include "daemon/filtered_scan.h"
 #include "daemon/requests.h"
-#include "formats/statistics_json.h"
 
 namespace exampled::daemon {
 
@@ -33,28 +32,6 @@ Task HandleCount(Call& call) {
   }
   call.reply().mutable_counted()->set_cardinality(count);
   co_return OkStatus();
-}
-
-Task HandleDescribe(Call& call) {
-  wire::Describe& request = *call.request().mutable_describe();
-  FilteredScan source;
-  CO_RETURN_IF_ERROR(
-      co_await source.Plan(call, request.collection(), *request.mutable_selection()));
-  if (source.scan().cardinality == storage::kInfinite) {
-    co_return InvalidArgument("a selection that never ends cannot be described");
-  }
-  // One at a time in the whole daemon, since each may hold many megabytes.
-  Turnstile::Pass pass(call.service().describing, [&call] { call.Wake(); });
-  CO_RETURN_IF_ERROR(co_await call.Until([&] { return pass.first(); }));
-  StatisticsCollector collector;
-  CO_RETURN_IF_ERROR(co_await source.VisitAll(call, [&](const storage::Record& record) {
-    collector.Add(record.example);
-    return true;
-  }));
-  co_return co_await call.Read([&](storage::Reader& /*reader*/) {
-    call.reply().mutable_description()->set_json(StatisticsJson(collector.Result()));
-    return OkStatus();
-  });
 }
 
 }  // namespace exampled::daemon

@@ -49,6 +49,23 @@ Task AwaitCollection(Call& call, Follower& follower) {
   }
 }
 
+Task FindSchema(Call& call, std::optional<Schema>& schema) {
+  const wire::Read& read = call.request().read();
+  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
+    std::string bytes = read.tensors().schema();
+    if (bytes.empty()) {
+      RETURN_IF_ERROR(reader.Plan(read.collection(), wire::Selection(), 0).status());
+      ASSIGN_OR_RETURN(bytes, reader.Schema(read.collection()));
+    }
+    if (bytes.empty()) {
+      return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
+                                Quote(read.collection()));
+    }
+    ASSIGN_OR_RETURN(schema, SchemaFromBinary(bytes));
+    return Batcher::CheckTensorSize(read, *schema);
+  });
+}
+
 Task Open(Call& call, FilteredScan& source) {
   const wire::Read& read = call.request().read();
   const uid_t owner = call.peer().uid;
@@ -95,27 +112,30 @@ Task HandleRead(Call& call) {
     if (read.selection().after().empty())
       CO_RETURN_IF_ERROR(co_await AwaitCollection(call, *follower));
   }
+  // Before the cursor is opened, so that a read which cannot start fences nobody out.
+  std::optional<Schema> schema;
+  if (read.has_tensors()) CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(call, source));
-  storage::Scan& scan = source.scan();
-  call.Send(Opened(read, scan));
+  wire::Reply opened = Opened(read, source.scan());
+  if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
+  call.Send(std::move(opened));
 
-  Batcher batcher(call.request().id(), read, source);
-  while (!batcher.limit_reached() && !(scan.caught_up && !scan.follow)) {
-    if (scan.caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
+  const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
+                              : Batcher::OfRecords(call.request(), source);
+  while (!batcher->limit_reached() && !source.scan().finished()) {
+    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
     const uint64_t credit = call.credit;
     const Status status = co_await call.Read(
-        [&](storage::Reader& reader) { return batcher.Produce(reader, credit); });
-    Batcher::Output output = batcher.Take();
-    call.credit -= std::min(call.credit, output.batches);
+        [&](storage::Reader& reader) { return batcher->Produce(reader, credit); });
+    Batcher::Output output = batcher->Take();
+    call.credit -= output.batches;
     call.SendFrames(std::move(output.frames));
     call.SendNotices(source.TakeWarnings());
     CO_RETURN_IF_ERROR(status);
   }
-  wire::ReadEnded& ended = *call.reply().mutable_ended();
-  ended.set_range_finished(scan.caught_up && !scan.follow);
-  ended.set_token(ended.range_finished() ? scan.EndToken() : scan.Token());
+  batcher->End(*call.reply().mutable_ended());
   co_return OkStatus();
 }
 

@@ -25,6 +25,12 @@ Task Handle(Call& call) {
       return HandleCount(call);
     case wire::Request::kDescribe:
       return HandleDescribe(call);
+    case wire::Request::kInferSchema:
+      return HandleInferSchema(call);
+    case wire::Request::kSetSchema:
+      return HandleSetSchema(call);
+    case wire::Request::kGetSchema:
+      return HandleGetSchema(call);
     case wire::Request::kCommitCursor:
       return HandleCommitCursor(call);
     case wire::Request::kListCursors:

@@ -21,7 +21,14 @@ Task HandleGet(Call& call);
 
 // count_requests.cc
 Task HandleCount(Call& call);
+
+// describe_requests.cc
 Task HandleDescribe(Call& call);
+Task HandleInferSchema(Call& call);
+
+// schema_requests.cc
+Task HandleSetSchema(Call& call);
+Task HandleGetSchema(Call& call);
 
 // cursor_requests.cc
 Task HandleCommitCursor(Call& call);

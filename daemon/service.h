@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "daemon/admission.h"
 #include "daemon/config.h"
 #include "daemon/read_pool.h"
 #include "daemon/turnstile.h"
@@ -49,6 +50,7 @@ struct Service {
   const storage::Store& store;
   WriteThread& writer;
   ReadPool& readers;
+  Admission admission;
   Changes changes;
   Turnstile describing;
   int64_t started_unix_ms = 0;

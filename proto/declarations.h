@@ -15,6 +15,7 @@ class Error;
 class Pin;
 class Pinned;
 class Read;
+class ReadEnded;
 class Reply;
 class Request;
 class Selection;

@@ -36,6 +36,12 @@ StatusOr<Collection> GetCollection(Database& db, std::string_view name) {
   return *std::move(found);
 }
 
+StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint64_t identity) {
+  ASSIGN_OR_RETURN(std::optional<Collection> found, FindCollection(db, name));
+  if (found && found->identity == identity) return *std::move(found);
+  return NotFound("collection {} was deleted during the read", Quote(name));
+}
+
 StatusOr<std::vector<Collection>> AllCollections(Database& db) {
   std::vector<Collection> all;
   Rows row = db.Query("SELECT * FROM collections WHERE name IS NOT NULL ORDER BY name");

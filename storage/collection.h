@@ -29,6 +29,8 @@ struct Collection {
 StatusOr<std::optional<Collection>> FindCollection(Database& db, std::string_view name);
 // NOT_FOUND if there is none.
 StatusOr<Collection> GetCollection(Database& db, std::string_view name);
+// For long work: NOT_FOUND if it has been deleted since it had this identity.
+StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint64_t identity);
 StatusOr<std::vector<Collection>> AllCollections(Database& db);
 
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name);

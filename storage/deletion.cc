@@ -1,6 +1,7 @@
 #include "storage/deletion.h"
 
 #include "storage/format.h"
+#include "storage/schemas.h"
 #include "storage/sources.h"
 
 namespace exampled::storage {
@@ -35,6 +36,7 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   RETURN_IF_ERROR(db.Run("UPDATE former_identities SET valid_until = NULL WHERE name = ?", name));
   RETURN_IF_ERROR(
       db.Run("INSERT INTO former_identities VALUES (?, ?, NULL)", collection.identity, name));
+  RETURN_IF_ERROR(SaveSchema(db, collection.name, ""));
   RETURN_IF_ERROR(DropNamedSources(db, collection.name));
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }

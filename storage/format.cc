@@ -66,6 +66,10 @@ CREATE TABLE sources (
   PRIMARY KEY (collection, owner, name)
 ) WITHOUT ROWID;
 
+CREATE TABLE schemas (
+  collection TEXT PRIMARY KEY, id INTEGER NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL
+);
+
 CREATE TABLE cursors (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   collection INTEGER NOT NULL, owner INTEGER NOT NULL, name TEXT NOT NULL,

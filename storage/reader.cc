@@ -5,6 +5,7 @@
 #include "storage/chunk.h"
 #include "storage/cursor_table.h"
 #include "storage/plan.h"
+#include "storage/schemas.h"
 #include "storage/store.h"
 #include "storage/tokens.h"
 
@@ -12,16 +13,6 @@ namespace exampled::storage {
 namespace {
 
 constexpr auto kRead = Database::Access::kRead;
-
-StatusOr<uint64_t> Continue(Database& db, Scan& scan, const RecordVisitor* visit) {
-  const Transaction transaction(db, kRead);
-  ASSIGN_OR_RETURN(const std::optional<Collection> collection, FindCollection(db, scan.collection));
-  if (!collection || collection->identity != scan.place.identity) {
-    return NotFound("collection {} was deleted during the read", Quote(scan.collection));
-  }
-  if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, *collection).CheckLease(scan.place));
-  return Walk(db, *collection, scan, visit);
-}
 
 StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selection selection,
                          Owner owner, int64_t now) {
@@ -60,6 +51,10 @@ Status Reader::List(wire::CollectionList& list) {
 StatusOr<bool> Reader::Exists(std::string_view collection) {
   ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(*db_, collection));
   return found.has_value();
+}
+
+StatusOr<std::string> Reader::Schema(std::string_view collection) {
+  return LoadSchema(*db_, collection);
 }
 
 StatusOr<Scan> Reader::Plan(std::string_view collection, const wire::Selection& selection,
@@ -103,10 +98,14 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
 }
 
 Status Reader::Advance(Scan& scan, RecordVisitor visit) {
-  return Continue(*db_, scan, &visit).status();
+  const Transaction transaction(*db_, kRead);
+  return Walk(*db_, scan, &visit).status();
 }
 
-StatusOr<uint64_t> Reader::Skim(Scan& scan) { return Continue(*db_, scan, nullptr); }
+StatusOr<uint64_t> Reader::Skim(Scan& scan) {
+  const Transaction transaction(*db_, kRead);
+  return Walk(*db_, scan, nullptr);
+}
 
 Status Reader::Get(std::string_view collection, std::string_view token,
                    absl::FunctionRef<void(const RecordView&)> visit) {

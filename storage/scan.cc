@@ -4,6 +4,7 @@
 
 #include "storage/chunk.h"
 #include "storage/collection.h"
+#include "storage/cursor_table.h"
 
 namespace exampled::storage {
 namespace {
@@ -63,6 +64,10 @@ std::string Scan::Token() const {
   return token;
 }
 
+std::string Scan::TokenOf(const Record& record) const {
+  return plain() && !record.producer_token.empty() ? std::string(record.producer_token) : Token();
+}
+
 std::string Scan::EndToken() const {
   Place end = place;
   end.record.reset();
@@ -72,8 +77,10 @@ std::string Scan::EndToken() const {
   return token;
 }
 
-StatusOr<uint64_t> Walk(Database& db, const Collection& collection, Scan& scan,
-                        const RecordVisitor* visit) {
+StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit) {
+  ASSIGN_OR_RETURN(const Collection collection,
+                   SameCollection(db, scan.collection, scan.place.identity));
+  if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, collection).CheckLease(scan.place));
   if (scan.follow) scan.range.end = collection.next;
   Place& place = scan.place;
   Order order = scan.order();

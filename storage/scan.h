@@ -51,18 +51,20 @@ struct Scan {
   bool caught_up = false;
 
   Order order() const { return {range, seed, epochs}; }
+  bool finished() const { return caught_up && !follow; }
   // Whether producers' tokens resume this scan.
   bool plain() const { return !place.range && !place.lease && place.shard.count == 1; }
 
   // Resumes from where the scan stands: during a visit, after the record visited.
   std::string Token() const;
+  // The token that the record being visited is delivered with.
+  std::string TokenOf(const Record& record) const;
   // Opens the next range. Only for a scan that has caught up.
   std::string EndToken() const;
 };
 
 // What Reader::Advance does; without `visit`, Reader::Skim. Returns the number of records passed.
-StatusOr<uint64_t> Walk(Database& db, const Collection& collection, Scan& scan,
-                        const RecordVisitor* visit);
+StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit);
 
 // Sets `scan.cardinality`.
 Status Estimate(Database& db, const Collection& collection, Scan& scan);

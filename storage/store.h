@@ -43,6 +43,8 @@ class Reader {
 
   Status List(wire::CollectionList& list);
   StatusOr<bool> Exists(std::string_view collection);
+  // Empty if there is none.
+  StatusOr<std::string> Schema(std::string_view collection);
 
   // Where a read of the selection would start. A cursor is looked at but not taken over.
   StatusOr<Scan> Plan(std::string_view collection, const wire::Selection& selection, Owner owner);
@@ -77,6 +79,17 @@ class Writer {
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
                 ExampleCheck check, wire::Appended& result);
   Status ClaimSource(const wire::ClaimSource& request, Owner owner, wire::SourceClaimed& result);
+
+  // Does nothing if the collection exists.
+  Status Create(std::string_view collection);
+  // As Reader::Advance, with this transaction's appends in sight.
+  Status Advance(Scan& scan, RecordVisitor visit);
+
+  // The store keeps a schema but does not apply it. Empty stands for none, whose id is 0; any other
+  // gets a new id each time it is set.
+  Status SetSchema(std::string_view collection, std::string_view schema);
+  StatusOr<uint64_t> SchemaId(std::string_view collection);
+  StatusOr<std::string> Schema(std::string_view collection);
 
   // Takes over one shard of the selection's cursor.
   StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,

@@ -3,6 +3,7 @@
 #include "storage/appender.h"
 #include "storage/cursor_table.h"
 #include "storage/deletion.h"
+#include "storage/schemas.h"
 #include "storage/sources.h"
 #include "storage/store.h"
 
@@ -27,6 +28,29 @@ Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,
   RETURN_IF_ERROR(CheckName("collection", request.collection()));
   ASSIGN_OR_RETURN(Source source, Source::Load(db_, request.collection(), owner, request.name()));
   return source.Claim(db_, now_, result);
+}
+
+Status Writer::Create(std::string_view collection) {
+  ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(db_, collection));
+  return found ? OkStatus() : CreateCollection(db_, collection).status();
+}
+
+Status Writer::Advance(Scan& scan, RecordVisitor visit) {
+  RETURN_IF_ERROR(appender_.Flush());
+  return Walk(db_, scan, &visit).status();
+}
+
+Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
+  RETURN_IF_ERROR(GetCollection(db_, collection).status());
+  return SaveSchema(db_, collection, schema);
+}
+
+StatusOr<uint64_t> Writer::SchemaId(std::string_view collection) {
+  return LoadSchemaId(db_, collection);
+}
+
+StatusOr<std::string> Writer::Schema(std::string_view collection) {
+  return LoadSchema(db_, collection);
 }
 
 StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selection& selection,

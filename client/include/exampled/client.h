@@ -18,6 +18,7 @@
 #include <exampled/reader.h>
 #include <exampled/record.h>
 #include <exampled/selection.h>
+#include <exampled/tensor_reader.h>
 #include <exampled/writer.h>
 
 namespace exampled {
@@ -91,6 +92,10 @@ class Client {
   absl::StatusOr<Reader> Read(std::string_view collection, const Selection& selection = {},
                               const ReadOptions& options = {});
 
+  absl::StatusOr<TensorReader> ReadTensors(std::string_view collection,
+                                           const Selection& selection = {},
+                                           const TensorOptions& options = {});
+
   // The records that these tokens were delivered with or given to, in the same order.
   absl::StatusOr<std::vector<TrainingExampleRecord>> Get(std::string_view collection,
                                                          std::span<const std::string> tokens);
@@ -105,6 +110,16 @@ class Client {
   // Statistics of each feature, as the JSON that `examplectl describe --json` prints.
   absl::StatusOr<std::string> Describe(std::string_view collection,
                                        const Selection& selection = {});
+
+  // Makes the daemon refuse appends that do not fit a tensorflow.ExampleParserConfiguration, given
+  // as text or binary. Without `force`, fails if records that are already there do not fit.
+  absl::Status SetSchema(std::string_view collection, std::string_view schema, bool force = false);
+  absl::Status DeleteSchema(std::string_view collection);
+  // As text; empty if there is none.
+  absl::StatusOr<std::string> GetSchema(std::string_view collection);
+  // One that all the selected records fit, as text.
+  absl::StatusOr<std::string> InferSchema(std::string_view collection,
+                                          const Selection& selection = {});
 
   // Moves a cursor to the tokens of one or several shards, all or none. Aborted means that a
   // token's reader has been fenced out.

@@ -18,53 +18,19 @@ struct ReadOptions {
   // At most this many records in a batch. A batch also ends once it passes 512 KiB.
   uint32_t batch_records = 256;
   std::optional<uint64_t> limit = {};
+  // First run the collection's workers, and fail if one of them does.
+  bool refresh = false;
+  // Fail with FailedPrecondition unless the selection has this many records, counted once each.
+  uint64_t min_records = 0;
 };
 
-// A stream of records, on a connection of its own. If the daemon restarts, it goes on with no gap
-// and no repeat. For one thread at a time, except Cancel.
-//
-//   for (const RecordView& record : reader) Train(*record.example);
-//   if (!reader.status().ok()) ...
-//
-// Records are views of the current batch: they last until the reader moves on to the next batch.
-class Reader {
+// What every reader has. A reader has a connection of its own, and if the daemon restarts it goes
+// on with no gap and no repeat. For one thread at a time, except Cancel.
+class ReadState {
  public:
-  class Iterator {
-   public:
-    using value_type = RecordView;
-    using difference_type = std::ptrdiff_t;
-
-    const RecordView& operator*() const { return *record_; }
-    const RecordView* operator->() const { return record_; }
-    Iterator& operator++() {
-      record_ = reader_->Next();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return record_ == nullptr; }
-
-   private:
-    friend class Reader;
-    explicit Iterator(Reader* reader) : reader_(reader), record_(reader->Next()) {}
-
-    Reader* reader_;
-    const RecordView* record_;
-  };
-
-  Reader(Reader&&) noexcept;
-  Reader& operator=(Reader&&) noexcept;
-  ~Reader();
-
-  // A second loop goes on where the first left off.
-  Iterator begin() { return Iterator(this); }
-  std::default_sentinel_t end() const { return {}; }
-
-  // Null at the end and after an error.
-  const RecordView* Next();
-
-  // The next batch, or the rest of the current one. Absent at the end and after an error. It is
-  // empty where the daemon only reports progress past filtered or removed records.
-  std::optional<std::span<const RecordView>> NextBatch();
+  ReadState(ReadState&&) noexcept;
+  ReadState& operator=(ReadState&&) noexcept;
+  ~ReadState();
 
   // An error is never the end of the data, and the end is never an error.
   const absl::Status& status() const;
@@ -90,12 +56,61 @@ class Reader {
   // Ends the read with Cancelled. Safe from any thread, and in a signal handler.
   void Cancel() const;
 
- private:
+ protected:
   friend class Client;
   class Stream;
-  explicit Reader(std::unique_ptr<Stream> stream);
+  explicit ReadState(std::unique_ptr<Stream> stream);
 
   std::unique_ptr<Stream> stream_;
+};
+
+// A stream of records:
+//
+//   for (const RecordView& record : reader) Train(*record.example);
+//   if (!reader.status().ok()) ...
+//
+// Records are views of the current batch: they last until the reader moves on to the next batch.
+class Reader : public ReadState {
+ public:
+  class Iterator {
+   public:
+    using value_type = RecordView;
+    using difference_type = std::ptrdiff_t;
+
+    const RecordView& operator*() const { return *record_; }
+    const RecordView* operator->() const { return record_; }
+    Iterator& operator++() {
+      record_ = reader_->Next();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return record_ == nullptr; }
+
+   private:
+    friend class Reader;
+    explicit Iterator(Reader* reader) : reader_(reader), record_(reader->Next()) {}
+
+    Reader* reader_;
+    const RecordView* record_;
+  };
+
+  // A second loop goes on where the first left off.
+  Iterator begin() { return Iterator(this); }
+  std::default_sentinel_t end() const { return {}; }
+
+  // Null at the end and after an error.
+  const RecordView* Next();
+
+  // The next batch, or the rest of the current one. Absent at the end and after an error. It is
+  // empty where the daemon only reports progress past filtered or removed records.
+  std::optional<std::span<const RecordView>> NextBatch();
+
+ private:
+  friend class Client;
+  using ReadState::ReadState;
+
+  // Of the current batch.
+  std::span<const RecordView> rest_;
 };
 
 }  // namespace exampled

@@ -21,6 +21,9 @@ inline constexpr size_t kMaxBatchRecords = 16'384;
 // A delivered batch ends with the record that takes it past this size.
 inline constexpr size_t kReadBatchBytes = 512 << 10;
 
+// The tensors of one batch, whose number of rows is fixed.
+inline constexpr size_t kMaxTensorBatchBytes = 32 << 20;
+
 // What a cursor's commit may carry: a small model's weights.
 inline constexpr size_t kMaxCursorStateBytes = 4 << 20;
 

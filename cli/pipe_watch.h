@@ -1,0 +1,39 @@
+#pragma once
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <cerrno>
+#include <thread>
+
+#include <exampled/reader.h>
+
+#include "proto/descriptor.h"
+
+namespace exampled::cli {
+
+// Cancels a read once the pipe that it writes to has no reader. One that waits for records would
+// otherwise find that out only when the next arrives.
+class PipeWatch {
+ public:
+  PipeWatch(const ReadState& reader, bool& left)
+      : stop_(::eventfd(0, EFD_CLOEXEC)), thread_([this, &reader, &left] {
+          std::array<pollfd, 2> polled{{{STDOUT_FILENO, 0}, {stop_.get(), POLLIN}}};
+          while (::poll(polled.data(), polled.size(), -1) < 0 && errno == EINTR) {
+          }
+          left = (polled[0].revents & (POLLERR | POLLHUP)) != 0;
+          if (left) reader.Cancel();
+        }) {}
+  PipeWatch(const PipeWatch&) = delete;
+  ~PipeWatch() {
+    ::eventfd_write(stop_.get(), 1);
+    thread_.join();
+  }
+
+ private:
+  Descriptor stop_;
+  std::thread thread_;
+};
+
+}  // namespace exampled::cli

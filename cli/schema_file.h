@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "formats/input.h"
+#include "formats/schema.h"
+#include "proto/text.h"
+
+namespace exampled::cli {
+
+// The schema in a file, as binary. Errors name the file.
+inline StatusOr<std::string> ReadSchemaFile(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::string content, ReadWholeFile(path, kMaxSchemaFileBytes));
+  const StatusOr<Schema> schema = ParseSchema(content);
+  RETURN_IF_ERROR(Annotate(schema.status(), path == "-" ? "standard input" : Printable(path)));
+  return ToBinary(*schema);
+}
+
+}  // namespace exampled::cli

@@ -1,0 +1,126 @@
+#include "client/stream.h"
+
+#include "client/messages.h"
+#include "proto/frames.h"
+
+namespace exampled {
+namespace {
+
+// Batches that may be on their way. The socket's buffer bounds their bytes.
+constexpr uint32_t kCredit = 64;
+
+}  // namespace
+
+ReadState::Stream::Stream(const ClientOptions& options, wire::Read read, ipc::Bell bell)
+    : bell_(std::move(bell)), channel_(options), commits_(options) {
+  request_.set_id(Channel::kCallId);
+  read.set_credit(kCredit);
+  *request_.mutable_read() = std::move(read);
+}
+
+StatusOr<std::unique_ptr<ReadState::Stream>> ReadState::Stream::Open(const ClientOptions& options,
+                                                                     wire::Read read) {
+  ASSIGN_OR_RETURN(ipc::Bell bell, ipc::Bell::Make());
+  // A follower may be told that its collection is not there yet. That wait is left to the first
+  // Fetch, where it can be cancelled.
+  const bool may_wait = read.selection().follow();
+  std::unique_ptr<Stream> stream(new Stream(options, std::move(read), std::move(bell)));
+  do {
+    RETURN_IF_ERROR(stream->Await());
+  } while (!stream->current.reply.has_opened() && !may_wait);
+  return stream;
+}
+
+bool ReadState::Stream::Fetch() {
+  handed_out = nullptr;
+  while (status.ok() && !ended_ && (status = Await()).ok()) {
+    const wire::Reply& reply = current.reply;
+    if (reply.has_batch()) {
+      MoveTo(reply.batch().token(), current.records.size(), reply.batch().missed());
+      return true;
+    }
+    if (reply.has_tensors()) {
+      MoveTo(reply.tensors().token(), reply.tensors().rows(), reply.tensors().missed());
+      skipped += reply.tensors().skipped();
+      return true;
+    }
+    if (reply.has_ended()) {
+      MoveTo(reply.ended().token(), 0, reply.ended().missed());
+      skipped += reply.ended().skipped();
+      finished = reply.ended().range_finished();
+      ended_ = true;
+    }
+  }
+  current.records.clear();
+  channel_.Disconnect();
+  return false;
+}
+
+void ReadState::Stream::MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed) {
+  wire::Read& read = *request_.mutable_read();
+  read.mutable_selection()->set_after(token);
+  if (read.has_limit()) read.set_limit(read.limit() - records);
+  missed += newly_missed;
+}
+
+Status ReadState::Stream::Await() {
+  while (!cancelled_) {
+    Status outcome = AwaitOnce();
+    if (!absl::IsUnavailable(outcome)) return outcome;
+    RETURN_IF_ERROR(channel_.Backoff(outcome, &bell_));
+  }
+  return Cancelled("the read was cancelled");
+}
+
+Status ReadState::Stream::AwaitOnce() {
+  if (!channel_.connected()) {
+    RETURN_IF_ERROR(channel_.Connect());
+    channel_.Send(EncodeFrame(request_));
+    credit_used_ = 0;
+  } else if (credit_used_ >= kCredit / 2) {
+    wire::Request more;
+    more.set_id(request_.id());
+    more.mutable_credit()->set_batches(std::exchange(credit_used_, 0));
+    channel_.Send(EncodeFrame(more));
+  }
+  ASSIGN_OR_RETURN(const bool arrived, channel_.Receive(current, ipc::kNever, &bell_));
+  if (!arrived) return Cancelled("the read was cancelled");
+  if (current.reply.has_error()) return FromWire(current.reply.error());
+  if (current.reply.has_opened()) TakeOpened();
+  if (current.reply.has_batch() || current.reply.has_tensors()) ++credit_used_;
+  return OkStatus();
+}
+
+void ReadState::Stream::TakeOpened() {
+  wire::ReadOpened& opened = *current.reply.mutable_opened();
+  wire::Read& read = *request_.mutable_read();
+  if (!read.has_reconnect()) {
+    cardinality = opened.cardinality();
+    if (opened.has_cursor_state()) cursor_state = std::move(*opened.mutable_cursor_state());
+    if (read.has_tensors()) read.mutable_tensors()->set_schema(opened.schema());
+    read.mutable_reconnect()->set_range_end(opened.range_end());
+  }
+  MoveTo(opened.token(), 0, opened.missed());
+}
+
+std::string ReadState::Stream::Token() const {
+  return handed_out != nullptr ? std::string(handed_out->token)
+                               : request_.read().selection().after();
+}
+
+Status ReadState::Stream::Commit(std::optional<std::string_view> state) {
+  const wire::Read& read = request_.read();
+  if (read.selection().cursor().empty())
+    return FailedPrecondition("this read has no cursor to commit");
+  const std::string tokens[] = {Token()};
+  wire::Request request;
+  RETURN_IF_ERROR(MakeCommit(read.collection(), read.selection().cursor(), tokens, state, request));
+  return commits_.Call(request).status();
+}
+
+void ReadState::Stream::Cancel() {
+  cancelled_ = true;
+  bell_.Ring();
+}
+
+}  // namespace exampled

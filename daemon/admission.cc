@@ -1,0 +1,28 @@
+#include "daemon/admission.h"
+
+#include "formats/example.h"
+
+namespace exampled::daemon {
+
+Status Admission::Check::operator()(std::string_view example) const {
+  RETURN_IF_ERROR(ValidateExample(example));
+  return schema_ != nullptr ? schema_->Check(example) : OkStatus();
+}
+
+StatusOr<Admission::Check> Admission::For(storage::Writer& writer, const std::string& collection) {
+  constexpr size_t kMostKept = 32;
+  Check check;
+  ASSIGN_OR_RETURN(const uint64_t id, writer.SchemaId(collection));
+  if (id == 0) return check;
+  auto kept = checkers_.find(id);
+  if (kept == checkers_.end()) {
+    ASSIGN_OR_RETURN(const std::string bytes, writer.Schema(collection));
+    ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(bytes));
+    if (checkers_.size() == kMostKept) checkers_.clear();
+    kept = checkers_.try_emplace(id, std::move(schema)).first;
+  }
+  check.schema_ = &kept->second;
+  return check;
+}
+
+}  // namespace exampled::daemon

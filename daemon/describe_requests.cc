@@ -1,0 +1,62 @@
+#include "daemon/call.h"
+#include "daemon/filtered_scan.h"
+#include "daemon/requests.h"
+#include "formats/schema.h"
+#include "formats/statistics_json.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Gathers the selection's statistics, and passes them to `use` on a reading thread.
+Task Gather(Call& call, const std::string& collection, wire::Selection& selection,
+            absl::FunctionRef<Status(const Statistics&)> use) {
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
+  if (source.scan().cardinality == storage::kInfinite) {
+    co_return InvalidArgument("a selection that never ends cannot be described");
+  }
+  // One at a time in the whole daemon, since each may hold many megabytes. From here on it does not
+  // wait for its client, who could then hold up the others.
+  const Turnstile::Pass pass(call.service().describing, [&call] { call.Wake(); });
+  CO_RETURN_IF_ERROR(co_await call.Until([&] { return pass.first(); }));
+  StatisticsCollector collector;
+  const auto add = [&](const storage::Record& record) {
+    collector.Add(record.example);
+    return true;
+  };
+  do {
+    CO_RETURN_IF_ERROR(co_await call.service().readers.Read([&](storage::Reader& reader) {
+      RETURN_IF_ERROR(source.Advance(reader, add));
+      return source.scan().caught_up ? use(collector.Result()) : OkStatus();
+    }));
+    call.SendNotices(source.TakeWarnings());
+    CO_RETURN_IF_ERROR(call.cancelled());
+  } while (!source.scan().caught_up);
+  co_return OkStatus();
+}
+
+}  // namespace
+
+Task HandleDescribe(Call& call) {
+  wire::Describe& request = *call.request().mutable_describe();
+  co_return co_await Gather(
+      call, request.collection(), *request.mutable_selection(), [&](const Statistics& statistics) {
+        call.reply().mutable_description()->set_json(StatisticsJson(statistics));
+        return OkStatus();
+      });
+}
+
+Task HandleInferSchema(Call& call) {
+  wire::InferSchema& request = *call.request().mutable_infer_schema();
+  ProposedSchema proposed;
+  CO_RETURN_IF_ERROR(co_await Gather(call, request.collection(), *request.mutable_selection(),
+                                     [&](const Statistics& statistics) -> Status {
+                                       ASSIGN_OR_RETURN(proposed, InferSchema(statistics));
+                                       return OkStatus();
+                                     }));
+  call.SendNotices(proposed.notes);
+  call.reply().mutable_schema()->set_schema(ToBinary(proposed.schema));
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

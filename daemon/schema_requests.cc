@@ -1,0 +1,85 @@
+#include "daemon/call.h"
+#include "daemon/filtered_scan.h"
+#include "daemon/requests.h"
+#include "formats/schema_check.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Counts the records of a collection that do not fit a schema.
+class Audit {
+ public:
+  Audit(Schema schema, const storage::Scan& scan) : checker_(std::move(schema)), scan_(scan) {}
+
+  bool operator()(const storage::Record& record) {
+    const Status fit = checker_.Check(record.example);
+    if (!fit.ok() && misfits_++ == 0) {
+      first_ =
+          fmt::format("the first, with token {}, {}", Quote(scan_.TokenOf(record)), Message(fit));
+    }
+    return true;
+  }
+
+  // Empty if they all fit.
+  std::string Finding() const {
+    if (misfits_ == 0) return "";
+    return fmt::format("the schema does not fit {} already there: {}", Plural(misfits_, "record"),
+                       first_);
+  }
+
+ private:
+  SchemaChecker checker_;
+  const storage::Scan& scan_;
+  uint64_t misfits_ = 0;
+  std::string first_;
+};
+
+}  // namespace
+
+Task HandleSetSchema(Call& call) {
+  const wire::SetSchema& request = call.request().set_schema();
+  call.reply().mutable_done();
+  if (request.schema().empty()) {
+    co_return co_await call.Write(
+        [&](storage::Writer& writer) { return writer.SetSchema(request.collection(), ""); });
+  }
+  FilteredScan source;
+  storage::Scan& scan = source.scan();
+  std::optional<Audit> audit;
+  std::string canonical;
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(request.schema()));
+    canonical = ToBinary(schema);
+    audit.emplace(std::move(schema), scan);
+    return writer.Create(request.collection());
+  }));
+  wire::Selection everything;
+  everything.set_follow(true);
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, request.collection(), everything));
+  const auto visit = [&](const storage::Record& record) { return (*audit)(record); };
+  CO_RETURN_IF_ERROR(co_await source.VisitAll(call, visit));
+
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+    // What slipped in since the last look.
+    do {
+      RETURN_IF_ERROR(writer.Advance(scan, visit));
+    } while (!scan.caught_up);
+    if (!audit->Finding().empty() && !request.force()) {
+      return FailedPrecondition("{}. Use --force to set it all the same", audit->Finding());
+    }
+    return writer.SetSchema(request.collection(), canonical);
+  }));
+  if (const std::string finding = audit->Finding(); !finding.empty()) call.SendNotices({finding});
+  co_return OkStatus();
+}
+
+Task HandleGetSchema(Call& call) {
+  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(*call.reply().mutable_schema()->mutable_schema(),
+                     reader.Schema(call.request().get_schema().collection()));
+    return OkStatus();
+  });
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,146 @@
+#include <exampled/limits.h>
+
+#include "daemon/batcher.h"
+#include "exampled/proto/protocol.pb.h"
+#include "formats/tensor_parser.h"
+#include "proto/bytes.h"
+#include "proto/frames.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+constexpr size_t kAlignment = 64;
+
+Status TooLarge(size_t rows) {
+  return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches",
+                         Plural(rows, "record"), ByteSize(kMaxTensorBatchBytes));
+}
+
+std::string_view BytesOf(std::span<const int64_t> numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+}
+
+class TensorBatcher : public Batcher {
+ public:
+  TensorBatcher(const wire::Request& request, FilteredScan& source, Schema schema)
+      : Batcher(request, source),
+        skip_invalid_(request.read().tensors().skip_invalid()),
+        parser_(std::move(schema)) {}
+
+  Status Produce(storage::Reader& reader, uint64_t credit) override {
+    Status status =
+        source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
+    status.Update(refusal_);
+    if (parser_.rows() != 0) {
+      // Only the last batch may be short, however long the next record takes.
+      if (!status.ok() || source_.scan().finished()) FinishBatch();
+    } else if (status.ok() && Overdue() && output_.batches < credit && HasProgress()) {
+      MoveUp({});
+      FinishBatch();
+    }
+    return status;
+  }
+
+  Output Take() override { return std::exchange(output_, {}); }
+
+ private:
+  // Returns whether this turn has room for more.
+  bool Add(const storage::Record& record, uint64_t credit) {
+    if (const Status misfit = parser_.Add(record.example); !misfit.ok()) {
+      if (skip_invalid_) {
+        ++skipped_;
+        return true;
+      }
+      refusal_ = InvalidArgument("the record with token {} {}",
+                                 Quote(source_.scan().TokenOf(record)), Message(misfit));
+      return false;
+    }
+    if (parser_.bytes() > kMaxTensorBatchBytes) {
+      refusal_ = TooLarge(parser_.rows());
+      parser_.Clear();
+      return false;
+    }
+    MoveUp(source_.scan().plain() ? record.producer_token : "");
+    --records_left_;
+    if (parser_.rows() < batch_records_ && !limit_reached()) return true;
+    const size_t batch_bytes = parser_.bytes();
+    FinishBatch();
+    return output_.batches < credit && output_.frames.size() + batch_bytes <= kReadBatchBytes &&
+           !limit_reached();
+  }
+
+  // Makes the batch account for everything up to where the scan stands.
+  void MoveUp(std::string_view producer_token) {
+    place_ = source_.scan().place;
+    producer_token_ = producer_token;
+    batch_missed_ += std::exchange(source_.scan().missed, 0);
+    batch_skipped_ += std::exchange(skipped_, 0);
+  }
+
+  void FinishBatch() {
+    reply_.set_id(id_);
+    wire::TensorBatch& batch = *reply_.mutable_tensors();
+    batch.Clear();
+    batch.set_rows(parser_.rows());
+    storage::Mint(place_, *batch.mutable_token());
+    batch.set_producer_token(producer_token_);
+    batch.set_missed(std::exchange(batch_missed_, 0));
+    batch.set_skipped(std::exchange(batch_skipped_, 0));
+
+    std::vector<std::pair<size_t, std::string_view>> pieces;
+    size_t size = 0;
+    const auto place = [&](std::string_view bytes) {
+      const size_t begin = (size + kAlignment - 1) / kAlignment * kAlignment;
+      size = begin + bytes.size();
+      return pieces.emplace_back(begin, bytes).first;
+    };
+    for (const TensorView& view :
+         parser_.rows() != 0 ? parser_.tensors() : std::span<const TensorView>()) {
+      wire::Tensor& tensor = *batch.add_tensors();
+      tensor.set_name(view.name.data(), view.name.size());
+      tensor.set_dtype(static_cast<int32_t>(view.dtype));
+      tensor.mutable_shape()->Add(view.shape.begin(), view.shape.end());
+      tensor.set_data_begin(place(view.data));
+      tensor.set_data_size(view.data.size());
+      if (view.dtype == DType::kString) tensor.set_offsets_begin(place(BytesOf(view.offsets)));
+    }
+
+    std::string& frames = output_.frames;
+    frames += EncodeFrame(reply_);
+    AppendFixed(static_cast<uint32_t>(size), frames);
+    const size_t start = frames.size();
+    frames.reserve(start + size);
+    for (const auto& [begin, bytes] : pieces)
+      frames.append(start + begin - frames.size(), 0).append(bytes);
+    NoteBatch(place_.step, parser_.rows());
+    parser_.Clear();
+  }
+
+  const bool skip_invalid_;
+  TensorParser parser_;
+  Status refusal_;
+  // Of the batch being filled, as of its last record.
+  storage::Place place_;
+  std::string producer_token_;
+  uint64_t batch_missed_ = 0;
+  uint64_t batch_skipped_ = 0;
+  wire::Reply reply_;
+};
+
+}  // namespace
+
+std::unique_ptr<Batcher> Batcher::OfTensors(const wire::Request& request, FilteredScan& source,
+                                            Schema schema) {
+  return std::make_unique<TensorBatcher>(request, source, std::move(schema));
+}
+
+Status Batcher::CheckTensorSize(const wire::Read& read, const Schema& schema) {
+  const size_t rows = read.batch_records();
+  if (rows > kMaxBatchRecords) {
+    return InvalidArgument("a batch may have at most {} records", Commas(kMaxBatchRecords));
+  }
+  return FixedRowBytes(schema) * rows > kMaxTensorBatchBytes ? TooLarge(rows) : OkStatus();
+}
+
+}  // namespace exampled::daemon
