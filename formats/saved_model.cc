@@ -24,6 +24,12 @@ void AddGraphNames(const tf::TensorInfo& tensor, std::vector<std::string_view>& 
   for (const auto& part : tensor.composite_tensor().components()) AddGraphNames(part, to);
 }
 
+// Roughly. A report describes an object again for each function that is bound to it.
+size_t ReportedSize(const BoundObject& object) {
+  const size_t rank = object.spec && object.spec->shape ? object.spec->shape->size() : 0;
+  return 64 + object.path.size() + object.name.size() + 8 * rank;
+}
+
 class MetaGraphReader {
  public:
   MetaGraphReader(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget)
@@ -34,6 +40,9 @@ class MetaGraphReader {
     to_.tensorflow_version = from_.meta_info_def().tensorflow_version();
     ReadObjectGraph(from_, to_);
     for (const auto& [name, function] : to_.concrete_functions) {
+      for (const int32_t id : function.bound_inputs) {
+        budget_.Spend(ReportedSize(to_.bound_objects.at(id)));
+      }
       std::vector<const Structure*> specs = Specs(function.input_signature);
       if (std::any_of(specs.begin(), specs.end(), [](auto* of) { return of->is_composite(); })) {
         with_composites_[name] = std::move(specs);

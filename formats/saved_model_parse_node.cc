@@ -75,7 +75,8 @@ class ConstantInputs {
       const std::string& op = node->op();
       if (op == "Const") {
         const tf::TensorProto& tensor = Attribute(*node, "value").tensor();
-        return budget_.Spend(tensor.ByteSizeLong()) ? &tensor : nullptr;
+        // Each of its bytes may be an empty string.
+        return budget_.Spend(tensor.ByteSizeLong() * sizeof(std::string)) ? &tensor : nullptr;
       }
       if (op != "Identity" && op != "Reshape" && op != "Fill") return nullptr;
       input = op == "Fill" ? 1 : 0;

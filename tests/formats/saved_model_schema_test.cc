@@ -110,6 +110,21 @@ TEST_CASE("A parse node's default is followed to its constant") {
              Contains("computes the default of feature \"a\""));
 }
 
+TEST_CASE("Other parse operations have their keys in other places") {
+  const auto [node, outline] = GENERATE(table<std::string, std::string>({
+      {"op: 'ParseExample' input: ['in', '', 'k'] attr { key: 'sparse_types'", "a: int64 list"},
+      {"op: 'ParseSingleExample' input: 'in' attr { key: 'sparse_keys' value { list { s: 'b' } } } "
+       "attr { key: 'sparse_types'",
+       "b: int64 list"},
+      {"op: 'ParseSequenceExampleV2' input: ['in', '', 'k'] attr { key: 'context_sparse_types'",
+       "a: int64 list"},
+  }));
+  const SavedModel model = ModelOf(SignatureText("s", kExamples, "p") + "graph_def { node" +
+                                   Constant("k", "string_val: 'a'") + "node { name: 'p' " + node +
+                                   " value { list { type: DT_INT64 } } } } }");
+  CHECK(Outline(VALUE(ModelSchema(model)).schema) == outline);
+}
+
 TEST_CASE("Keys that a model computes give no schema") {
   const SavedModel model = ModelOf(SignatureText("s", kExamples, "p") + R"(graph_def {
       node { name: 'p' op: 'ParseExampleV2' input: ['in', '', 'keys']

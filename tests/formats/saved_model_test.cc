@@ -138,6 +138,14 @@ TEST_CASE("A model past a limit is refused with that limit") {
   for (size_t i = 0; i <= kMaxModelFields; ++i) many.append("\x12", 2);
   CHECK_ERROR(ParseSavedModel(many), kResourceExhausted, "8,000,000");
 
+  std::string ids = "0";
+  for (int i = 0; i < 200'000; ++i) ids += ",0";
+  const std::string bound = fmt::format(
+      "object_graph_def {{ nodes {{ constant {{ name: '{}' }} }} "
+      "concrete_functions {{ value {{ bound_inputs: [{}] }} }} }}",
+      std::string(500, 'n'), ids);
+  CHECK_ERROR(ParseSavedModel(ModelBytes(bound)), kResourceExhausted, "100,000,000 steps");
+
   const Scratch scratch;
   const std::string path = scratch.Write("saved_model.pb", "");
   std::filesystem::resize_file(path, kMaxModelBytes + 1);

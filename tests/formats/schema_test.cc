@@ -54,7 +54,7 @@ feature_map {
 
 TEST_CASE("A schema comes back the same from its text and from its binary form") {
   const Schema schema = VALUE(MakeSchema({
-      {.key = "größe \"1\"\n", .kind = FeatureKind::kInt64, .shape_name = "size"},
+      {.key = "größe \"1\"", .kind = FeatureKind::kInt64, .shape_name = "size\n"},
       {.key = std::string(600, 'k'), .kind = FeatureKind::kBytes},
       {.key = "floats",
        .kind = FeatureKind::kFloat,
