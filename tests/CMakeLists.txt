@@ -28,3 +28,8 @@ exampled_tests(ipc)
 exampled_tests(daemon exampled::daemon)
 exampled_tests(client)
 exampled_tests(cli)
+
+add_subdirectory(programs)
+target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
+add_dependencies(daemon_test test_worker)
+add_dependencies(client_test test_worker example_next_word_worker)
