@@ -16,8 +16,12 @@ void AddDescribe(Command& root);
 void AddCursor(Command& root);
 void AddSchema(Command& root);
 void AddModel(Command& root);
+void AddWorker(Command& root);
 void AddList(Command& root);
 void AddStatus(Command& root);
+void AddErase(Command& root);
 void AddDelete(Command& root);
+void AddCheck(Command& root);
+void AddBackup(Command& root);
 
 }  // namespace exampled::cli

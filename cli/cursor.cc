@@ -1,3 +1,5 @@
+#include <pwd.h>
+
 #include "cli/commands.h"
 #include "cli/selection_options.h"
 #include "cli/table.h"
@@ -12,6 +14,7 @@ struct Options {
   std::string name;
   std::vector<std::string> tokens;
   std::string state_file;
+  std::optional<uint32_t> owner;
 };
 
 void WriteMoment(const std::optional<Moment>& moment, std::string_view key, JsonWriter& json) {
@@ -71,9 +74,18 @@ Status Commit(Context& context, const Options& options) {
   return client.Commit(context.collection, options.name, options.tokens, state);
 }
 
+Status SetOwner(const std::string& user, Options& options) {
+  const passwd* found = ::getpwnam(user.c_str());
+  const StatusOr<uint64_t> uid =
+      found != nullptr ? found->pw_uid : ParseWholeNumber(user, 0, UINT32_MAX);
+  if (!uid.ok()) return InvalidArgument("must be a user's name or number, not {}", Quote(user));
+  options.owner = *uid;
+  return OkStatus();
+}
+
 Status Delete(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(Client client, context.Connect());
-  return client.DeleteCursor(context.collection, options.name);
+  return client.DeleteCursor(context.collection, options.name, options.owner);
 }
 
 }  // namespace
@@ -96,6 +108,9 @@ void AddCursor(Command& root) {
   cursor.Subcommand("delete", "Forget a cursor and its state")
       .Collection()
       .Argument("NAME", Text(options.name), "The cursor's name")
+      .Option(
+          "--owner", "USER", [](const std::string& user) { return SetOwner(user, options); },
+          "Another user's, for whoever manages the collection")
       .Run([](Context& context) { return Delete(context, options); });
 }
 

@@ -72,16 +72,20 @@ Status Ingest::End(const Status& outcome) {
 Status Ingest::Report() {
   // Input with no records still makes its collection.
   if (counts_.stored == 0) RETURN_IF_ERROR(client_.Append(context_.collection, {}).status());
-  if (!context_.json) {
-    return context_.PrintLine(
-        fmt::format("stored {}, {}, {} skipped", Plural(counts_.stored, "record"),
-                    Plural(counts_.duplicates, "duplicate"), Commas(counts_.skipped)));
+  return PrintCounts(context_, counts_);
+}
+
+Status PrintCounts(Context& context, const AppendCounts& counts) {
+  if (!context.json) {
+    return context.PrintLine(
+        fmt::format("stored {}, {}, {} skipped", Plural(counts.stored, "record"),
+                    Plural(counts.duplicates, "duplicate"), Commas(counts.skipped)));
   }
   std::string text;
   JsonWriter json(text);
-  json.BeginObject().Key("stored").Uint(counts_.stored).Key("duplicates").Uint(counts_.duplicates);
-  json.Key("skipped").Uint(counts_.skipped).EndObject();
-  return context_.PrintLine(text);
+  json.BeginObject().Key("stored").Uint(counts.stored).Key("duplicates").Uint(counts.duplicates);
+  json.Key("skipped").Uint(counts.skipped).EndObject();
+  return context.PrintLine(text);
 }
 
 }  // namespace exampled::cli

@@ -47,4 +47,6 @@ class Ingest {
   std::optional<Writer> writer_;
 };
 
+Status PrintCounts(Context& context, const AppendCounts& counts);
+
 }  // namespace exampled::cli

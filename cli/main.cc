@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
     for (const auto add :
          {cli::AddImport, cli::AddAppend, cli::AddRead, cli::AddExport, cli::AddGet, cli::AddPin,
           cli::AddCount, cli::AddDescribe, cli::AddCursor, cli::AddSchema, cli::AddModel,
-          cli::AddList, cli::AddStatus, cli::AddDelete}) {
+          cli::AddWorker, cli::AddList, cli::AddStatus, cli::AddErase, cli::AddDelete,
+          cli::AddCheck, cli::AddBackup}) {
       add(root);
     }
   });

@@ -24,10 +24,13 @@ Status Run(Context& context) {
   Table table("ll");
   table.Add({"daemon", fmt::format("exampled {}, process {}, started {}", status.version,
                                    status.pid, LocalTime(status.started))});
+  // Only root and the daemon's user are told the figures.
+  const bool told = status.connections != 0;
   table.Add(
-      {"socket", fmt::format("{}, {}", client.socket(), Plural(status.connections, "connection"))});
-  table.Add({"store", fmt::format("{}, {} used, {} free", status.state_dir,
-                                  ByteSize(status.store_bytes), ByteSize(status.free_bytes))});
+      {"socket", client.socket() + (told ? ", " + Plural(status.connections, "connection") : "")});
+  const std::string usage =
+      fmt::format(", {} used, {} free", ByteSize(status.store_bytes), ByteSize(status.free_bytes));
+  table.Add({"store", status.state_dir + (told ? usage : "")});
   table.Add({"holds",
              Plural(status.records, "record") + " in " + Plural(status.collections, "collection")});
   return table.Print(context.out);

@@ -41,14 +41,15 @@ Status Confirm(std::string_view question) {
   return Cancelled("nothing was changed");
 }
 
-Progress::Progress(std::string verb, bool wanted)
+Progress::Progress(std::string verb, bool wanted, std::string noun)
     : verb_(std::move(verb)),
+      noun_(std::move(noun)),
       enabled_(wanted && ::isatty(STDERR_FILENO) != 0),
       next_draw_(start_ + 300ms) {}
 
 Progress::~Progress() { Show("", false); }
 
-void Progress::Update(uint64_t records, uint64_t done, std::optional<uint64_t> total) {
+void Progress::Update(uint64_t count, uint64_t done, std::optional<uint64_t> total) {
   if (!enabled_ || Clock::now() < next_draw_) return;
   next_draw_ = Clock::now() + 100ms;
   const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
@@ -58,8 +59,8 @@ void Progress::Update(uint64_t records, uint64_t done, std::optional<uint64_t> t
     bar = fmt::format("[{:{}}] {:3.0f}% ", std::string(static_cast<size_t>(share * kBarWidth), '#'),
                       kBarWidth, share * 100);
   }
-  Show(fmt::format("{} {}{}, {}/s", verb_, bar, Plural(records, "record"),
-                   Commas(static_cast<uint64_t>(static_cast<double>(records) / seconds))),
+  Show(fmt::format("{} {}{}, {}/s", verb_, bar, Plural(count, noun_),
+                   Commas(static_cast<uint64_t>(static_cast<double>(count) / seconds))),
        true);
 }
 

@@ -20,17 +20,18 @@ Status Confirm(std::string_view question);
 // One line that is redrawn, on a terminal only, once the work has taken a moment.
 class Progress {
  public:
-  Progress(std::string verb, bool wanted);
+  Progress(std::string verb, bool wanted, std::string noun = "record");
   Progress(const Progress&) = delete;
   ~Progress();
 
   // Cheap enough for every batch. `done` and `total` are in any one unit.
-  void Update(uint64_t records, uint64_t done, std::optional<uint64_t> total);
+  void Update(uint64_t count, uint64_t done, std::optional<uint64_t> total);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   std::string verb_;
+  std::string noun_;
   bool enabled_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_draw_;

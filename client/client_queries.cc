@@ -56,8 +56,10 @@ StatusOr<std::vector<CursorInfo>> Client::ListCursors(std::string_view collectio
   return cursors;
 }
 
-Status Client::DeleteCursor(std::string_view collection, std::string_view cursor) {
+Status Client::DeleteCursor(std::string_view collection, std::string_view cursor,
+                            std::optional<uint32_t> owner_uid) {
   wire::Request request;
+  if (owner_uid) request.mutable_delete_cursor()->set_owner_uid(*owner_uid);
   RETURN_IF_ERROR(Address(collection, *request.mutable_delete_cursor()));
   RETURN_IF_ERROR(CheckName("cursor", cursor));
   request.mutable_delete_cursor()->set_cursor(std::string(cursor));

@@ -25,4 +25,10 @@ StatusOr<Admission::Check> Admission::For(storage::Writer& writer, const std::st
   return check;
 }
 
+uint64_t ExampleBytes(std::span<const RecordView> records) {
+  uint64_t bytes = 0;
+  for (const RecordView& record : records) bytes += record.example.value_or("").size();
+  return bytes;
+}
+
 }  // namespace exampled::daemon

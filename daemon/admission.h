@@ -30,4 +30,6 @@ class Admission {
   std::map<uint64_t, SchemaChecker> checkers_;
 };
 
+uint64_t ExampleBytes(std::span<const RecordView> records);
+
 }  // namespace exampled::daemon

@@ -12,7 +12,7 @@ Task HandleAppend(Call& call) {
     return judged = writer.Append(request, call.records(), call.peer().uid, check, result);
   });
   if (status.ok()) {
-    if (result.counts().stored() != 0) call.service().changes.Announce(request.collection());
+    call.service().NoteAppend(request.collection(), result.counts(), ExampleBytes(call.records()));
     *call.reply().mutable_appended() = std::move(result);
   } else if (status == judged && !request.skip_invalid() && !result.refusals().empty()) {
     *call.reply().mutable_error()->mutable_refusal() = result.refusals(0);

@@ -33,10 +33,11 @@ void Call::SendNotices(const std::vector<std::string>& texts) {
   }
 }
 
+bool Call::has_room() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
+
 Task Call::Read(ReadWork work) {
   const Turnstile::Pass pass(session_.reading_, [this] { Wake(); });
-  CO_RETURN_IF_ERROR(co_await Until(
-      [&] { return pass.first() && session_.connection_->unsent() < kMaxUnsentToRead; }));
+  CO_RETURN_IF_ERROR(co_await Until([&] { return pass.first() && has_room(); }));
   co_return co_await service().readers.Read(work);
 }
 

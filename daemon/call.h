@@ -47,7 +47,10 @@ class Call {
   void SendFrames(std::string frames);
   void SendNotices(const std::vector<std::string>& texts);
 
-  // Runs on a reading thread, once the client has taken most of what it was sent. A connection's
+  // Whether the client has taken most of what it was sent.
+  bool has_room() const;
+
+  // Runs on a reading thread, once it has room. A connection's
   // calls take turns at this, which bounds its memory and its share of the threads.
   Task Read(ReadWork work);
 

@@ -3,10 +3,12 @@
 #include <sys/un.h>
 
 #include <filesystem>
+#include <set>
 
-#include "daemon/config_table.h"
+#include "daemon/config_sections.h"
 #include "ipc/paths.h"
 #include "ipc/socket.h"
+#include "proto/text.h"
 
 namespace exampled::daemon {
 namespace {
@@ -18,29 +20,61 @@ Status CheckSocketPath(const std::string& path) {
   return ipc::MakeAddress(path, address);
 }
 
-std::string UserConfigFile() {
-  const std::string folder = ipc::UserFolder("XDG_CONFIG_HOME", ".config");
-  const std::string path = folder + "/exampled.toml";
-  std::error_code ignored;
-  return !folder.empty() && fs::exists(path, ignored) ? path : "";
-}
-
 Status ReadFile(const std::string& path, Config& config) {
   ASSIGN_OR_RETURN(const ConfigTable file, ConfigTable::Load(path));
-  RETURN_IF_ERROR(file.CheckKeys({"socket", "state_dir"}));
+  RETURN_IF_ERROR(file.CheckKeys({"socket", "state_dir", "min_free_disk", "sysfs", "events_dir",
+                                  "events_max_bytes", "collections", "workers", "runs"}));
   RETURN_IF_ERROR(file.GetPath("socket", config.socket));
   if (const Status fits = CheckSocketPath(config.socket); !config.socket.empty() && !fits.ok()) {
     return file.Problem("socket", fmt::format("is no good: {}", Message(fits)));
   }
-  return file.GetPath("state_dir", config.state_dir);
+  RETURN_IF_ERROR(file.GetPath("state_dir", config.state_dir));
+  RETURN_IF_ERROR(file.GetSize("min_free_disk", config.min_free_disk));
+  RETURN_IF_ERROR(file.GetPath("sysfs", config.sysfs));
+  RETURN_IF_ERROR(file.GetPath("events_dir", config.events_dir));
+  std::optional<uint64_t> events_max_bytes;
+  RETURN_IF_ERROR(file.GetSize("events_max_bytes", events_max_bytes));
+  config.events_max_bytes = events_max_bytes.value_or(config.events_max_bytes);
+  return ReadSections(file, config);
+}
+
+// In the order of their names. Editors' and package managers' leftovers have other endings.
+Status ReadAdditions(const fs::path& folder, Config& config) {
+  std::set<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    if (it->path().extension() == ".toml" && !it->path().filename().string().starts_with('.'))
+      paths.insert(*it);
+  }
+  if (error && error.value() != ENOENT)
+    return SystemError(error.value(), Printable(folder.string()));
+  for (const fs::path& path : paths) {
+    ASSIGN_OR_RETURN(const ConfigTable file, ConfigTable::Load(path));
+    RETURN_IF_ERROR(file.CheckKeys({"collections", "workers", "runs"}));
+    RETURN_IF_ERROR(ReadSections(file, config));
+  }
+  return OkStatus();
+}
+
+Status ReadFiles(std::string file, Config& config) {
+  bool wanted = true;
+  if (file.empty()) {
+    const std::string folder = ipc::UserFolder("XDG_CONFIG_HOME", ".config");
+    std::error_code ignored;
+    if (!fs::exists(folder, ignored)) return OkStatus();
+    file = folder + "/exampled.toml";
+    wanted = fs::exists(file, ignored);
+  }
+  if (wanted) RETURN_IF_ERROR(ReadFile(file, config));
+  return ReadAdditions(fs::path(file).replace_filename("conf.d"), config);
 }
 
 }  // namespace
 
 StatusOr<Config> LoadConfig(const Flags& flags) {
   Config config;
-  const std::string file = flags.config_file.empty() ? UserConfigFile() : flags.config_file;
-  if (!file.empty()) RETURN_IF_ERROR(ReadFile(file, config));
+  RETURN_IF_ERROR(ReadFiles(flags.config_file, config));
   if (!flags.socket.empty()) config.socket = flags.socket;
   if (!flags.state_dir.empty()) config.state_dir = flags.state_dir;
   if (config.socket.empty()) config.socket = ipc::UserSocket();
@@ -53,7 +87,19 @@ StatusOr<Config> LoadConfig(const Flags& flags) {
   std::error_code error;
   config.state_dir = fs::absolute(config.state_dir, error);
   if (error) return SystemError(error.value(), "cannot find the current folder");
+  if (config.events_dir.empty()) config.events_dir = fs::path(config.state_dir) / "events";
+  for (auto& [name, worker] : config.workers)
+    worker.command.hidden = {config.state_dir, fs::absolute(config.socket, error)};
   return config;
+}
+
+std::vector<Status> CheckWorkers(const Config& config) {
+  std::vector<Status> problems;
+  for (const auto& [name, worker] : config.workers) {
+    const Status usable = CheckWorkerCommand(worker.command);
+    if (!usable.ok()) problems.push_back(Annotate(usable, "worker " + Quote(name)));
+  }
+  return problems;
 }
 
 }  // namespace exampled::daemon

@@ -1,14 +1,57 @@
 #pragma once
 
-#include <string>
+#include <sys/types.h>
 
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/conditions.h"
+#include "daemon/worker_command.h"
 #include "proto/status.h"
+#include "storage/store.h"
 
 namespace exampled::daemon {
 
+struct Principals {
+  std::vector<uid_t> users;
+  std::vector<gid_t> groups;
+};
+
+struct CollectionConfig {
+  Principals read;
+  Principals write;
+  Principals manage;
+  storage::Retention retention;
+};
+
+struct WorkerConfig {
+  storage::WorkerKey key;
+  WorkerCommand command;
+  bool replace = false;
+  std::optional<std::chrono::milliseconds> every;
+  Conditions conditions;
+};
+
+template <typename T>
+using ByName = std::map<std::string, T, std::less<>>;
+
+// config/exampled.toml says what each of these means.
 struct Config {
   std::string socket;
   std::string state_dir;
+  std::optional<uint64_t> min_free_disk;
+  std::string sysfs = "/sys";
+  std::string events_dir;
+  uint64_t events_max_bytes = 64 << 20;
+  ByName<CollectionConfig> collections;
+  ByName<WorkerConfig> workers;
+  // Who may log events to the runs whose names start with this one.
+  ByName<Principals> runs;
 };
 
 // From the command line; empty where not given.
@@ -18,7 +61,12 @@ struct Flags {
   std::string state_dir;
 };
 
-// Flags win over the file, and the file over the user's XDG folders. Errors name the file and line.
+// Reads the file, and conf.d/*.toml beside it. Flags win over the file, and the file over the
+// user's XDG folders. Errors name the file and line.
 StatusOr<Config> LoadConfig(const Flags& flags);
+
+// One error for each worker that this user could not run. Applications come and go, so this does
+// not keep the daemon from starting.
+std::vector<Status> CheckWorkers(const Config& config);
 
 }  // namespace exampled::daemon

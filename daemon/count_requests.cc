@@ -1,35 +1,74 @@
 #include "daemon/call.h"
 #include "daemon/filtered_scan.h"
 #include "daemon/requests.h"
+#include "proto/text.h"
 
 namespace exampled::daemon {
+namespace {
+
+// Counts what is left of a scan, stopping early once it has reached `enough`.
+Task Tally(Call& call, FilteredScan& source, uint64_t enough, uint64_t& count) {
+  storage::Scan& scan = source.scan();
+  while (!scan.caught_up && count < enough) {
+    CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+      if (!scan.where.empty()) {
+        return source.Advance(reader,
+                              [&](const storage::Record& /*record*/) { return ++count < enough; });
+      }
+      ASSIGN_OR_RETURN(const uint64_t passed, reader.Skim(scan));
+      count += passed;
+      return OkStatus();
+    }));
+    call.SendNotices(source.TakeWarnings());
+  }
+  co_return OkStatus();
+}
+
+}  // namespace
+
+Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
+                  Effort effort, int64_t& count) {
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
+  count = source.scan().cardinality;
+  const Effort needed = source.scan().where.empty() ? Effort::kModerate : Effort::kScan;
+  if (count != storage::kUnknown || effort < needed) co_return OkStatus();
+  uint64_t tally = 0;
+  CO_RETURN_IF_ERROR(co_await Tally(call, source, UINT64_MAX, tally));
+  count = static_cast<int64_t>(tally);
+  co_return OkStatus();
+}
+
+Task RequireRecords(Call& call) {
+  wire::Read& read = *call.request().mutable_read();
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, read.collection(), *read.mutable_selection()));
+  // All of a fixed range, so that the shards and the resumptions of one read get the same answer.
+  storage::Scan& scan = source.scan();
+  const uint64_t begin = scan.place.range || !scan.order().arrival()
+                             ? scan.range.begin
+                             : scan.deal.IndexAt(scan.place.step);
+  scan = {.collection = scan.collection,
+          .place = {.identity = scan.place.identity, .step = begin},
+          .range = scan.range,
+          .where = scan.where};
+  uint64_t count = 0;
+  CO_RETURN_IF_ERROR(co_await Tally(call, source, read.min_records(), count));
+  if (count >= read.min_records()) co_return OkStatus();
+  co_return FailedPrecondition("not enough data: the selection has {}, and the read needs {}",
+                               Plural(count, "record"), Commas(read.min_records()));
+}
 
 Task HandleCount(Call& call) {
   wire::Count& request = *call.request().mutable_count();
-  FilteredScan source;
-  CO_RETURN_IF_ERROR(
-      co_await source.Plan(call, request.collection(), *request.mutable_selection()));
-  storage::Scan& scan = source.scan();
   const bool moderate =
-      request.scan() ||
       request.options().compute_level() == wire::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE;
-
-  int64_t count = scan.cardinality;
-  if (count == storage::kUnknown && moderate && scan.where.empty()) {
-    for (count = 0; !scan.caught_up;) {
-      CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
-        ASSIGN_OR_RETURN(const uint64_t passed, reader.Skim(scan));
-        count += static_cast<int64_t>(passed);
-        return OkStatus();
-      }));
-    }
-  } else if (count == storage::kUnknown && request.scan()) {
-    count = 0;
-    CO_RETURN_IF_ERROR(co_await source.VisitAll(call, [&](const storage::Record& /*record*/) {
-      ++count;
-      return true;
-    }));
-  }
+  const Effort effort = request.scan() ? Effort::kScan
+                        : moderate     ? Effort::kModerate
+                                       : Effort::kLow;
+  int64_t count = 0;
+  CO_RETURN_IF_ERROR(co_await CountRecords(call, request.collection(), *request.mutable_selection(),
+                                           effort, count));
   call.reply().mutable_counted()->set_cardinality(count);
   co_return OkStatus();
 }

@@ -1,3 +1,4 @@
+#include "daemon/access.h"
 #include "daemon/call.h"
 #include "daemon/requests.h"
 
@@ -11,16 +12,20 @@ Task HandleCommitCursor(Call& call) {
 }
 
 Task HandleListCursors(Call& call) {
+  const std::string& collection = call.request().list_cursors().collection();
+  std::optional<storage::Owner> owner;
+  if (!May(call.service().config, call.peer(), Right::kManage, collection)) owner = call.peer().uid;
   co_return co_await call.Read([&](storage::Reader& reader) {
-    return reader.ListCursors(call.request().list_cursors().collection(), std::nullopt,
-                              *call.reply().mutable_cursors());
+    return reader.ListCursors(collection, owner, *call.reply().mutable_cursors());
   });
 }
 
 Task HandleDeleteCursor(Call& call) {
   const wire::DeleteCursor& request = call.request().delete_cursor();
-  CO_RETURN_IF_ERROR(co_await call.Write(
-      [&](storage::Writer& writer) { return writer.DeleteCursor(request, call.peer().uid); }));
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+    return writer.DeleteCursor(request,
+                               request.has_owner_uid() ? request.owner_uid() : call.peer().uid);
+  }));
   call.service().changes.Announce(request.collection());
   call.reply().mutable_done();
   co_return OkStatus();

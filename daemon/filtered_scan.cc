@@ -28,9 +28,8 @@ Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
 
 Status FilteredScan::Advance(storage::Reader& reader, storage::RecordVisitor visit) {
   if (!filter_) return reader.Advance(scan_, visit);
-  return reader.Advance(scan_, [&](const storage::Record& record) {
-    return !filter_->Matches(record.example, record.position) || visit(record);
-  });
+  return reader.Advance(
+      scan_, [&](const storage::Record& record) { return !Matches(record) || visit(record); });
 }
 
 Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {

@@ -23,6 +23,10 @@ class FilteredScan {
   Task Plan(Call& call, const std::string& collection, wire::Selection& selection);
   Status Start(StatusOr<storage::Scan> scan);
 
+  bool Matches(const storage::Record& record) {
+    return !filter_ || filter_->Matches(record.example, record.position);
+  }
+
   // As storage::Reader::Advance, but visits only the records that match.
   Status Advance(storage::Reader& reader, storage::RecordVisitor visit);
 

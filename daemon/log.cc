@@ -6,19 +6,29 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include "daemon/systemd.h"
 #include "proto/text.h"
 
 namespace exampled::daemon {
 
+namespace {
+
+bool journal = false;
+
+}  // namespace
+
 void StartLogging() {
   spdlog::set_default_logger(spdlog::stderr_color_mt("exampled"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
+  journal = LogsToJournal();
+  spdlog::set_pattern(journal ? "%v" : "%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
 }
 
 void LogLine(Severity severity, std::string_view message) {
   constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::info, spdlog::level::warn,
                                                    spdlog::level::err};
-  spdlog::log(kLevels[static_cast<int>(severity)], Printable(message));
+  constexpr const char* kPriorities[] = {"<6>", "<4>", "<3>"};
+  const auto index = static_cast<int>(severity);
+  spdlog::log(kLevels[index], (journal ? kPriorities[index] : "") + Printable(message));
 }
 
 void LogSparingly(Severity severity, std::string_view message) {

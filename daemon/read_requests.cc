@@ -106,6 +106,10 @@ Task HandleRead(Call& call) {
   wire::Read& read = *call.request().mutable_read();
   CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
   call.credit = read.credit();
+  if (read.refresh() && !read.has_reconnect())
+    CO_RETURN_IF_ERROR(co_await Refresh(call, read.collection()));
+  if (read.min_records() != 0 && !read.has_reconnect())
+    CO_RETURN_IF_ERROR(co_await RequireRecords(call));
   std::optional<Follower> follower;
   if (read.selection().follow()) {
     follower.emplace(call, read.collection());

@@ -1,5 +1,6 @@
 #include "daemon/requests.h"
 
+#include "daemon/access.h"
 #include "daemon/call.h"
 
 namespace exampled::daemon {
@@ -10,6 +11,10 @@ Task Fail(Status status) { co_return status; }
 }  // namespace
 
 Task Handle(Call& call) {
+  if (Status allowed = Authorize(call.service().config, call.peer(), call.request());
+      !allowed.ok()) {
+    return Fail(std::move(allowed));
+  }
   switch (call.request().body_case()) {
     case wire::Request::kAppend:
       return HandleAppend(call);
@@ -43,6 +48,18 @@ Task Handle(Call& call) {
       return HandleStatus(call);
     case wire::Request::kDelete:
       return HandleDelete(call);
+    case wire::Request::kErase:
+      return HandleErase(call);
+    case wire::Request::kListWorkers:
+      return HandleListWorkers(call);
+    case wire::Request::kRunWorker:
+      return HandleRunWorker(call);
+    case wire::Request::kResetWorker:
+      return HandleResetWorker(call);
+    case wire::Request::kCheck:
+      return HandleCheck(call);
+    case wire::Request::kBackup:
+      return HandleBackup(call);
     case wire::Request::kHello:
       return Fail(InvalidArgument("Hello comes only once"));
     default:

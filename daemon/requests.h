@@ -1,13 +1,17 @@
 // The handlers of requests, a file for each family.
 #pragma once
 
+#include <cstdint>
+#include <string>
+
 #include "daemon/task.h"
+#include "proto/declarations.h"
 
 namespace exampled::daemon {
 
 class Call;
 
-// Picks the handler.
+// Checks that the peer may make the request, and picks its handler.
 Task Handle(Call& call);
 
 // append_requests.cc
@@ -21,6 +25,11 @@ Task HandleGet(Call& call);
 
 // count_requests.cc
 Task HandleCount(Call& call);
+enum class Effort { kLow, kModerate, kScan };
+Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
+                  Effort effort, int64_t& count);
+// For a read's `min_records`.
+Task RequireRecords(Call& call);
 
 // describe_requests.cc
 Task HandleDescribe(Call& call);
@@ -38,6 +47,20 @@ Task HandleDeleteCursor(Call& call);
 // collection_requests.cc
 Task HandleList(Call& call);
 Task HandleStatus(Call& call);
+
+// erase_requests.cc
+Task HandleErase(Call& call);
 Task HandleDelete(Call& call);
+
+// worker_requests.cc
+Task HandleListWorkers(Call& call);
+Task HandleRunWorker(Call& call);
+Task HandleResetWorker(Call& call);
+// Runs each of the collection's workers.
+Task Refresh(Call& call, const std::string& collection);
+
+// store_requests.cc
+Task HandleCheck(Call& call);
+Task HandleBackup(Call& call);
 
 }  // namespace exampled::daemon

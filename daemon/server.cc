@@ -1,115 +1,156 @@
 #include "daemon/server.h"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <list>
 #include <optional>
 
-#include <exampled/limits.h>
-
+#include "daemon/access.h"
+#include "daemon/door.h"
 #include "daemon/log.h"
+#include "daemon/retention.h"
 #include "daemon/service.h"
-#include "daemon/session.h"
-#include "ipc/connection.h"
+#include "daemon/systemd.h"
+#include "daemon/workers.h"
 #include "ipc/socket_file.h"
+#include "proto/text.h"
 
 namespace exampled::daemon {
 namespace {
 
-// Past the descriptor limit libuv drops connections without a word, so ours is lower.
-size_t ConnectionLimit() {
-  constexpr rlim_t kMost = 1024;
-  constexpr rlim_t kSpare = 48;
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, 2 * kMost));
-  ::setrlimit(RLIMIT_NOFILE, &files);
-  return std::clamp(files.rlim_cur, kSpare + 1, kMost + kSpare) - kSpare;
-}
+// Room for erasure and expiry, which need some log before they free anything.
+constexpr uint64_t kDefaultMinFreeDisk = 64 << 20;
 
-// Accepts clients, and at the end sees them out.
+mode_t SocketMode(const Config& config) { return GrantsAnything(config) ? 0666 : 0600; }
+
+// The daemon's life from its first client to its last.
 class Server {
  public:
-  explicit Server(Service& service) : service_(service) {}
+  // `socket_file` is null if the socket is systemd's.
+  Server(Flags flags, Service& service, const ipc::SocketFile* socket_file)
+      : flags_(std::move(flags)),
+        service_(service),
+        socket_file_(socket_file),
+        door_(service, [this] { StopIfDone(); }),
+        watchdog_(service.loop) {
+    service.on_task_end = [this] { StopIfDone(); };
+  }
 
   Status Run(Descriptor socket) {
-    ASSIGN_OR_RETURN(listener_,
-                     ipc::Listener::Start(service_.loop, std::move(socket), kMaxRequestBytes,
-                                          [this](auto client) { Accept(std::move(client)); }));
+    ApplyConfig();
+    // A crash may have cut an erasure short.
+    service_.Spawn(Sweep(service_, Thoroughness::kErasure));
+    ASSIGN_OR_RETURN(retention_, Retention::Start(service_));
+    service_.retention = retention_.get();
+    ASSIGN_OR_RETURN(workers_, Workers::Start(service_));
+    service_.workers = workers_.get();
+    RETURN_IF_ERROR(door_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
         service_.config.socket, service_.config.state_dir);
-    FinishSweep();
+    NotifyReady("");
+    if (WatchdogTimeout()) service_.Spawn(FeedWatchdog());
     service_.loop.Run();
     return OkStatus();
   }
 
+  void Reload() {
+    if (service_.stopping) return;
+    Notify("RELOADING=1");
+    StatusOr<Config> config = LoadConfig(flags_);
+    if (config.ok() && socket_file_ == nullptr) config->socket = service_.config.socket;
+    if (config.ok() && (config->socket != service_.config.socket ||
+                        config->state_dir != service_.config.state_dir)) {
+      config = FailedPrecondition("a new socket or state_dir takes a restart");
+    }
+    if (!config.ok()) {
+      Log(Severity::kError, "keeping the old configuration: {}", Message(config.status()));
+      return NotifyReady("; the last reload failed: " + Printable(Message(config.status())));
+    }
+    service_.config = *std::move(config);
+    ApplyConfig();
+    door_.NoteReload();
+    retention_->NoteReload();
+    workers_->NoteReload();
+    Log(Severity::kInfo, "reloaded the configuration");
+    NotifyReady("");
+  }
+
   void Stop() {
     if (std::exchange(service_.stopping, true)) return;
-    listener_.reset();
-    for (std::optional<Session>& session : sessions_) session->End(ShuttingDown());
-    StopIfDone();
+    Notify("STOPPING=1");
+    watchdog_.Stop();
+    workers_->Stop();
+    service_.Spawn(SaveAge());
+    door_.Close();
   }
 
  private:
-  void Accept(std::unique_ptr<ipc::Connection> connection) {
-    const StatusOr<ipc::Peer> peer = connection->peer();
-    const Status admission = peer.ok() ? Admit(*peer) : peer.status();
-    const auto session = sessions_.emplace(sessions_.end());
-    session->emplace(service_, std::move(connection), peer.value_or(ipc::Peer{}), [this, session] {
-      sessions_.erase(session);
-      --service_.connections;
-      StopIfDone();
-    });
-    ++service_.connections;
-    (*session)->Start(admission);
+  void ApplyConfig() {
+    const Config& config = service_.config;
+    for (const Status& problem : CheckWorkers(config))
+      Log(Severity::kWarning, "{}", Message(problem));
+    service_.store.set_min_free(config.min_free_disk.value_or(
+        std::min(kDefaultMinFreeDisk, service_.store.Usage().capacity_bytes / 10)));
+    if (socket_file_ != nullptr) ::chmod(config.socket.c_str(), SocketMode(config));
   }
 
-  Status Admit(const ipc::Peer& peer) const {
-    if (peer.uid != 0 && peer.uid != ::geteuid()) {
-      return PermissionDenied("only the daemon's own user and root may connect");
-    }
-    if (sessions_.size() < connection_limit_) return OkStatus();
-    return Unavailable("the daemon has {} connections, which is its limit", connection_limit_);
+  void NotifyReady(const std::string& more) const {
+    Notify(fmt::format("READY=1\nSTATUS=Serving {}{}", Printable(service_.config.socket), more));
   }
 
-  // A crash may have cut one short.
-  Detached FinishSweep() {
-    sweeping_ = true;
-    const Status status = co_await Sweep(service_);
-    if (!status.ok() && !service_.stopping) Log(Severity::kError, "{}", Message(status));
-    sweeping_ = false;
-    StopIfDone();
+  // Only after a round trip through the storage threads, so that a stuck disk starves it.
+  Task FeedWatchdog() {
+    const Status written =
+        co_await service_.writer.Maintain([](storage::Store& /*store*/) { return OkStatus(); });
+    const Status read =
+        co_await service_.readers.Read([](storage::Reader& /*reader*/) { return OkStatus(); });
+    Notify("WATCHDOG=1");
+    if (!service_.stopping)
+      watchdog_.Start(*WatchdogTimeout() / 2, [this] { service_.Spawn(FeedWatchdog()); });
+    co_return written.ok() ? read : written;
+  }
+
+  // Any transaction saves the store's age if that is overdue.
+  Task SaveAge() {
+    co_return co_await service_.writer.Write(
+        0, [](storage::Writer& /*writer*/) { return OkStatus(); });
   }
 
   void StopIfDone() {
-    if (service_.stopping && sessions_.empty() && !sweeping_) service_.loop.Stop();
+    if (service_.stopping && door_.empty() && service_.tasks == 0) service_.loop.Stop();
   }
 
+  const Flags flags_;
   Service& service_;
-  size_t connection_limit_ = ConnectionLimit();
-  std::unique_ptr<ipc::Listener> listener_;
-  std::list<std::optional<Session>> sessions_;
-  bool sweeping_ = false;
+  const ipc::SocketFile* socket_file_;
+  std::unique_ptr<Retention> retention_;
+  std::unique_ptr<Workers> workers_;
+  Door door_;
+  ipc::Timer watchdog_;
 };
 
 }  // namespace
 
-Status Serve(const Config& config) {
+Status Serve(const Flags& flags, Config config) {
   ::umask(077);
   // Both come back as errors from write() instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  ASSIGN_OR_RETURN(std::optional<InheritedSocket> inherited, TakeInheritedSocket());
   ASSIGN_OR_RETURN(const auto loop, ipc::Loop::Make());
   // From the start, so that a signal that comes while the store opens is not fatal.
-  std::optional<Server> server;
-  const ipc::SignalHandler on_term(*loop, SIGTERM, [&] { server->Stop(); });
-  const ipc::SignalHandler on_interrupt(*loop, SIGINT, [&] { server->Stop(); });
+  Server* running = nullptr;
+  const ipc::SignalHandler on_term(*loop, SIGTERM, [&] { running->Stop(); });
+  const ipc::SignalHandler on_interrupt(*loop, SIGINT, [&] { running->Stop(); });
+  const ipc::SignalHandler on_hangup(*loop, SIGHUP, [&] { running->Reload(); });
 
-  ASSIGN_OR_RETURN(const auto socket, ipc::SocketFile::Bind(config.socket, 0600));
+  std::unique_ptr<ipc::SocketFile> socket_file;
+  if (inherited) {
+    config.socket = inherited->path;
+  } else {
+    ASSIGN_OR_RETURN(socket_file, ipc::SocketFile::Bind(config.socket, SocketMode(config)));
+  }
   ASSIGN_OR_RETURN(const auto store, storage::Store::Open(config.state_dir));
   ASSIGN_OR_RETURN(const auto readers, ReadPool::Start(*loop, *store));
   WriteThread writer(*loop, *store);
@@ -118,8 +159,10 @@ Status Serve(const Config& config) {
                   .store = *store,
                   .writer = writer,
                   .readers = *readers,
-                  .started_unix_ms = storage::SystemClock()};
-  RETURN_IF_ERROR(server.emplace(service).Run(socket->TakeSocket()));
+                  .started_unix_ms = storage::WallClock()};
+  Server server(flags, service, socket_file.get());
+  running = &server;
+  RETURN_IF_ERROR(server.Run(inherited ? std::move(inherited->socket) : socket_file->TakeSocket()));
   Log(Severity::kInfo, "stopped");
   return OkStatus();
 }

@@ -5,7 +5,8 @@
 
 namespace exampled::daemon {
 
-// Opens the store and the socket, and serves until SIGTERM or SIGINT.
-Status Serve(const Config& config);
+// Opens the store and the socket, and serves until SIGTERM or SIGINT. On SIGHUP it loads the
+// configuration again from `flags`.
+Status Serve(const Flags& flags, Config config);
 
 }  // namespace exampled::daemon

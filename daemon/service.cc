@@ -1,8 +1,33 @@
 #include "daemon/service.h"
 
+#include "daemon/log.h"
+#include "daemon/retention.h"
+#include "exampled/proto/protocol.pb.h"
+
 namespace exampled::daemon {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+Detached RunInBackground(Service& service, Task task) {
+  ++service.tasks;
+  const Status status = co_await task;
+  if (!status.ok() && !service.stopping) LogSparingly(Severity::kError, Message(status));
+  --service.tasks;
+  service.on_task_end();
+}
+
+}  // namespace
+
+void Service::Spawn(Task task) { RunInBackground(*this, std::move(task)); }
+
+void Service::NoteAppend(const std::string& collection, const wire::AppendCounts& counts,
+                         uint64_t /*bytes*/) {
+  if (counts.stored() == 0) return;
+  changes.Announce(collection);
+  retention->NoteAppend(collection);
+}
 
 Task Sleep(ipc::Loop& loop, std::chrono::milliseconds delay) {
   ipc::Timer timer(loop);
@@ -10,26 +35,35 @@ Task Sleep(ipc::Loop& loop, std::chrono::milliseconds delay) {
   co_return OkStatus();
 }
 
-Task Sweep(Service& service) {
-  for (bool more = true; more;) {
-    if (service.stopping) co_return ShuttingDown();
+Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)> attempt) {
+  constexpr int kAttempts = 100;
+  for (int attempts = 0; attempts < kAttempts; ++attempts) {
+    bool done = false;
     CO_RETURN_IF_ERROR(co_await service.writer.Maintain([&](storage::Store& store) -> Status {
-      ASSIGN_OR_RETURN(more, store.Tidy());
+      ASSIGN_OR_RETURN(done, attempt(store));
       return OkStatus();
     }));
-  }
-  constexpr int kAttempts = 30;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    bool scrubbed = false;
-    CO_RETURN_IF_ERROR(co_await service.writer.Maintain([&](storage::Store& store) -> Status {
-      ASSIGN_OR_RETURN(scrubbed, store.Scrub());
-      return OkStatus();
-    }));
-    if (scrubbed) co_return OkStatus();
+    if (done) co_return OkStatus();
     if (service.stopping) co_return ShuttingDown();
     CO_RETURN_IF_ERROR(co_await Sleep(service.loop, 500ms));
   }
   co_return DeadlineExceeded("another program is reading the store's files and holds its log open");
+}
+
+Task Sweep(Service& service, Thoroughness thoroughness) {
+  const bool erasure = thoroughness == Thoroughness::kErasure;
+  for (bool more = true; more;) {
+    if (service.stopping) co_return ShuttingDown();
+    CO_RETURN_IF_ERROR(co_await service.writer.Maintain([&](storage::Store& store) -> Status {
+      ASSIGN_OR_RETURN(more, store.Tidy(erasure));
+      return OkStatus();
+    }));
+  }
+  co_return co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
+    if (erasure) return store.Scrub();
+    if (!store.copying()) RETURN_IF_ERROR(store.Scrub().status());
+    return true;
+  });
 }
 
 Status ShuttingDown() { return Unavailable("the daemon is shutting down"); }

@@ -44,24 +44,48 @@ class Changes {
   Watchers watchers_;
 };
 
+class Retention;
+class Workers;
+
 struct Service {
+  // Runs a task that nobody waits for, and logs its error. The daemon does not stop before it ends.
+  void Spawn(Task task);
+  // Tells everything that cares, once records are durable.
+  void NoteAppend(const std::string& collection, const wire::AppendCounts& counts, uint64_t bytes);
+
+  // A reload replaces it, so no reference into it may be kept across a wait.
   Config config;
   ipc::Loop& loop;
-  const storage::Store& store;
+  // Other threads own it: only for its members that any thread may call.
+  storage::Store& store;
   WriteThread& writer;
   ReadPool& readers;
+  Retention* retention = nullptr;
+  Workers* workers = nullptr;
   Admission admission;
   Changes changes;
   Turnstile describing;
   int64_t started_unix_ms = 0;
   size_t connections = 0;
+  size_t tasks = 0;
+  ipc::Callback on_task_end;
   bool stopping = false;
 };
 
+// About what one step of expiry or erasure writes.
+inline constexpr size_t kRemovalStepBytes = 2 << 20;
+
 Task Sleep(ipc::Loop& loop, std::chrono::milliseconds delay);
 
-// Removes what has been deleted from the store's files, in small steps between other work.
-Task Sweep(Service& service);
+// Repeats work on the store that a reader can be in the way of, until it returns true.
+Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)> attempt);
+
+// Clears removed records out of the store's files, in small steps between other work.
+enum class Thoroughness {
+  kRoutine,  // Gives way to backups and readers, and leaves some free pages for appends.
+  kErasure,  // Leaves no trace.
+};
+Task Sweep(Service& service, Thoroughness thoroughness);
 
 Status ShuttingDown();
 

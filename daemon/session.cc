@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/access.h"
 #include "daemon/call.h"
 #include "daemon/log.h"
 #include "daemon/requests.h"
@@ -48,6 +49,14 @@ void Session::End(const Status& reason) {
   Settle();
 }
 
+void Session::Reauthorize() {
+  if (!HasAnyRight(service_.config, peer_)) return End(NoRights(peer_));
+  for (const auto& [id, call] : calls_) {
+    if (const Status allowed = Authorize(service_.config, peer_, call->request()); !allowed.ok())
+      call->Cancel(allowed);
+  }
+}
+
 void Session::OnFrame(ipc::Frame frame) {
   Incoming incoming{std::move(frame)};
   Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
@@ -62,7 +71,7 @@ void Session::OnBadFrame(const Status& problem) {
 }
 
 void Session::OnSent() {
-  reading_.WakeFirst();
+  for (const auto& [id, call] : calls_) call->Wake();
   Settle();
 }
 

@@ -29,6 +29,9 @@ class Session : private ipc::Connection::Handler {
   // says why, and closes.
   void End(const Status& reason);
 
+  // After a reload: ends the calls, or the session, that its peer may no longer have.
+  void Reauthorize();
+
  private:
   friend class Call;
 

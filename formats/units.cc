@@ -22,6 +22,18 @@ constexpr int64_t kDayMs = 86'400'000;
 constexpr Unit kTimeUnits[] = {{"d", kDayMs}, {"h", 3'600'000}, {"m", 60'000},
                                {"s", 1000},   {"ms", 1},        {"w", 7 * kDayMs}};
 
+constexpr Unit kSizeUnits[] = {{"", 1},
+                               {"B", 1},
+                               {"KiB", 1 << 10},
+                               {"MiB", 1 << 20},
+                               {"GiB", 1 << 30},
+                               {"TiB", int64_t{1} << 40},
+                               {"kB", 1000},
+                               {"KB", 1000},
+                               {"MB", 1'000'000},
+                               {"GB", 1'000'000'000},
+                               {"TB", 1'000'000'000'000}};
+
 void SkipBlanks(std::string_view& text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
 }
@@ -68,6 +80,16 @@ StatusOr<std::chrono::milliseconds> ParseDuration(std::string_view text) {
   } while (!rest.empty());
   if (total > 36'525.0 * kDayMs) return InvalidArgument("must be at most 100 years");
   return std::chrono::milliseconds(std::llround(total));
+}
+
+StatusOr<uint64_t> ParseByteSize(std::string_view text) {
+  std::string_view rest = text;
+  const std::optional<double> bytes = TakeQuantity(rest, kSizeUnits);
+  // A fraction of a byte is more likely 1.000 for a thousand.
+  const bool bare_fraction =
+      text.find('.') != std::string_view::npos && absl::ascii_isdigit(text.back());
+  if (bytes && rest.empty() && *bytes < 1e18 && !bare_fraction) return std::llround(*bytes);
+  return InvalidArgument("must be a size such as 500MB or 2GiB, not {}", Quote(text));
 }
 
 std::string FormatDuration(std::chrono::milliseconds duration) {

@@ -104,6 +104,11 @@ Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordV
   return Parse(body, wire::Reply::kBatchFieldNumber, true, reply, records);
 }
 
+Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) {
+  std::string others;
+  return SplitBatch(encoded, false, records, others);
+}
+
 void EncodeRecord(const RecordView& record, std::string& to) {
   const size_t example = record.example ? FieldSize(record.example->size()) : 0;
   const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());

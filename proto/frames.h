@@ -29,6 +29,9 @@ Status ParseRequest(std::string_view body, wire::Request& request,
                     std::vector<RecordView>& records);
 Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordView>& records);
 
+// The reverse of a series of EncodeRecord.
+Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records);
+
 // Adds a record to the `records` field of an Append or a RecordBatch that is being written.
 void EncodeRecord(const RecordView& record, std::string& to);
 

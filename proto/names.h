@@ -3,12 +3,19 @@
 
 #include <string_view>
 
+#include <exampled/record_view.h>
+
 #include "proto/status.h"
 
 namespace exampled {
 
 // How every token that the daemon mints begins.
 inline constexpr std::string_view kMintedPrefix = "ex1.";
+
+// Empty and minted tokens count as absent.
+inline bool HasOwnToken(const RecordView& record) {
+  return !record.token.empty() && !record.token.starts_with(kMintedPrefix);
+}
 
 // `kind` is what the name is for, such as "collection". Valid names are safe in paths and logs.
 Status CheckName(std::string_view kind, std::string_view name);

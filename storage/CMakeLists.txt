@@ -1,1 +1,1 @@
-exampled_layer(storage PUBLIC exampled::proto PRIVATE SQLite::SQLite3 absl::time)
+exampled_layer(storage PUBLIC exampled::proto PRIVATE SQLite::SQLite3)

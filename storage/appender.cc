@@ -1,10 +1,9 @@
 #include "storage/appender.h"
 
-#include <algorithm>
-
 #include "exampled/proto/protocol.pb.h"
 #include "proto/names.h"
 #include "proto/text.h"
+#include "storage/arrivals.h"
 #include "storage/format.h"
 #include "storage/sources.h"
 #include "storage/tokens.h"
@@ -34,6 +33,7 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
     result.set_repeat(!is_next);
   }
   if (!result.repeat()) {
+    if (!records.empty()) RETURN_IF_ERROR(room_);
     bool created = false;
     ASSIGN_OR_RETURN(Target* const target, Open(request.collection(), created));
     Accepted accepted;
@@ -46,7 +46,7 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
       return refused;
     }
     RETURN_IF_ERROR(Pack(*target, accepted));
-    if (source) RETURN_IF_ERROR(source->Advance(db_, request.source(), result.counts(), now_));
+    if (source) RETURN_IF_ERROR(source->Advance(db_, request.source(), result.counts(), now_.age));
   }
   if (source) source->CopyCounts(*result.mutable_source_counts());
   return OkStatus();
@@ -73,7 +73,7 @@ Status Appender::Sift(Target& target, bool skip_invalid, std::span<const RecordV
   accepted.examples.reserve(records.size());
   for (size_t i = 0; i < records.size(); ++i) {
     RecordView record = records[i];
-    if (record.token.starts_with(kMintedPrefix)) record.token = {};
+    if (!HasOwnToken(record)) record.token = {};
     Status refusal = CheckRecord(record, check);
     if (refusal.ok() && !record.token.empty()) {
       ASSIGN_OR_RETURN(const Verdict verdict, Index(target, record, accepted));
@@ -154,14 +154,10 @@ Status Appender::Pack(Target& target, const Accepted& accepted) {
   Collection& collection = target.collection;
   for (const auto& [resume_at, token] : accepted.markers) {
     RETURN_IF_ERROR(
-        db_.Run("INSERT INTO loose_tokens VALUES (?, ?, ?)", collection.id, resume_at, token));
+        db_.Run("INSERT INTO markers VALUES (?, ?, ?)", collection.id, resume_at, token));
   }
   if (accepted.examples.empty()) return OkStatus();
-  if (now_ > collection.last_arrival || collection.records == 0) {
-    collection.last_arrival = std::max(collection.last_arrival, now_);
-    RETURN_IF_ERROR(db_.Run("INSERT OR IGNORE INTO arrivals VALUES (?, ?, ?)", collection.id,
-                            collection.last_arrival, collection.next));
-  }
+  RETURN_IF_ERROR(NoteArrival(db_, collection, now_));
   for (const RecordView& record : accepted.examples) {
     RETURN_IF_ERROR(target.tail.Append(db_, *record.example, record.token));
     collection.bytes += record.example->size();

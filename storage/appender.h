@@ -17,7 +17,10 @@ namespace exampled::storage {
 // many small batches write them once.
 class Appender {
  public:
-  Appender(Database& db, int64_t now) : db_(db), now_(now) {}
+  // `room` is why no record may be added, if it is not OK.
+  Appender(Database& db, Now now, Status room) : db_(db), now_(now), room_(std::move(room)) {}
+
+  const Status& room() const { return room_; }
 
   // See Writer::Append.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
@@ -47,7 +50,8 @@ class Appender {
   Status Pack(Target& target, const Accepted& accepted);
 
   Database& db_;
-  int64_t now_;
+  Now now_;
+  Status room_;
   std::map<std::string, Target, std::less<>> targets_;
 };
 

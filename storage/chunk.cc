@@ -1,5 +1,6 @@
 #include "storage/chunk.h"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -45,27 +46,122 @@ bool ParseDirectory(int64_t key, std::string_view directory, std::vector<uint32_
   return true;
 }
 
+// False if the frame is damaged.
+bool ParseFrame(int64_t key, std::string_view frame, Record& record) {
+  if (frame.size() < kHeaderBytes || Load<uint32_t>(frame.data()) != Checksum(key, frame))
+    return false;
+  const size_t token_bytes = Load<uint16_t>(&frame[kChecksumBytes]);
+  if (token_bytes > frame.size() - kHeaderBytes) return false;
+  record = {.position = PositionOf(key),
+            .example = frame.substr(kHeaderBytes + token_bytes),
+            .producer_token = frame.substr(kHeaderBytes, token_bytes)};
+  return true;
+}
+
+// The key of the last chunk that starts at or before `position`, and of the first after; or -1.
+StatusOr<int64_t> KeyAt(Database& db, const Collection& collection, uint64_t position) {
+  return db.Number(-1, "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
+                   Key(collection.id, 0), Key(collection.id, position));
+}
+
+StatusOr<int64_t> KeyAfter(Database& db, const Collection& collection, uint64_t position) {
+  return db.Number(-1, "SELECT id FROM chunks WHERE id > ? AND id <= ? LIMIT 1",
+                   Key(collection.id, position), Key(collection.id, kPositionLimit));
+}
+
 }  // namespace
 
-Chunk::Chunk(const Collection& collection)
-    : key_(Key(collection.id, collection.next)), data_(kLocalBytes, 0) {}
+Chunk::Chunk(int64_t key) : key_(key), data_(kLocalBytes, 0) {}
+
+Chunk::Chunk(const Collection& collection) : Chunk(Key(collection.id, collection.next)) {}
+
+std::optional<Chunk> Chunk::Parse(int64_t key, std::string_view row) {
+  std::vector<uint32_t> offsets;
+  if (!ParseDirectory(key, row, offsets) || offsets.back() > row.size()) return std::nullopt;
+  Chunk chunk(key);
+  chunk.count_ = static_cast<uint16_t>(offsets.size() - 1);
+  chunk.data_ = row.substr(0, offsets.back());
+  chunk.saved_size_ = row.size();
+  return chunk;
+}
 
 StatusOr<Chunk> Chunk::Tail(Database& db, const Collection& collection) {
-  Chunk chunk(collection);
   Rows row =
       db.Query("SELECT id, data FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
-               Key(collection.id, 0), chunk.key_);
-  std::vector<uint32_t> offsets;
+               Key(collection.id, 0), Key(collection.id, collection.next));
   // Damage stays where it is, to be reported to readers; it must not stop appends.
-  if (row.Next() && ParseDirectory(row.Int(0), row.Bytes(1), offsets) &&
-      row.Int(0) + std::ssize(offsets) - 1 == chunk.key_ && offsets.back() <= row.Bytes(1).size()) {
-    chunk.key_ = row.Int(0);
-    chunk.count_ = static_cast<uint16_t>(offsets.size() - 1);
-    chunk.data_ = row.Bytes(1).substr(0, offsets.back());
-    chunk.saved_size_ = row.Bytes(1).size();
+  std::optional<Chunk> last = row.Next() ? Parse(row.Int(0), row.Bytes(1)) : std::nullopt;
+  RETURN_IF_ERROR(row.status());
+  return last && last->positions().end == collection.next ? *std::move(last) : Chunk(collection);
+}
+
+StatusOr<std::optional<Chunk>> Chunk::From(Database& db, const Collection& collection,
+                                           uint64_t position) {
+  ASSIGN_OR_RETURN(const int64_t key, KeyAt(db, collection, position));
+  Rows row =
+      db.Query("SELECT id, data FROM chunks WHERE id BETWEEN ? AND ?",
+               key < 0 ? Key(collection.id, position) : key, Key(collection.id, kPositionLimit));
+  while (row.Next()) {
+    std::optional<Chunk> chunk = Parse(row.Int(0), row.Bytes(1));
+    if (!chunk) {
+      return DataLoss(
+          "the store is damaged: the chunk at record {} of collection {} fails its checksum",
+          Commas(PositionOf(row.Int(0))), Quote(collection.name));
+    }
+    if (chunk->positions().end > position) return chunk;
   }
   RETURN_IF_ERROR(row.status());
-  return chunk;
+  return std::nullopt;
+}
+
+Status Chunk::Drop(Database& db, const Collection& collection, uint64_t position) {
+  ASSIGN_OR_RETURN(int64_t key, KeyAt(db, collection, position));
+  if (key < 0) {
+    ASSIGN_OR_RETURN(key, KeyAfter(db, collection, position));
+  }
+  return db.Run("DELETE FROM chunks WHERE id = ?", key);
+}
+
+Range Chunk::positions() const { return {PositionOf(key_), PositionOf(key_) + count_}; }
+
+Status Chunk::Erase(Database& db, absl::FunctionRef<bool(const Record&)> doomed) {
+  std::string kept = data_.substr(0, kLocalBytes);
+  std::string_view frames = std::string_view(data_).substr(kLocalBytes);
+  for (uint16_t i = 0; i < count_; ++i) {
+    const std::string_view frame = frames.substr(0, Load<uint16_t>(&kept[SizeOffset(i)]));
+    frames.remove_prefix(frame.size());
+    if (frame.empty()) continue;
+    Record record{.position = PositionOf(key_) + i};
+    if (!ParseFrame(key_ + i, frame, record)) {
+      record.example = frame.substr(std::min(frame.size(), kHeaderBytes));
+      record.damaged = true;
+    }
+    if (doomed(record)) {
+      Put(uint16_t{0}, &kept[SizeOffset(i)]);
+      changed_ = true;
+    } else {
+      kept += frame;
+    }
+  }
+  data_ = std::move(kept);
+  return frame_bytes() == 0 ? db.Run("DELETE FROM chunks WHERE id = ?", key_) : Save(db);
+}
+
+Status Chunk::StartAnother(Database& db, int64_t key) {
+  RETURN_IF_ERROR(Save(db));
+  key_ = key;
+  count_ = 0;
+  data_.assign(kLocalBytes, 0);
+  saved_size_ = 0;
+  return OkStatus();
+}
+
+Status Chunk::SkipTo(Database& db, uint64_t position) {
+  const int64_t key =
+      key_ - static_cast<int64_t>(PositionOf(key_)) + static_cast<int64_t>(position);
+  if (count_ == 0 || key - key_ >= static_cast<int64_t>(kMaxRecords)) return StartAnother(db, key);
+  count_ = static_cast<uint16_t>(key - key_);
+  return OkStatus();
 }
 
 size_t Chunk::frame_bytes() const { return data_.size() - kLocalBytes; }
@@ -74,10 +170,7 @@ Status Chunk::Append(Database& db, std::string_view example, std::string_view to
   const size_t size = kHeaderBytes + token.size() + example.size();
   if (count_ == kMaxRecords ||
       (frame_bytes() >= kFullBytes && data_.size() + size > PaddedSize(frame_bytes()))) {
-    RETURN_IF_ERROR(Save(db));
-    key_ += std::exchange(count_, 0);
-    data_.assign(kLocalBytes, 0);
-    saved_size_ = 0;
+    RETURN_IF_ERROR(StartAnother(db, key_ + count_));
   }
   const size_t start = data_.size();
   std::array<char, kHeaderBytes> header{};
@@ -119,23 +212,20 @@ Status ChunkReader::Read(uint64_t position, Record& record) {
     loaded_ = wanted;
   }
   const std::string_view frame(&buffer_[place.begin - loaded_.begin], place.size());
-  const size_t token_bytes = Load<uint16_t>(&frame[kChecksumBytes]);
-  if (Load<uint32_t>(frame.data()) != Checksum(Key(collection_.id, position), frame) ||
-      token_bytes > frame.size() - kHeaderBytes) {
-    return Damaged(position, "fails its checksum");
-  }
-  record = {.position = position,
-            .example = frame.substr(kHeaderBytes + token_bytes),
-            .producer_token = frame.substr(kHeaderBytes, token_bytes)};
-  return OkStatus();
+  if (ParseFrame(Key(collection_.id, position), frame, record)) return OkStatus();
+  return Damaged(position, "fails its checksum");
+}
+
+uint64_t ChunkReader::NextAfterDamage(uint64_t position) {
+  if (positions_.Contains(position)) return position + 1;
+  const StatusOr<int64_t> key = KeyAfter(db_, collection_, position);
+  if (!key.ok()) return position + 1;
+  return *key < 0 ? collection_.next : std::min(PositionOf(*key), collection_.next);
 }
 
 Status ChunkReader::LoadDirectory(uint64_t position) {
   positions_ = loaded_ = {};
-  ASSIGN_OR_RETURN(
-      const int64_t key,
-      db_.Number(-1, "SELECT id FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
-                 Key(collection_.id, 0), Key(collection_.id, position)));
+  ASSIGN_OR_RETURN(const int64_t key, KeyAt(db_, collection_, position));
   if (key < 0) return Damaged(position, "is missing");
   std::array<char, kLocalBytes> directory;
   RETURN_IF_ERROR(blob_.Seek(key));

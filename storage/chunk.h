@@ -10,6 +10,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,16 +27,35 @@ class Chunk {
   // An empty one that starts at the collection's next position.
   explicit Chunk(const Collection& collection);
 
-  // The collection's last chunk if it is worth filling up, and otherwise an empty one.
+  // The chunk that ends at the collection's next position, or else an empty one.
   static StatusOr<Chunk> Tail(Database& db, const Collection& collection);
 
   // Adds the record at the next position. If the chunk is full, saves it and starts another.
   Status Append(Database& db, std::string_view example, std::string_view token);
 
+  // Leaves holes up to `position`, or starts another chunk there.
+  Status SkipTo(Database& db, uint64_t position);
+
   Status Save(Database& db);
 
+  // The chunk that holds `position`, or else the first after it. DATA_LOSS if its directory is
+  // damaged; Drop then removes it.
+  static StatusOr<std::optional<Chunk>> From(Database& db, const Collection& collection,
+                                             uint64_t position);
+  static Status Drop(Database& db, const Collection& collection, uint64_t position);
+
+  Range positions() const;
+
+  // Takes out the records that `doomed` picks, and saves or deletes the row. A damaged record is
+  // shown to it as `damaged`, with no token.
+  Status Erase(Database& db, absl::FunctionRef<bool(const Record&)> doomed);
+
  private:
+  explicit Chunk(int64_t key);
+  // Absent if the row is damaged.
+  static std::optional<Chunk> Parse(int64_t key, std::string_view row);
   size_t frame_bytes() const;
+  Status StartAnother(Database& db, int64_t key);
 
   int64_t key_;
   uint16_t count_ = 0;
@@ -53,6 +73,9 @@ class ChunkReader {
 
   // The record's bytes last until the next call. DATA_LOSS if it is missing or not as written.
   Status Read(uint64_t position, Record& record);
+
+  // After Read has failed: the next position that is worth trying.
+  uint64_t NextAfterDamage(uint64_t position);
 
  private:
   Status LoadDirectory(uint64_t position);

@@ -17,7 +17,10 @@ Collection FromRow(const Rows& row) {
           .next = static_cast<uint64_t>(row.Int(4)),
           .records = static_cast<uint64_t>(row.Int(5)),
           .bytes = static_cast<uint64_t>(row.Int(6)),
-          .last_arrival = row.Int(7)};
+          .last_arrival = row.Int(7),
+          .last_age = row.Int(8),
+          .purged = static_cast<uint64_t>(row.Int(9)),
+          .retired = static_cast<uint64_t>(row.Int(10))};
 }
 
 }  // namespace
@@ -69,16 +72,10 @@ StatusOr<Collection> CreateCollection(Database& db, std::string_view name) {
 Status SaveCollection(Database& db, const Collection& collection) {
   return db.Run(
       "UPDATE collections SET first_position = ?, next_position = ?, records = ?, bytes = ?, "
-      "last_arrival = ? WHERE id = ?",
+      "last_arrival = ?, last_age = ?, purged_position = ?, retired_tokens = ? WHERE id = ?",
       collection.first, collection.next, collection.records, collection.bytes,
-      collection.last_arrival, collection.id);
-}
-
-StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t unix_ms) {
-  return db.Number(
-      static_cast<int64_t>(collection.next),
-      "SELECT position FROM arrivals WHERE collection = ? AND time >= ? ORDER BY time LIMIT 1",
-      collection.id, unix_ms);
+      collection.last_arrival, collection.last_age, collection.purged, collection.retired,
+      collection.id);
 }
 
 StatusOr<uint64_t> Gaps::Look(uint64_t position) {

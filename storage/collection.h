@@ -22,6 +22,11 @@ struct Collection {
   uint64_t records = 0;
   uint64_t bytes = 0;
   int64_t last_arrival = 0;
+  int64_t last_age = 0;
+  // Positions from here up to `first` have been removed, but may still have rows.
+  uint64_t purged = 0;
+  // Tokens of removed records that it remembers.
+  uint64_t retired = 0;
 
   bool has_gaps() const { return records != next - first; }
 };
@@ -36,9 +41,6 @@ StatusOr<std::vector<Collection>> AllCollections(Database& db);
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name);
 Status SaveCollection(Database& db, const Collection& collection);
 
-// The first position that arrived at `unix_ms` or later; `next` if there is none.
-StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t unix_ms);
-
 // Tells which positions have lost their records. Lasts no longer than its transaction.
 class Gaps {
  public:
@@ -52,9 +54,10 @@ class Gaps {
     return Look(position);
   }
 
- private:
+  // The same by the table alone, for when the collection's counters are in flux.
   StatusOr<uint64_t> Look(uint64_t position);
 
+ private:
   Database& db_;
   const Collection& collection_;
   Range live_;

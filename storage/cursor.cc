@@ -216,6 +216,12 @@ bool Cursor::Finished(const Place& place) const {
          std::find(readers.begin(), readers.end(), place.lease->reader) != readers.end();
 }
 
+void Cursor::Forget() {
+  saved_.clear_has_state();
+  saved_.clear_finished_readers();
+  for (auto& shard : *saved_.mutable_shards()) shard.clear_lease();
+}
+
 int64_t Cursor::Behind(const Collection& collection) const {
   const Range indexes = order().indexes();
   if (indexes.end == Order::kInfinity) return kInfinite;
@@ -275,8 +281,10 @@ Status Cursor::CheckLease(const Place& place) const {
   if (place.lease->reader == saved_.shards(static_cast<int>(place.shard.index)).lease()) {
     return OkStatus();
   }
-  return Aborted("this reader is fenced out: a newer one has taken shard {}/{} of cursor {}",
-                 place.shard.index, place.shard.count, Quote(name_));
+  return Aborted(
+      "this reader is fenced out: a newer one has taken shard {}/{} of cursor {}, or the "
+      "collection was erased",
+      place.shard.index, place.shard.count, Quote(name_));
 }
 
 Status Cursor::CheckReach(const Collection& collection, const ResolvedToken& token) const {

@@ -21,6 +21,7 @@ class Cursor {
       : id_(id), name_(std::move(name)), saved_(std::move(saved)) {}
 
   int64_t id() const { return id_; }
+  const std::string& name() const { return name_; }
   const stored::Cursor& saved() const { return saved_; }
 
   // Gives one shard to a new reader. Opens the next range or deals anew where that is due.
@@ -37,6 +38,10 @@ class Cursor {
 
   // Whether this is the end token of a reader whose range has since made way for the next.
   bool Finished(const Place& place) const;
+
+  void NoteState() { saved_.set_has_state(true); }
+  // Notes that its state is gone, and fences out every reader.
+  void Forget();
 
   // See CursorInfo.behind.
   int64_t Behind(const Collection& collection) const;

@@ -1,6 +1,5 @@
 #include "storage/cursor_table.h"
 
-#include <array>
 #include <set>
 
 #include <exampled/limits.h>
@@ -9,13 +8,10 @@
 #include "proto/names.h"
 #include "proto/text.h"
 #include "storage/cursor.h"
-#include "storage/format.h"
+#include "storage/sealed_blob.h"
 
 namespace exampled::storage {
 namespace {
-
-// A state's row starts with a u32 checksum and a u32 size.
-constexpr size_t kStateSizeOffset = 4;
 
 // From a row that starts with id, name, progress and checksum.
 StatusOr<Cursor> FromRow(const Rows& row) {
@@ -58,37 +54,22 @@ Status Update(Database& db, const Cursor& cursor) {
                 Crc32c(progress), cursor.id());
 }
 
-// Absent if the cursor has no state. Otherwise `blob` is left on its row.
-StatusOr<std::optional<size_t>> StateSize(Database& db, int64_t cursor, BlobReader& blob) {
+// Moves `blob` to the cursor's state. False if it has none.
+StatusOr<bool> SeekState(Database& db, int64_t cursor, BlobReader& blob) {
   ASSIGN_OR_RETURN(const int64_t found,
                    db.Number(0, "SELECT 1 FROM cursor_states WHERE id = ?", cursor));
-  if (found == 0) return std::nullopt;
-  std::array<char, sizeof(uint32_t)> size;
-  RETURN_IF_ERROR(blob.Seek(cursor));
-  RETURN_IF_ERROR(blob.Read(kStateSizeOffset, size.size(), size.data()));
-  return Load<uint32_t>(size.data());
+  if (found != 0) RETURN_IF_ERROR(blob.Seek(cursor));
+  return found != 0;
 }
 
-StatusOr<std::optional<std::string>> LoadState(Database& db, int64_t cursor) {
+StatusOr<std::optional<std::string>> LoadState(Database& db, const Cursor& cursor) {
+  if (!cursor.saved().has_state()) return std::nullopt;
   BlobReader blob(db, "cursor_states");
-  ASSIGN_OR_RETURN(const std::optional<size_t> size, StateSize(db, cursor, blob));
-  if (!size) return std::nullopt;
-  std::array<char, sizeof(uint32_t)> checksum;
-  std::string state(std::min(*size, kMaxCursorStateBytes), 0);
-  RETURN_IF_ERROR(blob.Read(0, checksum.size(), checksum.data()));
-  RETURN_IF_ERROR(blob.Read(kLocalBytes, state.size(), state.data()));
-  if (Load<uint32_t>(checksum.data()) != Crc32c(state)) {
-    return DataLoss("the store is damaged: the cursor's state fails its checksum");
-  }
-  return state;
-}
-
-Status SaveState(Database& db, int64_t cursor, std::string_view state) {
-  std::string row(PaddedSize(state.size()), 0);
-  Put(Crc32c(state), row.data());
-  Put(static_cast<uint32_t>(state.size()), &row[kStateSizeOffset]);
-  row.replace(kLocalBytes, state.size(), state);
-  return db.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor, row);
+  ASSIGN_OR_RETURN(const bool found, SeekState(db, cursor.id(), blob));
+  if (!found)
+    return DataLoss("the store is damaged: the state of cursor {} is missing",
+                    Quote(cursor.name()));
+  return Unseal(blob, "the state of cursor " + Quote(cursor.name()));
 }
 
 }  // namespace
@@ -104,9 +85,16 @@ StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
   ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
   if (cursor.id() != 0) {
-    ASSIGN_OR_RETURN(scan.cursor_state, LoadState(db_, cursor.id()));
+    ASSIGN_OR_RETURN(scan.cursor_state, LoadState(db_, cursor));
     RETURN_IF_ERROR(Update(db_, cursor));
     return scan;
+  }
+  ASSIGN_OR_RETURN(const int64_t cursors,
+                   db_.Number(0, "SELECT count(*) FROM cursors WHERE collection = ? AND owner = ?",
+                              collection_.id, owner));
+  if (cursors >= kMaxCursors) {
+    return FailedPrecondition(
+        "you have {} cursors in this collection, which is the limit; delete some", cursors);
   }
   const std::string progress = cursor.saved().SerializeAsString();
   RETURN_IF_ERROR(db_.Run("INSERT INTO cursors VALUES (NULL, ?, ?, ?, ?, ?)", collection_.id, owner,
@@ -145,7 +133,11 @@ Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int
       return InvalidArgument("the commit has two tokens of shard {}", token.place.shard.index);
     }
   }
-  if (request.has_state()) RETURN_IF_ERROR(SaveState(db_, cursor.id(), request.state()));
+  if (request.has_state()) {
+    cursor.NoteState();
+    RETURN_IF_ERROR(db_.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor.id(),
+                            Seal(request.state())));
+  }
   return Update(db_, cursor);
 }
 
@@ -155,9 +147,41 @@ Status CursorTable::Delete(std::string_view name, int64_t owner) {
       const int64_t id,
       db_.Number(0, "SELECT id FROM cursors WHERE collection = ? AND owner = ? AND name = ?",
                  collection_.id, owner, Text{name}));
-  if (id == 0) return NoCursor(collection_, name);
+  return id == 0 ? NoCursor(collection_, name) : Delete(id);
+}
+
+Status CursorTable::Delete(int64_t id) {
   RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", id));
   return db_.Run("DELETE FROM cursors WHERE id = ?", id);
+}
+
+Status CursorTable::Forget() {
+  RETURN_IF_ERROR(
+      db_.Run("DELETE FROM cursor_states WHERE id IN (SELECT id FROM cursors WHERE collection = ?)",
+              collection_.id));
+  Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE collection = ?",
+                       collection_.id);
+  while (row.Next()) {
+    // Nobody can use a damaged one.
+    StatusOr<Cursor> cursor = FromRow(row);
+    if (!cursor.ok()) continue;
+    cursor->Forget();
+    RETURN_IF_ERROR(Update(db_, *cursor));
+  }
+  return row.status();
+}
+
+Status CursorTable::Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell) {
+  Rows row = db_.Query(
+      "SELECT id, name, progress, checksum FROM cursors WHERE collection = ? ORDER BY name",
+      collection_.id);
+  while (row.Next()) {
+    const StatusOr<Cursor> cursor = FromRow(row);
+    const Status status = cursor.ok() ? LoadState(db_, *cursor).status() : cursor.status();
+    if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
+    if (!status.ok()) tell(row.Int(0), status);
+  }
+  return row.status();
 }
 
 Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
@@ -169,14 +193,15 @@ Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
   while (row.Next()) {
     if (owner && *owner != row.Int(4)) continue;
     ASSIGN_OR_RETURN(const Cursor cursor, FromRow(row));
-    ASSIGN_OR_RETURN(const std::optional<size_t> state_bytes, StateSize(db_, cursor.id(), blob));
+    ASSIGN_OR_RETURN(const bool has_state, SeekState(db_, cursor.id(), blob));
+    ASSIGN_OR_RETURN(const size_t state_bytes, has_state ? SealedSize(blob) : 0);
     wire::CursorInfo& info = *list.add_cursors();
     info.set_name(std::string(row.Bytes(1)));
     info.set_owner_uid(static_cast<uint32_t>(row.Int(4)));
     *info.mutable_options() = cursor.saved().options();
     info.set_shards(cursor.saved().shards_size());
     info.set_behind(cursor.Behind(collection_));
-    info.set_state_bytes(state_bytes.value_or(0));
+    info.set_state_bytes(state_bytes);
     info.set_committed_unix_ms(cursor.saved().committed_unix_ms());
   }
   return row.status();

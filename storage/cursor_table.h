@@ -24,6 +24,11 @@ class CursorTable {
 
   Status Commit(const wire::CommitCursor& request, int64_t owner, int64_t now);
   Status Delete(std::string_view name, int64_t owner);
+  Status Delete(int64_t id);
+  // Drops every state, and fences out every reader.
+  Status Forget();
+  // Tells of each cursor that is damaged, or whose state is.
+  Status Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell);
   Status List(std::optional<int64_t> owner, wire::CursorList& list);
 
  private:

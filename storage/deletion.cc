@@ -1,6 +1,7 @@
 #include "storage/deletion.h"
 
 #include "storage/format.h"
+#include "storage/removal.h"
 #include "storage/schemas.h"
 #include "storage/sources.h"
 
@@ -10,9 +11,10 @@ namespace {
 // Each takes a few megabytes of the rows whose rowids are from ?1 to ?2. The newest chunks go
 // first: they lie at the end of the file.
 constexpr const char* kPurgeByKey[] = {
-    "DELETE FROM chunks WHERE id IN "
-    "(SELECT id FROM chunks WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 48)",
-    "DELETE FROM gaps WHERE id IN (SELECT id FROM gaps WHERE id BETWEEN ?1 AND ?2 LIMIT 10000)",
+    "DELETE FROM staged WHERE id BETWEEN ?1 AND ?2 LIMIT 1",
+    "DELETE FROM chunks WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 48",
+    "DELETE FROM gaps WHERE id BETWEEN ?1 AND ?2 LIMIT 10000",
+    "DELETE FROM arrivals WHERE id BETWEEN ?1 AND ?2 LIMIT 10000",
 };
 
 // The same for the rows of collection ?1.
@@ -20,12 +22,9 @@ constexpr const char* kPurgeByCollection[] = {
     "DELETE FROM cursor_states WHERE id = "
     "(SELECT id FROM cursor_states JOIN cursors USING (id) WHERE collection = ?1)",
     "DELETE FROM cursors WHERE collection = ?1",
-    "DELETE FROM tokens WHERE collection = ?1 AND token IN "
-    "(SELECT token FROM tokens WHERE collection = ?1 LIMIT 10000)",
-    "DELETE FROM loose_tokens WHERE collection = ?1 AND (resume_at, token) IN "
-    "(SELECT resume_at, token FROM loose_tokens WHERE collection = ?1 LIMIT 10000)",
-    "DELETE FROM arrivals WHERE collection = ?1 AND time IN "
-    "(SELECT time FROM arrivals WHERE collection = ?1 LIMIT 10000)",
+    "DELETE FROM tokens WHERE collection = ?1 LIMIT 10000",
+    "DELETE FROM markers WHERE collection = ?1 LIMIT 10000",
+    "DELETE FROM retired_tokens WHERE collection = ?1 LIMIT 10000",
     "DELETE FROM collections WHERE id = ?1",
 };
 
@@ -41,7 +40,7 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 
-StatusOr<bool> PurgeSome(Database& db) {
+StatusOr<bool> PurgeSome(Database& db, bool thorough) {
   ASSIGN_OR_RETURN(const int64_t id, db.Number(0, "SELECT id FROM collections WHERE name IS NULL"));
   if (id != 0) {
     for (const char* sql : kPurgeByKey) {
@@ -53,8 +52,16 @@ StatusOr<bool> PurgeSome(Database& db) {
       if (db.changes() != 0) return true;
     }
   }
+  ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(db));
+  for (Collection& collection : collections) {
+    if (collection.purged >= collection.first) continue;
+    RETURN_IF_ERROR(PurgeCleared(db, collection));
+    return true;
+  }
+  // Giving a page back means moving another, which is wasted where appends will soon want it.
+  ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
-  if (free_pages == 0) return false;
+  if (free_pages <= (thorough ? 0 : pages / 8)) return false;
   RETURN_IF_ERROR(db.Run("PRAGMA incremental_vacuum(256)"));
   ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
   return still_free < free_pages;

@@ -9,7 +9,7 @@ namespace exampled::storage {
 // Frees the collection's name and leaves its rows to PurgeSome.
 Status MarkDeleted(Database& db, const Collection& collection);
 
-// Removes some rows of deleted collections, or else some free pages. Returns whether it found any.
-StatusOr<bool> PurgeSome(Database& db);
+// See Store::Tidy.
+StatusOr<bool> PurgeSome(Database& db, bool thorough);
 
 }  // namespace exampled::storage

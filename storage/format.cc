@@ -11,6 +11,12 @@ CREATE TABLE format (
   oldest_compatible INTEGER NOT NULL  -- Releases that write an older format must keep out.
 );
 
+-- See timeline.h.
+CREATE TABLE timeline (
+  id INTEGER PRIMARY KEY, anchor_wall INTEGER NOT NULL, anchor_age INTEGER NOT NULL,
+  age INTEGER NOT NULL, unset_since INTEGER NOT NULL
+);
+
 CREATE TABLE collections (
   id INTEGER PRIMARY KEY,
   name TEXT UNIQUE,                   -- NULL once deleted, until its rows are gone.
@@ -19,7 +25,10 @@ CREATE TABLE collections (
   next_position INTEGER NOT NULL DEFAULT 0,
   records INTEGER NOT NULL DEFAULT 0,
   bytes INTEGER NOT NULL DEFAULT 0,
-  last_arrival INTEGER NOT NULL DEFAULT 0
+  last_arrival INTEGER NOT NULL DEFAULT 0,
+  last_age INTEGER NOT NULL DEFAULT 0,
+  purged_position INTEGER NOT NULL DEFAULT 0,  -- No row is left of the positions before it.
+  retired_tokens INTEGER NOT NULL DEFAULT 0
 );
 
 -- Identities that tokens may still have: of deleted collections, and from before a restore.
@@ -36,11 +45,8 @@ CREATE TABLE chunks (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 -- first_position up to next_position has a record, or the store is damaged.
 CREATE TABLE gaps (id INTEGER PRIMARY KEY, first_position INTEGER NOT NULL);
 
--- The first position that arrived in each millisecond.
-CREATE TABLE arrivals (
-  collection INTEGER, time INTEGER, position INTEGER NOT NULL,
-  PRIMARY KEY (collection, time)
-) WITHOUT ROWID;
+-- Under Key(collection, the first position that arrived then).
+CREATE TABLE arrivals (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, age INTEGER NOT NULL);
 
 -- Producers' tokens. The key is the token, not a digest, so tokens that count up touch few pages.
 CREATE TABLE tokens (
@@ -50,8 +56,12 @@ CREATE TABLE tokens (
   PRIMARY KEY (collection, token)
 ) WITHOUT ROWID;
 
--- The tokens that are in no chunk, oldest first: those of markers and of removed records.
-CREATE TABLE loose_tokens (
+-- The tokens that are in no chunk, oldest first: of markers, and of what has been removed.
+CREATE TABLE markers (
+  collection INTEGER, resume_at INTEGER, token BLOB,
+  PRIMARY KEY (collection, resume_at, token)
+) WITHOUT ROWID;
+CREATE TABLE retired_tokens (
   collection INTEGER, resume_at INTEGER, token BLOB,
   PRIMARY KEY (collection, resume_at, token)
 ) WITHOUT ROWID;
@@ -78,9 +88,31 @@ CREATE TABLE cursors (
   UNIQUE (collection, owner, name)
 );
 
--- Under the cursor's id: a checksum, a size, and after kLocalBytes the state.
+-- Under the cursor's id. See sealed_blob.h.
 CREATE TABLE cursor_states (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+CREATE TABLE worker_positions (
+  name TEXT, population TEXT, task TEXT, collection TEXT, token BLOB NOT NULL,
+  PRIMARY KEY (name, population, task, collection)
+);
+CREATE TABLE worker_runs (name TEXT PRIMARY KEY, report BLOB NOT NULL);
+
+-- The last time that all of a collection was erased.
+CREATE TABLE erasures (collection TEXT PRIMARY KEY, time INTEGER NOT NULL);
+
+-- Sealed parts of a worker's unfinished output, under Key(collection, part).
+CREATE TABLE staged (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 )sql";
+
+Status CreateTables(Database& db) {
+  Transaction transaction(db, Database::Access::kWrite);
+  RETURN_IF_ERROR(db.RunScript(kTables));
+  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA application_id = {}", kApplicationId)));
+  RETURN_IF_ERROR(db.Run("INSERT INTO format VALUES (?1, ?1)", kFormatVersion));
+  return transaction.Commit();
+}
+
+}  // namespace
 
 Status CheckVersion(Database& db) {
   ASSIGN_OR_RETURN(const int64_t application, db.Number(0, "PRAGMA application_id"));
@@ -98,16 +130,6 @@ Status CheckVersion(Database& db) {
       "exampled",
       row.Int(0), kFormatVersion);
 }
-
-Status CreateTables(Database& db) {
-  Transaction transaction(db, Database::Access::kWrite);
-  RETURN_IF_ERROR(db.RunScript(kTables));
-  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA application_id = {}", kApplicationId)));
-  RETURN_IF_ERROR(db.Run("INSERT INTO format VALUES (?1, ?1)", kFormatVersion));
-  return transaction.Commit();
-}
-
-}  // namespace
 
 Status PrepareForWriting(Database& db) {
   ASSIGN_OR_RETURN(const int64_t tables, db.Number(0, "SELECT count(*) FROM sqlite_schema"));

@@ -15,6 +15,9 @@ inline constexpr int64_t kFormatVersion = 1;
 
 inline constexpr size_t kPageBytes = 8192;
 
+// How long the log gets before it is folded into the database.
+inline constexpr int kCheckpointPages = (8 << 20) / kPageBytes;
+
 // Bytes inside B-tree pages survive deletion, as stale copies left by rebalancing; bytes in
 // overflow pages do not. A row that has only an id and a blob of PaddedSize() keeps at most
 // kLocalBytes of the blob in its B-tree page, so whatever must be erasable starts after them. The
@@ -37,8 +40,11 @@ constexpr int64_t Key(int64_t collection, uint64_t position) {
 }
 constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
 
-// Sets up the writing connection, and the tables if the file is new. Refuses, without changing it,
-// a file that is not a store or that needs a newer release.
+// Refuses a file that is not a store, or that needs a newer release.
+Status CheckVersion(Database& db);
+
+// Sets up the writing connection, and the tables if the file is new. Changes nothing in a file that
+// CheckVersion refuses.
 Status PrepareForWriting(Database& db);
 
 Status PrepareForReading(Database& db);

@@ -5,6 +5,7 @@
 #include <exampled/limits.h>
 
 #include "exampled/proto/protocol.pb.h"
+#include "storage/arrivals.h"
 #include "storage/tokens.h"
 
 namespace exampled::storage {

@@ -2,6 +2,8 @@
 
 #include "exampled/proto/protocol.pb.h"
 #include "proto/text.h"
+#include "storage/arrivals.h"
+#include "storage/checkup.h"
 #include "storage/chunk.h"
 #include "storage/cursor_table.h"
 #include "storage/plan.h"
@@ -39,10 +41,8 @@ Status Reader::List(wire::CollectionList& list) {
     info.set_records(collection.records);
     info.set_bytes(collection.bytes);
     if (collection.records == 0) continue;
-    ASSIGN_OR_RETURN(
-        const int64_t oldest,
-        db_->Number(0, "SELECT min(time) FROM arrivals WHERE collection = ?", collection.id));
-    info.set_oldest_unix_ms(oldest);
+    ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(*db_, collection, collection.first));
+    info.set_oldest_unix_ms(oldest.wall);
     info.set_newest_unix_ms(collection.last_arrival);
   }
   return OkStatus();
@@ -61,10 +61,10 @@ StatusOr<Scan> Reader::Plan(std::string_view collection, const wire::Selection& 
                             Owner owner) {
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
-  ASSIGN_OR_RETURN(Scan scan,
-                   selection.cursor().empty()
-                       ? Planner(*db_, found, clock_()).Plan(selection, Planner::Purpose::kRead)
-                       : CursorTable(*db_, found).Peek(selection, owner, clock_()));
+  ASSIGN_OR_RETURN(
+      Scan scan, selection.cursor().empty()
+                     ? Planner(*db_, found, clock_.wall()).Plan(selection, Planner::Purpose::kRead)
+                     : CursorTable(*db_, found).Peek(selection, owner, clock_.wall()));
   RETURN_IF_ERROR(Estimate(*db_, found, scan));
   return scan;
 }
@@ -73,7 +73,7 @@ StatusOr<Scan> Reader::Reconnect(const wire::Read& read, Owner owner) {
   if (read.selection().after().empty()) return InvalidArgument("a reconnect needs a token");
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, read.collection()));
-  ASSIGN_OR_RETURN(Scan scan, PlanAgain(*db_, found, read.selection(), owner, clock_()));
+  ASSIGN_OR_RETURN(Scan scan, PlanAgain(*db_, found, read.selection(), owner, clock_.wall()));
   if (scan.order().arrival()) {
     scan.follow = read.selection().follow();
     scan.range.end =
@@ -91,7 +91,7 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, request.collection()));
   ASSIGN_OR_RETURN(
       const Scan scan,
-      Planner(*db_, found, clock_()).Plan(request.selection(), Planner::Purpose::kPin));
+      Planner(*db_, found, clock_.wall()).Plan(request.selection(), Planner::Purpose::kPin));
   pinned.set_token(scan.Token());
   pinned.set_missed(scan.missed);
   return OkStatus();
@@ -136,5 +136,7 @@ Status Reader::ListCursors(std::string_view collection, std::optional<Owner> own
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
   return CursorTable(*db_, found).List(owner, list);
 }
+
+Status Reader::Check(Checkup& checkup) { return checkup.Step(*db_); }
 
 }  // namespace exampled::storage

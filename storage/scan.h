@@ -22,6 +22,8 @@ struct Record {
   uint64_t position = 0;
   std::string_view example;
   std::string_view producer_token;
+  // Only removal sees such records. Their bytes mean nothing.
+  bool damaged = false;
 };
 
 // Returns whether to go on to the next record.

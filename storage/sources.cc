@@ -54,23 +54,23 @@ StatusOr<bool> Source::Admit(const wire::Source& batch) const {
 }
 
 Status Source::Advance(Database& db, const wire::Source& batch, const wire::AppendCounts& counts,
-                       int64_t now) {
+                       int64_t age) {
   anonymous_ = batch.anonymous();
   sequence_ = batch.sequence();
   position_ = batch.position();
   stored_ += counts.stored();
   duplicates_ += counts.duplicates();
   skipped_ += counts.skipped();
-  return Save(db, now);
+  return Save(db, age);
 }
 
-Status Source::Claim(Database& db, int64_t now, wire::SourceClaimed& result) {
+Status Source::Claim(Database& db, int64_t age, wire::SourceClaimed& result) {
   lease_ = RandomId();
   result.set_lease(lease_);
   result.set_sequence(sequence_);
   result.set_position(position_);
   CopyCounts(*result.mutable_counts());
-  return Save(db, now);
+  return Save(db, age);
 }
 
 void Source::CopyCounts(wire::AppendCounts& to) const {
@@ -79,16 +79,16 @@ void Source::CopyCounts(wire::AppendCounts& to) const {
   to.set_skipped(skipped_);
 }
 
-Status Source::Save(Database& db, int64_t now) const {
+Status Source::Save(Database& db, int64_t age) const {
   return db.Run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 Text{collection_}, owner_, name_, anonymous_, lease_, sequence_, position_, stored_,
-                duplicates_, skipped_, now);
+                duplicates_, skipped_, age);
 }
 
-Status DropIdleSources(Database& db, int64_t now) {
+Status DropIdleSources(Database& db, int64_t age) {
   constexpr int64_t kIdleMs = int64_t{kAnonymousSourceDays} * 24 * 60 * 60 * 1000;
   return db.Run("DELETE FROM sources WHERE (anonymous OR sequence = 0) AND last_used < ?",
-                now - kIdleMs);
+                age - kIdleMs);
 }
 
 Status DropNamedSources(Database& db, std::string_view collection) {

@@ -22,13 +22,13 @@ class Source {
 
   // Moves past a batch that Admit let in.
   Status Advance(Database& db, const wire::Source& batch, const wire::AppendCounts& counts,
-                 int64_t now);
-  Status Claim(Database& db, int64_t now, wire::SourceClaimed& result);
+                 int64_t age);
+  Status Claim(Database& db, int64_t age, wire::SourceClaimed& result);
 
   void CopyCounts(wire::AppendCounts& to) const;
 
  private:
-  Status Save(Database& db, int64_t now) const;
+  Status Save(Database& db, int64_t age) const;
 
   std::string_view collection_;
   int64_t owner_ = 0;
@@ -43,7 +43,7 @@ class Source {
 };
 
 // Forgets anonymous sources, and claims that stored nothing, once they have been idle long enough.
-Status DropIdleSources(Database& db, int64_t now);
+Status DropIdleSources(Database& db, int64_t age);
 
 // Anonymous ones stay, so that a running producer goes on into the collection's successor.
 Status DropNamedSources(Database& db, std::string_view collection);

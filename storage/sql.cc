@@ -152,6 +152,38 @@ Status Database::RunScript(const std::string& sql) {
   return Check(sqlite3_exec(db_, sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+Status Database::CopyRows(const std::string& select, Database& to, const std::string& table) {
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  sqlite3_stmt* prepared = nullptr;
+  RETURN_IF_ERROR(Check(sqlite3_prepare_v2(db_, select.c_str(), -1, &prepared, nullptr)));
+  const Statement rows(prepared, sqlite3_finalize);
+  const int columns = sqlite3_column_count(rows.get());
+  std::string sql = fmt::format("INSERT OR IGNORE INTO {} VALUES (?", table);
+  for (int i = 1; i < columns; ++i) sql += ", ?";
+  RETURN_IF_ERROR(
+      to.Check(sqlite3_prepare_v2(to.db_, (sql + ")").c_str(), -1, &prepared, nullptr)));
+  const Statement insert(prepared, sqlite3_finalize);
+  while (sqlite3_step(rows.get()) == SQLITE_ROW) {
+    for (int i = 0; i < columns; ++i)
+      sqlite3_bind_value(insert.get(), i + 1, sqlite3_column_value(rows.get(), i));
+    sqlite3_step(insert.get());
+    RETURN_IF_ERROR(to.Check(sqlite3_reset(insert.get())));
+  }
+  return Check(sqlite3_reset(rows.get()));
+}
+
+Status Database::ReadFile(uint64_t offset, std::span<char> to) {
+  sqlite3_file* file = nullptr;
+  RETURN_IF_ERROR(Check(sqlite3_file_control(db_, "main", SQLITE_FCNTL_FILE_POINTER, &file)));
+  return Check(file->pMethods->xRead(file, to.data(), static_cast<int>(to.size()),
+                                     static_cast<int64_t>(offset)));
+}
+
+Status Database::FailOn(const Status& status) {
+  if (in_transaction_) failure_.Update(status);
+  return status;
+}
+
 int64_t Database::changes() const { return sqlite3_changes64(db_); }
 
 int64_t Database::inserted_row() const { return sqlite3_last_insert_rowid(db_); }
@@ -168,10 +200,7 @@ StatusOr<bool> Database::Checkpoint(bool truncate) {
 }
 
 Status Database::Check(int code) {
-  if (code == SQLITE_OK) return OkStatus();
-  Status status = ToStatus(db_, code);
-  if (in_transaction_) failure_.Update(status);
-  return status;
+  return code == SQLITE_OK ? OkStatus() : FailOn(ToStatus(db_, code));
 }
 
 Transaction::Transaction(Database& db, Database::Access access) : db_(db) {

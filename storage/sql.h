@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -108,6 +109,15 @@ class Database {
   }
 
   Status RunScript(const std::string& sql);
+
+  // Adds the rows of a query to a table of another database, unless their keys are there.
+  Status CopyRows(const std::string& select, Database& to, const std::string& table);
+
+  // Reads the database's own file, by SQLite's descriptor.
+  Status ReadFile(uint64_t offset, std::span<char> to);
+
+  // Makes an error fail the current transaction, as SQLite's own do.
+  Status FailOn(const Status& status);
 
   // Of the last statement.
   int64_t changes() const;

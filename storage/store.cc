@@ -1,18 +1,11 @@
 #include "storage/store.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
-#include <absl/time/clock.h>
-
-#include "proto/files.h"
 #include "proto/text.h"
 #include "storage/appender.h"
 #include "storage/deletion.h"
+#include "storage/folder.h"
 #include "storage/format.h"
 #include "storage/sources.h"
 
@@ -21,43 +14,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCheckpointPages = (8 << 20) / kPageBytes;
 constexpr int64_t kSweepEveryMs = int64_t{6} * 60 * 60 * 1000;
 
-std::string DatabasePath(const std::string& folder) { return fs::path(folder) / kDatabaseFile; }
-
-StatusOr<std::unique_ptr<Database>> OpenForWriting(const std::string& path) {
-  ASSIGN_OR_RETURN(auto db, Database::Open(path, Database::Access::kWrite));
-  RETURN_IF_ERROR(PrepareForWriting(*db));
-  return db;
-}
+// The log grows while a copy is being made. Past this, the copy is given up.
+constexpr int kFrozenLogPages = (256 << 20) / kPageBytes;
 
 }  // namespace
 
-int64_t SystemClock() { return absl::ToUnixMillis(absl::Now()); }
-
 StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder, Clock clock) {
-  RETURN_IF_ERROR(MakeFolders(folder));
-  // On the folder: closing any descriptor of the database's file would drop SQLite's own locks.
-  Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) return SystemError(errno, Printable(folder));
-    return FailedPrecondition("another exampled is using the store in {}", Printable(folder));
-  }
-  auto db = OpenForWriting(DatabasePath(folder));
-  RETURN_IF_ERROR(Annotate(db.status(), "cannot open " + Printable(DatabasePath(folder))));
-  return std::unique_ptr<Store>(
-      new Store(folder, std::move(lock), *std::move(db), std::move(clock)));
+  ASSIGN_OR_RETURN(Descriptor lock, LockFolder(folder));
+  std::unique_ptr<Store> store(new Store(folder, std::move(lock), std::move(clock)));
+  RETURN_IF_ERROR(Annotate(store->Load(), "cannot open " + Printable(DatabasePath(folder))));
+  return store;
 }
 
-Store::Store(std::string folder, Descriptor lock, std::unique_ptr<Database> db, Clock clock)
+Store::Store(std::string folder, Descriptor lock, Clock clock)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
-      db_(std::move(db)),
       clock_(std::move(clock)),
       checkpoint_at_(kCheckpointPages) {}
 
 Store::~Store() = default;
+
+Status Store::Load() {
+  ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
+  RETURN_IF_ERROR(PrepareForWriting(*db_));
+  ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
+  // Reading needs neither, so a full disk does not keep the store shut.
+  db_->Run("DELETE FROM staged").IgnoreError();
+  Write([](Writer& /*writer*/) {}).IgnoreError();
+  return OkStatus();
+}
 
 StatusOr<std::unique_ptr<Reader>> Store::NewReader() const {
   ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder_), Database::Access::kRead));
@@ -73,40 +60,80 @@ DiskUsage Store::Usage() const {
     if (!error) usage.store_bytes += bytes;
   }
   const fs::space_info space = fs::space(folder_, error);
-  if (!error) usage.free_bytes = space.available;
+  if (error) return usage;
+  usage.free_bytes = space.available;
+  usage.capacity_bytes = space.capacity;
   return usage;
 }
 
+Status Store::CheckRoom() const {
+  const uint64_t floor = min_free_;
+  std::error_code error;
+  const uint64_t available = floor == 0 ? 0 : fs::space(folder_, error).available;
+  if (available >= floor) return OkStatus();
+  return ResourceExhausted("the store's disk is full: {} is free, and min_free_disk keeps {} spare",
+                           ByteSize(available), ByteSize(floor));
+}
+
 Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
-  const int64_t now = clock_();
   Transaction transaction(*db_, Database::Access::kWrite);
-  Appender appender(*db_, now);
+  Timeline timeline = timeline_;
+  // If this fails, so does everything after it.
+  const Now now = timeline.Tick(*db_, clock_).value_or(Now{});
+  Appender appender(*db_, now, CheckRoom());
   Writer writer(*db_, appender, now);
   changes(writer);
   RETURN_IF_ERROR(appender.Flush());
   // With other changes, so that an idle store is never written.
-  if (std::abs(now - sources_swept_) > kSweepEveryMs) {
-    RETURN_IF_ERROR(DropIdleSources(*db_, now));
-    sources_swept_ = now;
+  if (now.age - sources_swept_ > kSweepEveryMs) {
+    RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
+    sources_swept_ = now.age;
   }
-  return transaction.Commit();
+  RETURN_IF_ERROR(transaction.Commit());
+  timeline_ = timeline;
+  return OkStatus();
 }
 
 Status Store::CheckpointIfDue() {
-  if (db_->wal_pages() < checkpoint_at_) return OkStatus();
+  if (db_->wal_pages() < (frozen_ ? kFrozenLogPages : checkpoint_at_)) return OkStatus();
+  frozen_ = false;
   Status status = db_->Checkpoint(false).status();
   // If a long reader was in the way, trying after every commit would make each wait for it.
   checkpoint_at_ = db_->wal_pages() + kCheckpointPages;
   return status;
 }
 
-StatusOr<bool> Store::Tidy() {
+StatusOr<bool> Store::Tidy(bool thorough) {
   Transaction transaction(*db_, Database::Access::kWrite);
-  ASSIGN_OR_RETURN(const bool more, PurgeSome(*db_));
+  ASSIGN_OR_RETURN(const bool more, PurgeSome(*db_, thorough));
   RETURN_IF_ERROR(transaction.Commit());
   return more;
 }
 
-StatusOr<bool> Store::Scrub() { return db_->Checkpoint(true); }
+StatusOr<bool> Store::Scrub() {
+  frozen_ = false;
+  return db_->Checkpoint(true);
+}
+
+StatusOr<std::optional<Store::Copy>> Store::BeginCopy() {
+  // With the log folded in and no checkpoint to come, the database's file is the whole store, and
+  // stays as it is.
+  frozen_ = false;
+  ASSIGN_OR_RETURN(frozen_, db_->Checkpoint(false));
+  if (!frozen_) return std::nullopt;
+  ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
+  return Copy{++copies_, pages * kPageBytes};
+}
+
+Status Store::ReadCopy(const Copy& copy, uint64_t offset, std::span<char> to) {
+  if (frozen_ && copy.id == copies_) return db_->ReadFile(offset, to);
+  return Aborted(
+      "the backup was overtaken by an erasure, another backup, or too many changes; start it "
+      "again");
+}
+
+void Store::EndCopy(const Copy& copy) {
+  if (copy.id == copies_) frozen_ = false;
+}
 
 }  // namespace exampled::storage

@@ -5,8 +5,8 @@
 // Requests and results are the protocol's messages; protocol.proto says what they mean.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,15 +20,14 @@
 #include "proto/descriptor.h"
 #include "proto/status.h"
 #include "storage/scan.h"
+#include "storage/timeline.h"
+#include "storage/worker_table.h"
 
 namespace exampled::storage {
 
 class Appender;
+class Checkup;
 class Database;
-
-// Milliseconds since 1970. Called from any thread.
-using Clock = std::function<int64_t()>;
-int64_t SystemClock();
 
 // The user whom a source or a cursor belongs to.
 using Owner = int64_t;
@@ -66,9 +65,25 @@ class Reader {
   Status ListCursors(std::string_view collection, std::optional<Owner> owner,
                      wire::CursorList& list);
 
+  // One step of verifying the store; see checkup.h.
+  Status Check(Checkup& checkup);
+
  private:
   std::unique_ptr<Database> db_;
   Clock clock_;
+};
+
+struct Retention {
+  std::optional<int64_t> max_age_ms;
+  // Of the examples alone.
+  std::optional<uint64_t> max_bytes;
+};
+
+struct Expiry {
+  uint64_t removed = 0;
+  // Whether there is more to remove now, and when the oldest record that is left will be too old.
+  bool more = false;
+  std::optional<int64_t> next_in_ms;
 };
 
 // The changes of one transaction. A call that is refused has changed nothing, and the others stand;
@@ -97,34 +112,44 @@ class Writer {
   Status CommitCursor(const wire::CommitCursor& request, Owner owner);
   Status DeleteCursor(const wire::DeleteCursor& request, Owner owner);
 
-  // Returns how many records it had. They are out of reach at once, and out of the files after
-  // Store::Tidy and Store::Scrub.
+  WorkerTable workers() { return {db_, appender_}; }
+
+  // What the four below remove is out of reach at once, and out of the files after Store::Tidy and
+  // Store::Scrub. The first three return how many records that was.
   StatusOr<uint64_t> DeleteCollection(std::string_view collection);
+  // Every record and every cursor's state. Fences out the cursors' readers.
+  StatusOr<uint64_t> Forget(std::string_view collection);
+  // The records that `doomed` picks in the next few megabytes of a plain scan.
+  StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> doomed);
+  // A few megabytes of the oldest records, if they are past a limit.
+  StatusOr<Expiry> Expire(std::string_view collection, const Retention& retention);
 
  private:
   friend class Store;
-  Writer(Database& db, Appender& appender, int64_t now) : db_(db), appender_(appender), now_(now) {}
+  Writer(Database& db, Appender& appender, Now now) : db_(db), appender_(appender), now_(now) {}
 
   Database& db_;
   Appender& appender_;
-  int64_t now_;
+  Now now_;
 };
 
 struct DiskUsage {
   uint64_t store_bytes = 0;
   uint64_t free_bytes = 0;
+  uint64_t capacity_bytes = 0;
 };
 
 class Store {
  public:
   // Makes the folder and the store if they are new. Fails if another process has the store open.
-  static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder,
-                                               Clock clock = SystemClock);
+  static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, Clock clock = {});
   ~Store();
 
-  // These two may be called from any thread. Readers must be gone before the store is.
+  // These three may be called from any thread. Readers must be gone before the store is.
   StatusOr<std::unique_ptr<Reader>> NewReader() const;
   DiskUsage Usage() const;
+  // With less free disk than this, whatever would add records is RESOURCE_EXHAUSTED.
+  void set_min_free(uint64_t bytes) { min_free_ = bytes; }
 
   // Runs `changes` in one transaction. If this returns OK they survive a power cut.
   Status Write(absl::FunctionRef<void(Writer&)> changes);
@@ -132,22 +157,42 @@ class Store {
   // Keeps the log short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
 
-  // Removes a few megabytes of what was deleted, and gives the space back to the file system.
-  // Returns whether there is more.
-  StatusOr<bool> Tidy();
+  // Removes a few megabytes of what was deleted, or gives free pages back to the file system: all
+  // of them if `thorough`, and otherwise those past an eighth of the file. Returns whether it found
+  // any.
+  StatusOr<bool> Tidy(bool thorough);
 
-  // Empties the log, which may still hold removed records. False if a reader was in the way.
+  // Empties the log, which may still hold removed records, and gives up any copy. False if a reader
+  // was in the way.
   StatusOr<bool> Scrub();
 
+  // A copy of the store as it is now, to be read piece by piece while changes go on. There is one
+  // at a time; reading one that has been given up is ABORTED. Absent if a reader was in the way.
+  struct Copy {
+    uint64_t id = 0;
+    uint64_t bytes = 0;
+  };
+  StatusOr<std::optional<Copy>> BeginCopy();
+  Status ReadCopy(const Copy& copy, uint64_t offset, std::span<char> to);
+  void EndCopy(const Copy& copy);
+  bool copying() const { return frozen_; }
+
  private:
-  Store(std::string folder, Descriptor lock, std::unique_ptr<Database> db, Clock clock);
+  Store(std::string folder, Descriptor lock, Clock clock);
+  Status Load();
+  Status CheckRoom() const;
 
   std::string folder_;
   Descriptor lock_;
-  std::unique_ptr<Database> db_;
   Clock clock_;
+  std::unique_ptr<Database> db_;
+  Timeline timeline_;
+  std::atomic<uint64_t> min_free_ = 0;
   int checkpoint_at_;
   int64_t sources_swept_ = 0;
+  // Whether checkpoints are held back for copy number `copies_`.
+  bool frozen_ = false;
+  uint64_t copies_ = 0;
 };
 
 }  // namespace exampled::storage

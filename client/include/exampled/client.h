@@ -60,6 +60,37 @@ struct CursorInfo {
   std::optional<Time> committed;
 };
 
+struct WorkerInfo {
+  std::string name;
+  std::string collection;
+  bool running = false;
+  // Of its last run, if it has had one. The error is empty if that succeeded.
+  std::optional<Time> finished;
+  AppendCounts counts;
+  std::string error;
+  // If it has a schedule; and what holds back a run that is due.
+  std::optional<Time> next;
+  std::string waiting_for;
+};
+
+// Either some of the first three, which mean what they do in a Selection, or `all`.
+struct Erasure {
+  std::optional<Moment> since = {};
+  std::optional<Moment> until = {};
+  std::string where = {};
+  // Also clears every cursor's state, and fences out their readers.
+  bool all = false;
+  // Only count.
+  bool dry_run = false;
+};
+
+struct CheckReport {
+  uint64_t collections = 0;
+  // Those that are sound.
+  uint64_t records = 0;
+  std::vector<std::string> problems;
+};
+
 struct DaemonStatus {
   std::string version;
   uint32_t pid = 0;
@@ -127,12 +158,24 @@ class Client {
                       std::span<const std::string> tokens,
                       std::optional<std::string_view> state = std::nullopt);
   absl::StatusOr<std::vector<CursorInfo>> ListCursors(std::string_view collection);
-  absl::Status DeleteCursor(std::string_view collection, std::string_view cursor);
+  // The caller's own, unless `owner_uid` is given.
+  absl::Status DeleteCursor(std::string_view collection, std::string_view cursor,
+                            std::optional<uint32_t> owner_uid = {});
+
+  absl::StatusOr<std::vector<WorkerInfo>> ListWorkers();
+  // Now, whatever its schedule. An error ends with the end of the worker's standard error.
+  absl::StatusOr<AppendCounts> RunWorker(std::string_view name);
+  absl::Status ResetWorker(std::string_view name);
 
   absl::StatusOr<std::vector<CollectionInfo>> List();
   absl::StatusOr<DaemonStatus> GetStatus();
-  // Returns how many records it had, once their bytes are gone from the store's files.
+  // Both return how many records they removed, once their bytes are gone from the store's files.
   absl::StatusOr<uint64_t> Delete(std::string_view collection);
+  absl::StatusOr<uint64_t> Erase(std::string_view collection, const Erasure& erasure);
+
+  absl::StatusOr<CheckReport> Check();
+  // Passes `write` each part of a file for `exampled --restore`, and that file's whole size.
+  absl::Status Backup(const std::function<absl::Status(std::string_view, uint64_t)>& write);
 
   const std::string& socket() const;
 

@@ -36,6 +36,12 @@ inline constexpr size_t kMaxRequestBytes = kMaxCursorStateBytes + (128 << 10);
 // A frame from the daemon.
 inline constexpr size_t kMaxReplyBytes = 64 << 20;
 
+// Cursors of one user in one collection, each of which may hold a state.
+inline constexpr int64_t kMaxCursors = 256;
+
+// Producers' tokens of removed records that a collection remembers, the newest by position.
+inline constexpr uint64_t kRememberedTokens = 100'000;
+
 // How long the daemon remembers an anonymous writer after its last append.
 inline constexpr int kAnonymousSourceDays = 7;
 

@@ -1,0 +1,60 @@
+#include <sys/stat.h>
+
+#include <atomic>
+
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/pending_file.h"
+#include "formats/json_writer.h"
+#include "proto/files.h"
+#include "proto/text.h"
+
+namespace exampled::cli {
+namespace {
+
+// Returns the backup's size.
+StatusOr<uint64_t> Copy(Client& client, Output& out) {
+  std::atomic<bool> interrupted = false;
+  const Interrupt interrupt([&interrupted] { interrupted = true; });
+  Progress progress("copying", true, "byte");
+  uint64_t copied = 0;
+  RETURN_IF_ERROR(client.Backup([&](std::string_view part, uint64_t total) {
+    copied += part.size();
+    progress.Update(copied, copied, total);
+    return interrupted ? Cancelled("the backup was interrupted") : out.Write(part);
+  }));
+  RETURN_IF_ERROR(out.Flush());
+  return copied;
+}
+
+Status Run(Context& context, const std::string& path) {
+  if (path == "-" && ::isatty(STDOUT_FILENO) != 0)
+    return context.WrongCall("a backup is binary; send it to a file or a pipe");
+  ASSIGN_OR_RETURN(Client client, context.Connect());
+  if (path == "-") return Copy(client, context.out).status();
+  // It holds everybody's examples.
+  ::umask(077);
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
+  Output out(file.fd(), Printable(path));
+  ASSIGN_OR_RETURN(const uint64_t bytes, Copy(client, out));
+  RETURN_IF_ERROR(file.Finish());
+  RETURN_IF_ERROR(file.Publish());
+  RETURN_IF_ERROR(SyncParent(path));
+  if (!context.json)
+    return context.PrintLine(fmt::format("wrote {} to {}", ByteSize(bytes), Printable(path)));
+  std::string text;
+  JsonWriter(text).BeginObject().Key("bytes").Uint(bytes).EndObject();
+  return context.PrintLine(text);
+}
+
+}  // namespace
+
+void AddBackup(Command& root) {
+  static std::string path;
+  root.Subcommand("backup", "Copy the whole store while it is in use")
+      .Argument("FILE", Text(path), "For exampled --restore; - for standard output")
+      .Json()
+      .Run([](Context& context) { return Run(context, path); });
+}
+
+}  // namespace exampled::cli

@@ -1,0 +1,94 @@
+#include "daemon/call.h"
+#include "daemon/filtered_scan.h"
+#include "daemon/log.h"
+#include "daemon/requests.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+Status CheckSelection(const wire::Erase& request) {
+  wire::Selection rest = request.selection();
+  const bool narrowed = rest.has_since() || rest.has_until() || !rest.where().empty();
+  rest.clear_since();
+  rest.clear_until();
+  rest.clear_where();
+  if (rest.ByteSizeLong() == 0 && narrowed != request.all()) return OkStatus();
+  return InvalidArgument("an erasure takes `all`, or else some of `since`, `until` and `where`");
+}
+
+// Goes on if the client leaves: half an erasure is worse than either whole.
+Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
+  Service& service = call.service();
+  while (!source.scan().caught_up) {
+    if (service.stopping) co_return ShuttingDown();
+    uint64_t step = 0;
+    CO_RETURN_IF_ERROR(
+        co_await service.writer.Write(kRemovalStepBytes, [&](storage::Writer& writer) -> Status {
+          // A damaged record may be one of those meant, and is of no use to anyone.
+          ASSIGN_OR_RETURN(step, writer.Erase(source.scan(), [&](const storage::Record& record) {
+            return record.damaged || source.Matches(record);
+          }));
+          return OkStatus();
+        }));
+    erased += step;
+    call.SendNotices(source.TakeWarnings());
+  }
+  co_return OkStatus();
+}
+
+// The end of every removal that a user asks for.
+Task Finish(Call& call, const std::string& collection, std::string_view act, uint64_t records) {
+  call.service().changes.Announce(collection);
+  Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
+      Plural(records, "record"));
+  call.reply().mutable_deleted()->set_records(records);
+  const Status swept = co_await Sweep(call.service(), Thoroughness::kErasure);
+  co_return Annotate(swept,
+                     "the records are removed, but their bytes stay in the store's files until the "
+                     "next erasure or start");
+}
+
+}  // namespace
+
+Task HandleErase(Call& call) {
+  wire::Erase& request = *call.request().mutable_erase();
+  CO_RETURN_IF_ERROR(CheckSelection(request));
+  uint64_t records = 0;
+  if (request.dry_run()) {
+    int64_t count = 0;
+    CO_RETURN_IF_ERROR(co_await CountRecords(call, request.collection(),
+                                             *request.mutable_selection(), Effort::kScan, count));
+    call.reply().mutable_deleted()->set_records(count);
+    co_return OkStatus();
+  }
+  Status status;
+  if (request.all()) {
+    CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+      ASSIGN_OR_RETURN(records, writer.Forget(request.collection()));
+      return OkStatus();
+    }));
+  } else {
+    FilteredScan source;
+    // Behind the appends that came before it.
+    CO_RETURN_IF_ERROR(co_await call.Write([](storage::Writer& /*writer*/) { return OkStatus(); }));
+    CO_RETURN_IF_ERROR(
+        co_await source.Plan(call, request.collection(), *request.mutable_selection()));
+    status = co_await EraseMatches(call, source, records);
+    status = Annotate(status, "the erasure stopped after " + Plural(records, "record"));
+  }
+  status.Update(co_await Finish(call, request.collection(), "erased from", records));
+  co_return status;
+}
+
+Task HandleDelete(Call& call) {
+  const std::string& collection = call.request().delete_().collection();
+  uint64_t records = 0;
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(records, writer.DeleteCollection(collection));
+    return OkStatus();
+  }));
+  co_return co_await Finish(call, collection, "deleted", records);
+}
+
+}  // namespace exampled::daemon

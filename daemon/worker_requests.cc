@@ -1,0 +1,83 @@
+#include "daemon/access.h"
+#include "daemon/call.h"
+#include "daemon/requests.h"
+#include "daemon/workers.h"
+#include "proto/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+Status CheckConfigured(const Call& call, const std::string& name) {
+  if (call.service().config.workers.contains(name)) return OkStatus();
+  return NotFound("there is no worker {} in the daemon's configuration", Quote(name));
+}
+
+// The run goes on if the caller leaves.
+Task RunWorker(Call& call, const std::string& name, wire::AppendCounts& counts) {
+  CO_RETURN_IF_ERROR(CheckConfigured(call, name));
+  const bool may_see = May(call.service().config, call.peer(), Right::kManage,
+                           call.service().config.workers.at(name).key.collection);
+  const auto ticket = call.service().workers->Request(name, [&call] { call.Wake(); });
+  const Status waited = co_await call.Until([&] { return ticket->done; });
+  ticket->wake = nullptr;
+  CO_RETURN_IF_ERROR(waited);
+  counts = ticket->counts;
+  if (ticket->status.ok()) co_return OkStatus();
+  std::string message(Message(ticket->status));
+  if (counts.stored() != 0)
+    message += fmt::format("\nBefore that it stored {}.", Plural(counts.stored(), "record"));
+  if (may_see && !ticket->stderr_tail.empty())
+    message += "\nThe end of its standard error:\n" + ticket->stderr_tail;
+  // Other codes would get the message logged, or the request sent again.
+  co_return ErrorKind{absl::IsDeadlineExceeded(ticket->status)
+                          ? StatusCode::kDeadlineExceeded
+                          : StatusCode::kFailedPrecondition}("{}", message);
+}
+
+}  // namespace
+
+Task HandleListWorkers(Call& call) {
+  Service& service = call.service();
+  // Behind the loading of their last runs.
+  CO_RETURN_IF_ERROR(
+      co_await service.writer.Maintain([](storage::Store& /*store*/) { return OkStatus(); }));
+  wire::WorkerList& list = *call.reply().mutable_workers();
+  for (const auto& [name, worker] : service.config.workers) {
+    if (May(service.config, call.peer(), Right::kAny, worker.key.collection))
+      *list.add_workers() = service.workers->Describe(name);
+  }
+  co_return OkStatus();
+}
+
+Task HandleRunWorker(Call& call) {
+  wire::AppendCounts counts;
+  CO_RETURN_IF_ERROR(co_await RunWorker(call, call.request().run_worker().name(), counts));
+  *call.reply().mutable_appended()->mutable_counts() = counts;
+  co_return OkStatus();
+}
+
+Task HandleResetWorker(Call& call) {
+  const std::string& name = call.request().reset_worker().name();
+  CO_RETURN_IF_ERROR(CheckConfigured(call, name));
+  if (call.service().workers->Running(name)) {
+    co_return FailedPrecondition("worker {} is running; try again when it has finished",
+                                 Quote(name));
+  }
+  call.reply().mutable_done();
+  co_return co_await call.Write(
+      [&](storage::Writer& writer) { return writer.workers().Reset(name); });
+}
+
+Task Refresh(Call& call, const std::string& collection) {
+  std::vector<std::string> names;
+  for (const auto& [name, worker] : call.service().config.workers) {
+    if (worker.key.collection == collection) names.push_back(name);
+  }
+  if (names.empty())
+    call.SendNotices({fmt::format("collection {} has no workers to run", Quote(collection))});
+  wire::AppendCounts counts;
+  for (const std::string& name : names) CO_RETURN_IF_ERROR(co_await RunWorker(call, name, counts));
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

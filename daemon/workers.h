@@ -1,0 +1,77 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/config.h"
+#include "daemon/task.h"
+#include "exampled/proto/protocol.pb.h"
+#include "ipc/alarm.h"
+#include "ipc/socket.h"
+
+namespace exampled::daemon {
+
+struct Service;
+
+// Decides when the configured workers run: one run of each at a time.
+class Workers {
+ public:
+  // The outcome of the next run to start.
+  struct Ticket {
+    // Called once it is done, unless cleared.
+    ipc::Callback wake;
+    bool done = false;
+    Status status;
+    wire::AppendCounts counts;
+    std::string stderr_tail;
+  };
+
+  static StatusOr<std::unique_ptr<Workers>> Start(Service& service);
+
+  // For a worker of the current configuration. Callers who wait at the same time share one run.
+  std::shared_ptr<Ticket> Request(const std::string& name, ipc::Callback wake);
+  wire::WorkerInfo Describe(const std::string& name);
+  bool Running(const std::string& name) { return states_[name].cancel != nullptr; }
+
+  void NoteReload();
+  // Ends the runs under way.
+  void Stop();
+
+ private:
+  // Kept when a reload drops its worker, whose run may still be ending.
+  struct State {
+    bool loading = false;
+    bool loaded = false;
+    bool running = false;
+    const ipc::Bell* cancel = nullptr;
+    std::vector<std::shared_ptr<Ticket>> tickets;
+    wire::WorkerInfo last;
+    int failures = 0;
+    // In uptime: the end of its last run, and the time before which conditions are not asked again.
+    std::optional<std::chrono::milliseconds> finished;
+    std::chrono::milliseconds not_before{0};
+    // From 0 to 1, drawn at each failure.
+    double jitter = 0;
+    std::string waiting_for;
+  };
+
+  explicit Workers(Service& service) : service_(service) {}
+
+  // In uptime; absent if it has no schedule.
+  static std::optional<std::chrono::milliseconds> Due(const WorkerConfig& config,
+                                                      const State& state);
+  void Schedule();
+  Task Load(std::string name);
+  Task Serve(std::string name, bool scheduled);
+  Task CheckConditions(const WorkerConfig& config, State& state);
+  Task RunOnce(const WorkerConfig& config, State& state);
+
+  Service& service_;
+  std::unique_ptr<ipc::Alarm> alarm_;
+  ByName<State> states_;
+};
+
+}  // namespace exampled::daemon

@@ -1,0 +1,48 @@
+#include "ipc/alarm.h"
+
+#include <sys/timerfd.h>
+
+#include <cerrno>
+
+#include <uv.h>
+
+namespace exampled::ipc {
+
+using std::chrono::milliseconds;
+
+milliseconds Uptime() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return milliseconds(int64_t{now.tv_sec} * 1000 + now.tv_nsec / 1'000'000);
+}
+
+StatusOr<std::unique_ptr<Alarm>> Alarm::Make(Loop& loop, Callback callback) {
+  Descriptor timer(::timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK));
+  if (!timer) return SystemError(errno, "cannot make a timer");
+  return std::unique_ptr<Alarm>(new Alarm(loop, std::move(timer), std::move(callback)));
+}
+
+Alarm::Alarm(Loop& loop, Descriptor timer, Callback callback)
+    : timer_(std::move(timer)), poll_(NewHandle<uv_poll_t>(this)), callback_(std::move(callback)) {
+  uv_poll_init(loop.uv(), poll_.get(), timer_.get());
+  uv_poll_start(poll_.get(), UV_READABLE, [](uv_poll_t* handle, int /*status*/, int /*events*/) {
+    static_cast<Alarm*>(handle->data)->OnReadable();
+  });
+}
+
+void Alarm::RingWithin(milliseconds delay) {
+  const milliseconds due = Uptime() + std::max(delay, milliseconds(0));
+  if (due_ && *due_ <= due) return;
+  due_ = due;
+  const itimerspec time{.it_value = {due.count() / 1000, due.count() % 1000 * 1'000'000}};
+  ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &time, nullptr);
+}
+
+void Alarm::OnReadable() {
+  uint64_t rings = 0;
+  if (::read(timer_.get(), &rings, sizeof rings) <= 0) return;
+  due_.reset();
+  callback_();
+}
+
+}  // namespace exampled::ipc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+#include "ipc/loop.h"
+#include "proto/descriptor.h"
+
+struct uv_poll_s;
+
+namespace exampled::ipc {
+
+// A timer for long waits: unlike libuv's, it counts the time that a laptop is asleep.
+class Alarm {
+ public:
+  static StatusOr<std::unique_ptr<Alarm>> Make(Loop& loop, Callback callback);
+
+  // Makes it go off within `delay`. If it was set for sooner, that stands.
+  void RingWithin(std::chrono::milliseconds delay);
+
+ private:
+  Alarm(Loop& loop, Descriptor timer, Callback callback);
+  void OnReadable();
+
+  Descriptor timer_;
+  Handle<uv_poll_s> poll_;
+  Callback callback_;
+  std::optional<std::chrono::milliseconds> due_;
+};
+
+// The clock that alarms go by.
+std::chrono::milliseconds Uptime();
+
+}  // namespace exampled::ipc

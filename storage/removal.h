@@ -1,0 +1,30 @@
+// Taking records out of a collection, a few megabytes at a time. Each function that changes the
+// collection also saves it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <absl/functional/function_ref.h>
+
+#include "storage/collection.h"
+#include "storage/store.h"
+
+namespace exampled::storage {
+
+// Removes the records that `doomed` picks from the start of `positions`, and moves that start on.
+// Returns how many.
+StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
+                              absl::FunctionRef<bool(const Record&)> doomed);
+
+StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Retention& retention,
+                            Now now);
+
+// Removes every record at one stroke, and leaves their rows to PurgeCleared.
+Status Clear(Database& db, Collection& collection);
+Status PurgeCleared(Database& db, Collection& collection);
+
+// Marks positions as having no record, where no chunk holds one. Does not save the collection.
+Status AddGap(Database& db, Collection& collection, Range gap);
+
+}  // namespace exampled::storage

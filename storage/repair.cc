@@ -1,0 +1,169 @@
+#include <filesystem>
+
+#include "proto/text.h"
+#include "storage/chunk.h"
+#include "storage/cursor_table.h"
+#include "storage/folder.h"
+#include "storage/format.h"
+#include "storage/maintenance.h"
+#include "storage/removal.h"
+#include "storage/schemas.h"
+
+namespace exampled::storage {
+namespace {
+
+// The tables that are copied row by row, with the keys that they are stored by. The others are
+// built anew from the records.
+constexpr std::pair<const char*, const char*> kCopiedTables[] = {
+    {"collections", "id DESC"},
+    {"former_identities", "identity DESC"},
+    {"timeline", "id DESC"},
+    {"arrivals", "id DESC"},
+    {"tokens", "collection DESC, token DESC"},
+    {"markers", "collection DESC, resume_at DESC, token DESC"},
+    {"retired_tokens", "collection DESC, resume_at DESC, token DESC"},
+    {"sources", "collection DESC, owner DESC, name DESC"},
+    {"schemas", "rowid DESC"},
+    {"cursors", "id DESC"},
+    {"cursor_states", "id DESC"},
+    {"worker_positions", "rowid DESC"},
+    {"worker_runs", "rowid DESC"},
+    {"erasures", "rowid DESC"},
+};
+
+// Damage in the old database must not end the work, so it is read outside any transaction.
+class Salvage {
+ public:
+  Salvage(Database& old, Database& fresh) : old_(old), fresh_(fresh) {}
+
+  StatusOr<std::vector<std::string>> Run() {
+    Transaction transaction(fresh_, Database::Access::kWrite);
+    for (const auto& [table, backwards] : kCopiedTables)
+      RETURN_IF_ERROR(CopyTable(table, backwards));
+    ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(fresh_));
+    RETURN_IF_ERROR(transaction.Commit());
+    for (Collection& collection : collections) {
+      RETURN_IF_ERROR(CopyRecords(collection));
+      RETURN_IF_ERROR(DropDamagedExtras(collection));
+    }
+    RETURN_IF_ERROR(fresh_.Checkpoint(true).status());
+    return dropped_;
+  }
+
+ private:
+  // From each end, as far as the damage.
+  Status CopyTable(const std::string& table, const std::string& backwards) {
+    const Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
+    if (!absl::IsDataLoss(forwards)) return forwards;
+    if (table == "collections")
+      return Annotate(forwards, "the list of collections is lost; restore a backup");
+    old_.CopyRows(fmt::format("SELECT * FROM {} ORDER BY {}", table, backwards), fresh_, table)
+        .IgnoreError();
+    dropped_.push_back("some rows of table " + table);
+    return OkStatus();
+  }
+
+  Status CopyRecords(Collection& collection) {
+    const Collection was = collection;
+    Gaps gaps(old_, was);
+    ChunkReader chunks(old_, was, false);
+    collection.records = collection.bytes = 0;
+    collection.purged = collection.first;
+    Chunk chunk(collection);
+    uint64_t kept_until = was.first;
+    uint64_t lost = 0;
+    // In many transactions, or the log would need as much room again.
+    for (uint64_t position = was.first; kept_until < was.next;) {
+      Transaction transaction(fresh_, Database::Access::kWrite);
+      for (int records = 0; records < 512 && position < was.next; ++records) {
+        // Without the gaps, each position is tried: erased ones are missing, and stay so.
+        if ((position = gaps.SkipRemoved(position).value_or(position)) >= was.next) break;
+        Record record;
+        if (const Status read = chunks.Read(position, record); absl::IsDataLoss(read)) {
+          const uint64_t next = chunks.NextAfterDamage(position);
+          lost += next - std::exchange(position, next);
+        } else {
+          RETURN_IF_ERROR(read);
+          RETURN_IF_ERROR(Keep(collection, chunk, {kept_until, position}, record));
+          kept_until = ++position;
+        }
+      }
+      if (position >= was.next && kept_until < was.next) {
+        RETURN_IF_ERROR(
+            AddGap(fresh_, collection, {std::exchange(kept_until, was.next), was.next}));
+      }
+      RETURN_IF_ERROR(chunk.Save(fresh_));
+      RETURN_IF_ERROR(transaction.Commit());
+      if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
+    }
+    if (lost != 0)
+      dropped_.push_back(
+          fmt::format("{} of collection {}", Plural(lost, "record"), Quote(was.name)));
+    return SaveCollection(fresh_, collection);
+  }
+
+  Status Keep(Collection& collection, Chunk& chunk, Range gap_before, const Record& record) {
+    if (gap_before.size() != 0) RETURN_IF_ERROR(AddGap(fresh_, collection, gap_before));
+    RETURN_IF_ERROR(chunk.SkipTo(fresh_, record.position));
+    RETURN_IF_ERROR(chunk.Append(fresh_, record.example, record.producer_token));
+    ++collection.records;
+    collection.bytes += record.example.size();
+    if (record.producer_token.empty()) return OkStatus();
+    return fresh_.Run("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, 0)", collection.id,
+                      record.producer_token, record.position + 1);
+  }
+
+  Status DropDamagedExtras(const Collection& collection) {
+    // Records whose arrival times are lost take those of the next that has one.
+    RETURN_IF_ERROR(fresh_.Run(
+        "INSERT INTO arrivals SELECT ?2, coalesce(min(time), ?4), coalesce(min(age), ?5) FROM "
+        "arrivals "
+        "WHERE id BETWEEN ?1 AND ?3 HAVING coalesce(min(id), ?3) > ?2",
+        Key(collection.id, 0), Key(collection.id, collection.first),
+        Key(collection.id, kPositionLimit), collection.last_arrival, collection.last_age));
+    if (absl::IsDataLoss(LoadSchema(fresh_, collection.name).status())) {
+      dropped_.push_back("the schema of collection " + Quote(collection.name));
+      RETURN_IF_ERROR(SaveSchema(fresh_, collection.name, ""));
+    }
+    // A position without its state would skip records that no weights have seen.
+    std::vector<int64_t> cursors;
+    CursorTable table(fresh_, collection);
+    RETURN_IF_ERROR(table.Verify([&](int64_t id, const Status& damage) {
+      cursors.push_back(id);
+      dropped_.push_back(
+          fmt::format("a cursor of collection {} ({})", Quote(collection.name), Message(damage)));
+    }));
+    for (const int64_t id : cursors) RETURN_IF_ERROR(table.Delete(id));
+    return OkStatus();
+  }
+
+  Database& old_;
+  Database& fresh_;
+  std::vector<std::string> dropped_;
+};
+
+StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(DatabasePath(folder), ignored))
+    return NotFound("there is no store there");
+  ASSIGN_OR_RETURN(const auto old, Database::Open(DatabasePath(folder), Database::Access::kWrite));
+  // Lets SQLite read a file that is shorter than its header says.
+  RETURN_IF_ERROR(old->RunScript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON"));
+  RETURN_IF_ERROR(CheckVersion(*old));
+  ASSIGN_OR_RETURN(const auto fresh, Database::Open(DraftPath(folder), Database::Access::kWrite));
+  RETURN_IF_ERROR(PrepareForWriting(*fresh));
+  return Salvage(*old, *fresh).Run();
+}
+
+}  // namespace
+
+StatusOr<std::vector<std::string>> Repair(const std::string& folder) {
+  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  StatusOr<std::vector<std::string>> dropped = MakeDraft(folder);
+  const Status status = dropped.ok() ? AdoptDraft(folder) : dropped.status();
+  RemoveDraft(folder);
+  RETURN_IF_ERROR(Annotate(status, "cannot repair " + Printable(DatabasePath(folder))));
+  return dropped;
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,60 @@
+#include <filesystem>
+
+#include "proto/bytes.h"
+#include "proto/text.h"
+#include "storage/checkup.h"
+#include "storage/folder.h"
+#include "storage/format.h"
+#include "storage/maintenance.h"
+
+namespace exampled::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Positions past the backup's end will name other records, so tokens minted from now on need an
+// identity that no earlier token has.
+Status RenewIdentities(Database& db) {
+  Transaction transaction(db, Database::Access::kWrite);
+  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(db));
+  for (const Collection& collection : collections) {
+    RETURN_IF_ERROR(db.Run("INSERT INTO former_identities VALUES (?, ?, ?)", collection.identity,
+                           Text{collection.name}, collection.next));
+    RETURN_IF_ERROR(
+        db.Run("UPDATE collections SET identity = ? WHERE id = ?", RandomId(), collection.id));
+  }
+  return transaction.Commit();
+}
+
+Status MakeDraft(const std::string& draft, const std::string& backup) {
+  std::error_code error;
+  if (fs::copy_file(backup, draft, error)) fs::permissions(draft, fs::perms{0600}, error);
+  if (error) return SystemError(error.value(), "copying it failed");
+  // SQLite would take it for a new store.
+  if (fs::file_size(draft, error) < 2 * kPageBytes)
+    return InvalidArgument("it is too short to be a backup");
+  ASSIGN_OR_RETURN(const auto db, Database::Open(draft, Database::Access::kWrite));
+  RETURN_IF_ERROR(PrepareForWriting(*db));
+  Checkup checkup;
+  while (!checkup.done()) RETURN_IF_ERROR(checkup.Step(*db));
+  if (!checkup.problems().empty()) {
+    return DataLoss(
+        "it is damaged: {}. To save the rest, copy it to {} in an empty folder and use --repair "
+        "there",
+        checkup.problems().front(), kDatabaseFile);
+  }
+  RETURN_IF_ERROR(RenewIdentities(*db));
+  return db->Checkpoint(true).status();
+}
+
+}  // namespace
+
+Status Restore(const std::string& folder, const std::string& backup) {
+  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  Status status = MakeDraft(DraftPath(folder), backup);
+  if (status.ok()) status = AdoptDraft(folder);
+  RemoveDraft(folder);
+  return Annotate(status, "cannot restore " + Printable(backup));
+}
+
+}  // namespace exampled::storage

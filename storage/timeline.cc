@@ -1,0 +1,86 @@
+#include "storage/timeline.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "storage/sql.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr int64_t kSaveEveryMs = 3'600'000;
+// The two clocks drift apart by less than this between saves, unless one was set.
+constexpr int64_t kJumpMs = 60'000;
+// Arrival times never go backwards, except from this far in the future: those of a wild clock would
+// otherwise be stamped on every later record.
+constexpr int64_t kWildMs = int64_t{10} * 365 * 86'400'000;
+
+int64_t Milliseconds(clockid_t clock) {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return int64_t{time.tv_sec} * 1000 + time.tv_nsec / 1'000'000;
+}
+
+// Records that arrived before the clock was set count as arriving now.
+Status Restamp(Database& db, int64_t since_age, Now now) {
+  RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
+                         now.wall, now.age, since_age));
+  return db.Run(
+      "UPDATE collections SET last_arrival = max(last_arrival, ?), last_age = ? WHERE last_age >= "
+      "?",
+      now.wall, now.age, since_age);
+}
+
+Status TameWildTimes(Database& db, int64_t wall) {
+  RETURN_IF_ERROR(db.Run("UPDATE collections SET last_arrival = ? WHERE last_arrival > ?", wall,
+                         wall + kWildMs));
+  if (db.changes() == 0) return OkStatus();
+  return db.Run("UPDATE arrivals SET time = ?1 WHERE time > ?1", wall);
+}
+
+}  // namespace
+
+int64_t WallClock() { return Milliseconds(CLOCK_REALTIME); }
+
+int64_t BootClock() { return Milliseconds(CLOCK_BOOTTIME); }
+
+StatusOr<Timeline> Timeline::Load(Database& db, const Clock& clock) {
+  Timeline timeline;
+  ASSIGN_OR_RETURN(const int64_t last_age, db.Number(0, "SELECT max(last_age) FROM collections"));
+  Rows row = db.Query("SELECT anchor_wall, anchor_age, age, unset_since FROM timeline");
+  if (row.Next()) {
+    timeline.anchor_ = {row.Int(0), row.Int(1)};
+    timeline.saved_age_ = row.Int(2);
+    timeline.unset_since_ = row.Int(3);
+  }
+  RETURN_IF_ERROR(row.status());
+  timeline.offset_ = std::max(timeline.saved_age_, last_age) + 1 - clock.uptime();
+  return timeline;
+}
+
+StatusOr<Now> Timeline::Tick(Database& db, const Clock& clock) {
+  Now now{clock.wall(), clock.uptime() + offset_};
+  const int64_t jump = (now.wall - anchor_.wall) - (now.age - anchor_.age);
+  bool save = now.age - saved_age_ > kSaveEveryMs;
+  if (now.wall < kClockIsSetMs) {
+    save |= unset_since_ == kNever;
+    if (unset_since_ == kNever) unset_since_ = now.age;
+  } else if (save |= !settled_ || unset_since_ != kNever || std::abs(jump) > kJumpMs; save) {
+    if (!std::exchange(settled_, true) && jump > 0 && jump <= kLongestAbsenceMs) {
+      offset_ += jump;
+      now.age += jump;
+    }
+    if (unset_since_ != kNever)
+      RETURN_IF_ERROR(Restamp(db, std::exchange(unset_since_, kNever), now));
+    RETURN_IF_ERROR(TameWildTimes(db, now.wall));
+    anchor_ = now;
+  }
+  if (!save) return now;
+  saved_age_ = now.age;
+  RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO timeline VALUES (1, ?, ?, ?, ?)", anchor_.wall,
+                         anchor_.age, saved_age_, unset_since_));
+  return now;
+}
+
+}  // namespace exampled::storage
