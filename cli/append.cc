@@ -34,7 +34,9 @@ Status AddAll(JsonLinesReader& reader, const RecordJsonOptions& json, Ingest& in
   for (uint64_t records = 1; reader.Next(); ++records) {
     const JsonDocument& document = reader.document();
     const std::string line = Commas(document.line);
-    if (!document.problem.ok()) {
+    if (!document.problem.ok() && Interrupt::Signalled()) {
+      Say(reader.Place() + " was interrupted part-way, and is not stored");
+    } else if (!document.problem.ok()) {
       RETURN_IF_ERROR(ingest.Reject(document.problem, line));
     } else if (const StatusOr<ParsedRecord> record = RecordFromJson(document.value, json);
                record.ok()) {

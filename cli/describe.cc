@@ -16,7 +16,7 @@ constexpr size_t kLongestValueShown = 24;
 uint64_t Count(const JsonValue& number) { return number.AsInt().value_or(0); }
 
 std::string Short(const JsonValue& number) {
-  return number.is_whole() ? number.text() : fmt::format("{:.5g}", number.AsDouble().value_or(0));
+  return number.is_whole() ? number.text() : fmt::format("{:.6g}", number.AsDouble().value_or(0));
 }
 
 // "3", or "1..40"
@@ -108,7 +108,7 @@ Status Run(Context& context, const Selection& selection) {
   if (const uint64_t omitted = Count(report["with_omitted_features"]); omitted != 0) {
     Say(Plural(omitted, "record") + " had further features; there are too many to describe");
   }
-  return table.Print(context.out);
+  return table.Print(context.out, true);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cli/ingest.h"
 
+#include "cli/interrupt.h"
 #include "formats/example.h"
 #include "formats/json_writer.h"
 #include "proto/names.h"
@@ -19,9 +20,12 @@ StatusOr<std::string> Ingest::Begin(const std::string& source, Namer namer) {
     if (skip_invalid_) return NoteSkipped(problem);
     refused_ = std::move(problem);
   };
-  ASSIGN_OR_RETURN(writer_, client_.NewWriter(context_.collection, {.skip_invalid = skip_invalid_,
-                                                                    .on_refusal = on_refusal,
-                                                                    .source = source}));
+  ASSIGN_OR_RETURN(
+      writer_, client_.NewWriter(context_.collection,
+                                 {.skip_invalid = skip_invalid_,
+                                  .on_refusal = on_refusal,
+                                  .on_stop = [](const Status& /*reason*/) { Interrupt::Trigger(); },
+                                  .source = source}));
   return writer_->start_position();
 }
 

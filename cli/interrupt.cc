@@ -1,5 +1,7 @@
 #include "cli/interrupt.h"
 
+#include <unistd.h>
+
 #include <csignal>
 
 namespace exampled::cli {
@@ -9,12 +11,12 @@ std::function<void()> on_signal;
 volatile std::sig_atomic_t caught = 0;
 
 void Catch(int signal) {
-  caught = signal;
+  if (signal != SIGURG) caught = signal;
   on_signal();
 }
 
 void SetHandlers(void (*handler)(int)) {
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGURG}) {
     struct sigaction action {};
     // A shell ignores SIGINT for the jobs that it runs in the background.
     if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) continue;
@@ -32,6 +34,11 @@ Interrupt::Interrupt(std::function<void()> stop) {
 }
 
 Interrupt::~Interrupt() { SetHandlers(SIG_DFL); }
+
+// Without a handler, this signal is ignored.
+void Interrupt::Trigger() { ::kill(::getpid(), SIGURG); }
+
+bool Interrupt::Signalled() { return caught != 0; }
 
 void Interrupt::PassOn() {
   if (caught != 0) std::raise(caught);

@@ -13,6 +13,10 @@ class Interrupt {
   Interrupt(const Interrupt&) = delete;
   ~Interrupt();
 
+  // Has `stop` run as if for a signal, if there is an Interrupt. From any thread.
+  static void Trigger();
+  static bool Signalled();
+
   // If a signal came, ends the program by it, as its sender expects.
   static void PassOn();
 };

@@ -1,9 +1,11 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "proto/files.h"
 
 int main(int argc, char** argv) {
   namespace cli = exampled::cli;
+  exampled::ReserveStandardDescriptors();
   std::signal(SIGPIPE, SIG_IGN);
   return cli::Command::Main(argc, argv, [](cli::Command& root) {
     for (const auto add :

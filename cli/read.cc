@@ -71,6 +71,8 @@ Status Copy(Context& context, const Options& options, AnyReader& reader) {
   if (!options.state_file.empty()) {
     RETURN_IF_ERROR(ReplaceFile(options.state_file, reader.cursor_state().value_or("")));
   }
+  if (!options.token_file.empty() && !reader.token().empty())
+    RETURN_IF_ERROR(ReplaceFile(options.token_file, reader.token()));
   std::optional<Interrupt> interrupt;
   if (options.keeps_place()) interrupt.emplace([&reader] { reader.Cancel(); });
   std::optional<PipeWatch> watch;

@@ -1,6 +1,8 @@
 #include "cli/table.h"
 
 #include <pwd.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -23,7 +25,9 @@ void Table::Add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
-Status Table::Print(Output& out) const {
+Status Table::Print(Output& out, bool fit) const {
+  winsize terminal{};
+  if (fit) ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal);
   std::vector<size_t> widths(alignment_.size());
   for (const auto& row : rows_) {
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], Width(row[i]));
@@ -35,6 +39,8 @@ Status Table::Print(Output& out) const {
       line.append(alignment_[i] == 'r' ? padding + row[i] : row[i] + padding).append("  ");
     }
     line.erase(line.find_last_not_of(' ') + 1);
+    if (terminal.ws_col != 0 && Width(line) > terminal.ws_col)
+      line = fmt::format("{:.{}}…", line, terminal.ws_col - 1);
     RETURN_IF_ERROR(out.Write(line + '\n'));
   }
   return OkStatus();

@@ -19,7 +19,8 @@ class Table {
 
   // Cells are made printable.
   void Add(std::vector<std::string> cells);
-  Status Print(Output& out) const;
+  // With `fit`, lines that are too long for the terminal on standard output are cut.
+  Status Print(Output& out, bool fit = false) const;
 
  private:
   std::string alignment_;

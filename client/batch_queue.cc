@@ -51,6 +51,9 @@ Status BatchQueue::Flush() {
 
 void BatchQueue::Close() {
   std::unique_lock lock(mutex_);
+  last_attempt_ = std::exchange(resumable_, false);
+  if (last_attempt_) stopped_ = OkStatus();
+  changed_.notify_all();
   Drain(lock).IgnoreError();
   closed_ = true;
   changed_.notify_all();
@@ -79,6 +82,7 @@ void BatchQueue::Acknowledge(size_t bytes, const AppendCounts& total, const Stat
   unacknowledged_bytes_ -= bytes;
   counts_ = total;
   stopped_ = refused;
+  resumable_ = false;
   ++acknowledged_;
   changed_.notify_all();
 }
@@ -92,8 +96,15 @@ void BatchQueue::Stop(const Status& reason, bool resumable) {
 
 bool BatchQueue::AwaitWork() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return closed_ || stopped_.ok(); });
+  const auto ready = [this] { return closed_ || stopped_.ok(); };
+  if (!resumable_) changed_.wait(lock, ready);
+  changed_.wait_for(lock, std::chrono::seconds(1), ready);
   return !closed_;
+}
+
+bool BatchQueue::stalled() const {
+  const std::lock_guard lock(mutex_);
+  return resumable_ || last_attempt_;
 }
 
 }  // namespace exampled

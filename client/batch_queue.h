@@ -23,7 +23,7 @@ class BatchQueue {
   // For producers. Without a record, Push only moves the source's position.
   Status Push(const RecordView* record, std::string_view position, bool wait);
   Status Flush();
-  // Flushes without trying again, and tells the pump to end.
+  // Flushes, with one last attempt if it has stalled, and tells the pump to end.
   void Close();
   AppendCounts counts() const;
 
@@ -31,10 +31,13 @@ class BatchQueue {
   std::optional<Batch> Pop(ipc::Deadline& next);
   // `refused` is not OK if the batch was cut short before a record that stops the writer.
   void Acknowledge(size_t bytes, const AppendCounts& total, const Status& refused);
-  // Until the next Flush if `resumable`, and otherwise for good.
+  // If `resumable`, only until a batch gets through or Flush is called.
   void Stop(const Status& reason, bool resumable);
-  // Waits while it is stopped. False once it is closed.
+  // Waits while it is stopped, but lets a stalled writer try once a second. False once it is
+  // closed.
   bool AwaitWork();
+  // Whether it has given up once already, and so should make single attempts.
+  bool stalled() const;
 
  private:
   Status Drain(std::unique_lock<std::mutex>& lock);
@@ -55,6 +58,7 @@ class BatchQueue {
   AppendCounts counts_;
   Status stopped_;
   bool resumable_ = false;
+  bool last_attempt_ = false;
   bool closed_ = false;
 };
 

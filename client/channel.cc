@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 
 // A daemon that has just been started may still be recovering its store.
 constexpr std::chrono::milliseconds kHelloPatience = 30s;
+// Even a sound disk can take seconds to sync.
+constexpr std::chrono::milliseconds kShortestPatience = 5s;
 constexpr std::chrono::milliseconds kShortestPause = 5ms;
 constexpr std::chrono::milliseconds kLongestPause = 250ms;
 
@@ -29,20 +31,29 @@ Status Channel::Connect() {
       ipc::After(kHelloPatience), std::max(give_up_at_.value_or(ipc::kNever), ipc::After(1s)));
   ASSIGN_OR_RETURN(const bool answered, ReceiveOne(answer, deadline, nullptr));
   if (answered && answer.reply.hello().version() == kProtocolVersion) return OkStatus();
+  if (!answered) return NotAnswering();
   Disconnect();
-  if (!answered)
-    return Unavailable("the daemon at {} is not answering", Printable(options_.socket));
   return FailedPrecondition("what listens at {} does not speak version {} of exampled's protocol",
                             Printable(options_.socket), kProtocolVersion);
 }
 
 void Channel::Send(std::string_view frames) {
-  if (connected()) socket_->Send(frames).IgnoreError();
+  if (connected() && absl::IsDeadlineExceeded(socket_->Send(frames, AnswerDeadline())))
+    Disconnect();
+}
+
+ipc::Deadline Channel::AnswerDeadline() const {
+  return ipc::After(std::max(options_.retry_for, kShortestPatience));
+}
+
+Status Channel::NotAnswering() {
+  Disconnect();
+  return Unavailable("the daemon at {} is not answering", Printable(options_.socket));
 }
 
 StatusOr<bool> Channel::ReceiveOne(Received& received, ipc::Deadline deadline,
                                    const ipc::Bell* bell) {
-  if (!connected()) return Unavailable("the connection is closed");
+  if (!connected()) return NotAnswering();
   StatusOr<std::optional<ipc::Frame>> frame = socket_->Receive(deadline, bell);
   if (frame.ok() && !*frame) return false;
   Status status = frame.status();
@@ -114,8 +125,10 @@ StatusOr<Received> Channel::Call(std::string_view frame, Retry retry, bool& retr
     if (status.ok()) {
       retried = std::exchange(sent, true);
       Send(frame);
+      const ipc::Deadline deadline = retry == Retry::kAlsoIfSlow ? AnswerDeadline() : ipc::kNever;
       do {
-        status = Receive(received).status();
+        const StatusOr<bool> arrived = Receive(received, deadline);
+        status = arrived.ok() && !*arrived ? NotAnswering() : arrived.status();
       } while (status.ok() && received.reply.has_notice());
     }
     if (status.ok() && received.reply.has_error()) status = FromWire(received.reply.error());

@@ -46,7 +46,15 @@ class Channel {
   // for `retry_for`.
   Status Backoff(const Status& cause, const ipc::Bell* bell = nullptr);
 
-  enum class Retry { kAlways, kIfNotSent };
+  // When to take a daemon that has not answered an append or a commit for gone.
+  ipc::Deadline AnswerDeadline() const;
+  Status NotAnswering();
+
+  enum class Retry {
+    kAlways,
+    kIfNotSent,
+    kAlsoIfSlow,  // For requests that the daemon answers after one sync.
+  };
   // Sends a request and returns its one reply; an Error becomes the status.
   StatusOr<Received> Call(wire::Request& request, Retry retry = Retry::kAlways);
   // `retried` is set if the frame may have reached the daemon more than once.

@@ -54,7 +54,8 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
   EndFrame(0, Channel::kCallId, source.header, frame);
 
   bool retried = false;
-  const StatusOr<Received> received = state_->channel.Call(frame, Channel::Retry::kAlways, retried);
+  const StatusOr<Received> received =
+      state_->channel.Call(frame, Channel::Retry::kAlsoIfSlow, retried);
   const bool forgotten = absl::IsNotFound(received.status()) && sequence > 1;
   if (forgotten && !retried) return Append(collection, records);
   RETURN_IF_ERROR(received.status());

@@ -36,7 +36,7 @@ Status Client::Commit(std::string_view collection, std::string_view cursor,
                       std::span<const std::string> tokens, std::optional<std::string_view> state) {
   wire::Request request;
   RETURN_IF_ERROR(MakeCommit(collection, cursor, tokens, state, request));
-  return state_->channel.Call(request).status();
+  return state_->channel.Call(request, Channel::Retry::kAlsoIfSlow).status();
 }
 
 StatusOr<std::vector<CursorInfo>> Client::ListCursors(std::string_view collection) {

@@ -72,14 +72,19 @@ Status Writer::Pump::Claim() {
 void Writer::Pump::Run() {
   const bool patient = channel_.options().retry_for == std::chrono::milliseconds::max();
   while (queue_.AwaitWork()) {
-    Status status = Step();
+    Status status;
+    do {
+      status = Step();
+    } while (status.ok() && !in_flight_.empty());
     if (status.ok()) continue;
     channel_.Disconnect();
     const bool disk_full = absl::IsResourceExhausted(status);
     const bool passing = disk_full || absl::IsUnavailable(status);
     if (passing && in_flight_.empty()) continue;
-    if (passing && (patient || !disk_full)) status = channel_.Backoff(status);
-    if (!status.ok()) queue_.Stop(status, passing);
+    if (passing && (patient || !disk_full) && !queue_.stalled()) status = channel_.Backoff(status);
+    if (status.ok()) continue;
+    queue_.Stop(status, passing);
+    if (options_.on_stop) options_.on_stop(status);
   }
 }
 
@@ -96,15 +101,19 @@ Status Writer::Pump::Step() {
     header_.mutable_source()->set_sequence(acknowledged_ + sent_);
     channel_.Send(flight.batch.Frame(header_));
     next = {};
+    if (sent_ == 1) answer_due_ = channel_.AnswerDeadline();
   }
+  if (sent_ != 0) next = std::min(next, answer_due_);
   Received received;
   bool arrived = false;
-  if (channel_.connected()) {
+  if (channel_.connected() || sent_ != 0) {
     ASSIGN_OR_RETURN(arrived, channel_.Receive(received, next, &bell_));
   } else {
     ipc::SleepUntil(next, &bell_);
   }
+  if (!arrived && sent_ != 0 && ipc::After({}) >= answer_due_) return channel_.NotAnswering();
   if (!arrived) bell_.Reset();
+  if (arrived) answer_due_ = channel_.AnswerDeadline();
   if (!arrived || in_flight_.empty() || received.reply.id() != acknowledged_ + 1) return OkStatus();
   if (received.reply.has_error()) return OnError(received.reply.error());
   return received.reply.has_appended() ? OnAppended(received.reply.appended()) : OkStatus();

@@ -48,6 +48,7 @@ class Writer::Pump {
   // `acknowledged_`.
   std::deque<InFlight> in_flight_;
   size_t sent_ = 0;  // Of those, on this connection.
+  ipc::Deadline answer_due_;
   uint64_t acknowledged_ = 0;
   AppendCounts source_counts_;
   AppendCounts counts_;

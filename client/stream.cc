@@ -115,7 +115,7 @@ Status ReadState::Stream::Commit(std::optional<std::string_view> state) {
   const std::string tokens[] = {Token()};
   wire::Request request;
   RETURN_IF_ERROR(MakeCommit(read.collection(), read.selection().cursor(), tokens, state, request));
-  return commits_.Call(request).status();
+  return commits_.Call(request, Channel::Retry::kAlsoIfSlow).status();
 }
 
 void ReadState::Stream::Cancel() {

@@ -12,8 +12,8 @@ Task Gather(Call& call, const std::string& collection, wire::Selection& selectio
             absl::FunctionRef<Status(const Statistics&)> use) {
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
-  if (source.scan().cardinality == storage::kInfinite) {
-    co_return InvalidArgument("a selection that never ends cannot be described");
+  if (source.scan().follow || source.scan().epochs != 1) {
+    co_return InvalidArgument("only one pass over a range can be described, without following");
   }
   // One at a time in the whole daemon, since each may hold many megabytes. From here on it does not
   // wait for its client, who could then hold up the others.

@@ -26,6 +26,12 @@ Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
   return OkStatus();
 }
 
+bool FilteredScan::Matches(const storage::Record& record) {
+  const bool matches = !filter_ || filter_->Matches(record.example, record.position);
+  matched_or_warned_ |= matches;
+  return matches;
+}
+
 Status FilteredScan::Advance(storage::Reader& reader, storage::RecordVisitor visit) {
   if (!filter_) return reader.Advance(scan_, visit);
   return reader.Advance(
@@ -47,7 +53,12 @@ std::vector<std::string> FilteredScan::TakeWarnings() {
   const bool seen_all = scan_.caught_up ||
                         (!scan_.order().arrival() &&
                          scan_.deal.IndexAt(scan_.place.step) - first_index_ >= scan_.range.size());
-  return filter_->TakeWarnings(seen_all);
+  std::vector<std::string> warnings = filter_->TakeWarnings(seen_all);
+  if (seen_all && scan_.epochs == storage::Order::kEndless &&
+      !std::exchange(matched_or_warned_, true)) {
+    warnings.emplace_back("the filter has matched nothing in a whole epoch");
+  }
+  return warnings;
 }
 
 }  // namespace exampled::daemon

@@ -23,9 +23,7 @@ class FilteredScan {
   Task Plan(Call& call, const std::string& collection, wire::Selection& selection);
   Status Start(StatusOr<storage::Scan> scan);
 
-  bool Matches(const storage::Record& record) {
-    return !filter_ || filter_->Matches(record.example, record.position);
-  }
+  bool Matches(const storage::Record& record);
 
   // As storage::Reader::Advance, but visits only the records that match.
   Status Advance(storage::Reader& reader, storage::RecordVisitor visit);
@@ -41,6 +39,8 @@ class FilteredScan {
  private:
   storage::Scan scan_;
   uint64_t first_index_ = 0;
+  // Whether the user needs no warning that endless epochs give nothing.
+  bool matched_or_warned_ = false;
   std::optional<Filter> filter_;
 };
 

@@ -5,6 +5,7 @@
 #include "daemon/config.h"
 #include "daemon/log.h"
 #include "daemon/server.h"
+#include "proto/files.h"
 #include "storage/maintenance.h"
 
 namespace exampled::daemon {
@@ -58,6 +59,7 @@ int Run(const Options& options) {
 }  // namespace exampled::daemon
 
 int main(int argc, char** argv) {
+  exampled::ReserveStandardDescriptors();
   CLI::App app("Keeps training examples on this device, and streams them to trainers.", "exampled");
   exampled::daemon::Options options;
   app.add_option("--config", options.flags.config_file,

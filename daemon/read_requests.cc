@@ -124,6 +124,12 @@ Task HandleRead(Call& call) {
   wire::Reply opened = Opened(read, source.scan());
   if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
   call.Send(std::move(opened));
+  if (const uint64_t newer = source.scan().held_back; newer != 0) {
+    call.SendNotices(
+        {fmt::format("this range is finished; the cursor goes on to {} once each of its shards has "
+                     "committed its end token, as --commit does",
+                     Plural(newer, "newer record"))});
+  }
 
   const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
                               : Batcher::OfRecords(call.request(), source);
@@ -150,6 +156,8 @@ Task HandlePin(Call& call) {
     RETURN_IF_ERROR(FilteredScan::Prepare(*request.mutable_selection()));
     return reader.Pin(request, pinned);
   }));
+  if (!request.selection().where().empty())
+    call.SendNotices({"a token holds no filter: give it to each read"});
   if (pinned.missed() != 0) {
     call.SendNotices({Plural(pinned.missed(), "record") + " expired before they could be pinned"});
   }

@@ -100,13 +100,14 @@ Socket::Socket(Descriptor fd) : fd_(std::move(fd)), decoder_(kMaxReplyBytes, kBu
   WidenSendBuffer(fd_.get());
 }
 
-Status Socket::Send(std::string_view bytes) {
+Status Socket::Send(std::string_view bytes, Deadline deadline) {
   while (!bytes.empty()) {
     const ssize_t sent = ::send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent < 0 && errno != EAGAIN && errno != EINTR) return Lost(errno);
     bytes.remove_prefix(std::max<ssize_t>(sent, 0));
     bool rang = false;
-    if (!bytes.empty()) Wait(fd_.get(), POLLOUT, kNever, nullptr, rang);
+    if (!bytes.empty() && !Wait(fd_.get(), POLLOUT, deadline, nullptr, rang))
+      return DeadlineExceeded("the peer is not reading");
   }
   return OkStatus();
 }

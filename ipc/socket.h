@@ -48,8 +48,8 @@ class Socket {
   static StatusOr<Socket> Connect(const std::string& path);
   explicit Socket(Descriptor fd);
 
-  // Waits for as long as the peer takes to make room.
-  Status Send(std::string_view bytes);
+  // DEADLINE_EXCEEDED, perhaps with part of the bytes sent, if the peer makes no room in time.
+  Status Send(std::string_view bytes, Deadline deadline = kNever);
 
   // Absent if the deadline passed or the bell rang before a whole frame was there.
   StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever, const Bell* bell = nullptr);

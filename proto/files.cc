@@ -33,4 +33,10 @@ Status SyncParent(const std::string& path) {
   return SystemError(errno, "cannot sync the folder " + Printable(parent.string()));
 }
 
+void ReserveStandardDescriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
+}
+
 }  // namespace exampled

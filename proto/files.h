@@ -1,4 +1,3 @@
-// Making files and folders so that they are still there after a power cut.
 #pragma once
 
 #include <string>
@@ -12,5 +11,9 @@ Status MakeFolders(const std::string& folder);
 
 // Makes a file's name durable, by syncing the folder that it is in.
 Status SyncParent(const std::string& path);
+
+// For main(): if standard input, output or error is closed, keeps its number from going to the next
+// file or socket, and makes reading or writing data there fail.
+void ReserveStandardDescriptors();
 
 }  // namespace exampled

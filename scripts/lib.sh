@@ -28,7 +28,7 @@ need_packages() {
 configure() {
   need_packages g++ cmake make ninja-build ccache pkg-config catch2 libabsl-dev libcli11-dev \
     libfmt-dev libisal-dev libprotobuf-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev \
-    libuv1-dev protobuf-compiler rapidjson-dev zlib1g-dev
+    libseccomp-dev libsystemd-dev libuv1-dev protobuf-compiler rapidjson-dev zlib1g-dev
   # A folder that is configured already keeps its generator.
   CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING "$@" >&2
 }

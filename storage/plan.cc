@@ -83,6 +83,15 @@ StatusOr<Planner::Window> Planner::WindowFrom(uint64_t start,
   return Window{{begin, std::max(begin, end)}, start};
 }
 
+Status Planner::CheckCovers(wire::Selection selection, Range range) const {
+  // An age has moved on since the range was fixed.
+  if (selection.since().has_age_ms()) selection.clear_since();
+  ASSIGN_OR_RETURN(const Window window, WindowFrom(range.begin, selection));
+  if (range.size() == 0 || (window.wanted_begin == range.begin && window.range.end >= range.end))
+    return OkStatus();
+  return Contradiction("a fixed range", "times that would narrow it");
+}
+
 StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) const {
   RETURN_IF_ERROR(Check(selection));
   const bool pin = purpose == Purpose::kPin;
@@ -108,6 +117,7 @@ StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) 
   if (from.range && !from.ended) {
     if (pin && !from.pinned) return InvalidArgument("the token has fixed its range already");
     scan.range = *from.range;
+    RETURN_IF_ERROR(CheckCovers(selection, scan.range));
     if (from.pinned) place.step = scan.order().indexes().begin;
   } else {
     if (!place.arrival() && place.shard.count != 1 && !pin) {

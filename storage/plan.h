@@ -31,6 +31,8 @@ class Planner {
   StatusOr<Window> WindowFrom(uint64_t start, const wire::Selection& selection) const;
 
  private:
+  Status CheckCovers(wire::Selection selection, Range range) const;
+
   Database& db_;
   const Collection& collection_;
   int64_t now_;

@@ -47,6 +47,8 @@ struct Scan {
   int64_t cardinality = kUnknown;
   // What the cursor held when this scan took it over.
   std::optional<std::string> cursor_state;
+  // Newer records that its cursor holds back, if it has nothing left to give of its own range.
+  uint64_t held_back = 0;
   // Removed positions that it has passed. The caller resets it as it reports them.
   uint64_t missed = 0;
   // Nothing is left of the range. A scan that follows may find more later.

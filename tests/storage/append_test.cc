@@ -117,9 +117,9 @@ TEST_CASE("Only anonymous sources are forgotten after a week") {
   TestStore test;
   REQUIRE_OK(test.Append({{"a"}}, "source { name: 'named' sequence: 1 }"));
   REQUIRE_OK(test.Append({{"a"}}, "source { name: 'old' sequence: 1 anonymous: true }"));
-  test.now += 2L * 86'400'000;
+  test.Pass(2L * 86'400'000);
   REQUIRE_OK(test.Append({{"a"}}, "source { name: 'recent' sequence: 1 anonymous: true }"));
-  test.now += 6L * 86'400'000;
+  test.Pass(6L * 86'400'000);
   REQUIRE_OK(test.Append({{"a"}}));
   CHECK_ERROR(test.Append({}, "source { name: 'old' sequence: 2 anonymous: true }"), kNotFound,
               "over 7 days");

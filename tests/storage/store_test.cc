@@ -103,8 +103,7 @@ TEST_CASE("A store from a newer release is refused unless it says that it is com
   REQUIRE_OK(test.Sql()->Run("UPDATE format SET version = 9"));
   test.Reopen();
   REQUIRE_OK(test.Sql()->Run("UPDATE format SET oldest_compatible = 9"));
-  test.reader.reset();
-  test.store.reset();
+  test.Close();
   const std::string before = ReadFile(test.scratch.Path(kDatabaseFile));
   CHECK_ERROR(Store::Open(test.scratch.path()), kFailedPrecondition, "newer release, in format 9");
   CHECK((ReadFile(test.scratch.Path(kDatabaseFile)) == before));
@@ -141,9 +140,7 @@ TEST_CASE("Deleting a collection gives its space back and leaves its neighbour w
     REQUIRE_OK(test.Append({{example, std::to_string(i)}}));
   }
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.DeleteCollection("gone").status(); }));
-  while (VALUE(test.store->Tidy())) {
-  }
-  REQUIRE(VALUE(test.store->Scrub()));
+  test.Sweep();
   CHECK(test.store->Usage().store_bytes < 1'200'000);
   CHECK((VALUE(test.Read()) == Strings(40, example)));
 }

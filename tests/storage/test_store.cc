@@ -2,6 +2,7 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "storage/checkup.h"
 #include "storage/format.h"
 #include "tests/support/test.h"
 
@@ -9,10 +10,27 @@ namespace exampled::storage {
 
 TestStore::TestStore() { Reopen(); }
 
-void TestStore::Reopen() {
+void TestStore::Sweep() const {
+  while (VALUE(store->Tidy(true))) {
+  }
+  REQUIRE(VALUE(store->Scrub()));
+}
+
+Strings TestStore::Problems() const {
+  Checkup checkup;
+  while (!checkup.done()) REQUIRE_OK(reader->Check(checkup));
+  return checkup.problems();
+}
+
+void TestStore::Close() {
   reader.reset();
   store.reset();
-  store = VALUE(Store::Open(scratch.path(), [this] { return now.load(); }));
+}
+
+void TestStore::Reopen() {
+  Close();
+  store = VALUE(Store::Open(scratch.path(),
+                            {[this] { return now.load(); }, [this] { return uptime.load(); }}));
   reader = VALUE(store->NewReader());
 }
 

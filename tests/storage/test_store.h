@@ -18,7 +18,13 @@ using Strings = std::vector<std::string>;
 struct TestStore {
   TestStore();
 
+  void Close();
   void Reopen();
+  // Moves both clocks on.
+  void Pass(int64_t ms) { now += ms, uptime += ms; }
+  // Tidies and scrubs.
+  void Sweep() const;
+  std::vector<std::string> Problems() const;
   // Another connection to the store's file, for looking behind the scenes and doing damage.
   std::unique_ptr<Database> Sql() const;
 
@@ -35,6 +41,7 @@ struct TestStore {
 
   Scratch scratch;
   std::atomic<int64_t> now = 1'800'000'000'000;
+  std::atomic<int64_t> uptime = 0;
   std::unique_ptr<Store> store;
   std::unique_ptr<Reader> reader;
 };

@@ -40,6 +40,8 @@ struct WriterOptions {
   // Called on the writer's own thread, and must not call the writer. With `skip_invalid`, for the
   // first 100 of each batch.
   std::function<void(const Refusal&)> on_refusal = {};
+  // Called in the same way whenever the writer stops, for a producer that may be idle for long.
+  std::function<void(const absl::Status&)> on_stop = {};
   // Names where the records come from, so that a later run can go on from this one's position. It
   // takes the source over from any other writer.
   std::string source = {};
@@ -51,12 +53,13 @@ struct WriterOptions {
 //
 // A record that the daemon refuses stops the writer for good, with the records before it stored. A
 // full disk, or a daemon that stays away past the client's `retry_for`, stops it with its queue
-// intact, and the next Flush tries again. While it is stopped, Append returns the reason.
+// intact: it tries again every second, and at the next Flush. While it is stopped, Append returns
+// the reason.
 class Writer {
  public:
   Writer(Writer&&) noexcept;
   Writer& operator=(Writer&&) noexcept;
-  // Sends what is queued, unless it has stopped. Call Flush first to learn whether that worked.
+  // Sends what is queued. Call Flush first to learn whether that worked.
   ~Writer();
 
   // Copies the record into the queue, waiting for room. A record over a limit fails at once and
