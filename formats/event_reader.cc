@@ -1,0 +1,84 @@
+#include "formats/event_reader.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "formats/event.h"
+#include "formats/tfrecord.h"
+#include "proto/text.h"
+
+namespace exampled {
+namespace {
+
+namespace fs = std::filesystem;
+
+Status Search(const fs::path& folder, const std::string& name, std::vector<EventRun>& runs) {
+  EventRun run{name};
+  std::vector<std::string> children;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error), end; it != end; it.increment(error)) {
+    const std::string entry = it->path().filename();
+    std::error_code vanished;
+    if (it->is_directory(vanished)) {
+      if (!it->is_symlink(vanished)) children.push_back(entry);
+    } else if (it->is_regular_file(vanished) && entry.find("tfevents") != std::string::npos) {
+      run.files.push_back(it->path());
+    }
+  }
+  // Someone else's folder, such as lost+found, does not hide the runs beside it.
+  if (error && (name == "." || error != std::errc::permission_denied)) {
+    return SystemError(error.value(), "cannot list " + Printable(folder.string()));
+  }
+  std::sort(run.files.begin(), run.files.end());
+  if (!run.files.empty()) runs.push_back(std::move(run));
+  std::sort(children.begin(), children.end());
+  for (const std::string& child : children)
+    RETURN_IF_ERROR(Search(folder / child, (name / fs::path(child)).lexically_normal(), runs));
+  return OkStatus();
+}
+
+// Whether the reader failed only because the bytes ran out. At a damaged length it stops before a
+// whole header.
+bool RanOut(const TfRecordReader& reader) {
+  constexpr size_t kHeaderBytes = 12;
+  const Input& input = reader.input();
+  return absl::IsDataLoss(reader.status()) && reader.compression() == Compression::kNone &&
+         (input.offset() > reader.record().offset || input.buffered().size() < kHeaderBytes);
+}
+
+}  // namespace
+
+StatusOr<std::vector<EventRun>> FindRuns(const std::string& path) {
+  std::vector<EventRun> runs;
+  std::error_code error;
+  if (path != "-" && fs::is_directory(path, error)) {
+    RETURN_IF_ERROR(Search(path, ".", runs));
+  } else {
+    runs.push_back({".", {path}});
+  }
+  return runs;
+}
+
+StatusOr<EventFileFlaws> ReadEventFile(const std::string& path,
+                                       absl::FunctionRef<Status(const tf::Event&)> visit) {
+  ASSIGN_OR_RETURN(Input input, Input::Open(path));
+  ASSIGN_OR_RETURN(TfRecordReader reader, TfRecordReader::Open(std::move(input), kMaxEventBytes));
+  EventFileFlaws flaws;
+  tf::Event event;
+  while (reader.Next()) {
+    const TfRecord& record = reader.record();
+    if (!record.problem.ok()) {
+      flaws.damage.Update(record.problem);
+    } else if (ParseEvent(record.data, event)) {
+      RETURN_IF_ERROR(visit(event));
+    } else if (record.index == 0) {
+      return InvalidArgument("{} is a TFRecord file, but not of events", reader.input().name());
+    } else {
+      flaws.damage.Update(DataLoss("{} is not an event", reader.Place()));
+    }
+  }
+  (RanOut(reader) ? flaws.unfinished : flaws.damage).Update(reader.status());
+  return flaws;
+}
+
+}  // namespace exampled
