@@ -1,0 +1,12 @@
+#include "daemon/call.h"
+#include "daemon/events.h"
+#include "daemon/requests.h"
+
+namespace exampled::daemon {
+
+Task HandleLogEvents(Call& call) {
+  call.reply().mutable_done();
+  co_return co_await call.service().events->Log(call.request().log_events());
+}
+
+}  // namespace exampled::daemon
