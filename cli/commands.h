@@ -17,6 +17,7 @@ void AddCursor(Command& root);
 void AddSchema(Command& root);
 void AddModel(Command& root);
 void AddWorker(Command& root);
+void AddEvents(Command& root);
 void AddList(Command& root);
 void AddStatus(Command& root);
 void AddErase(Command& root);

@@ -11,8 +11,8 @@ int main(int argc, char** argv) {
     for (const auto add :
          {cli::AddImport, cli::AddAppend, cli::AddRead, cli::AddExport, cli::AddGet, cli::AddPin,
           cli::AddCount, cli::AddDescribe, cli::AddCursor, cli::AddSchema, cli::AddModel,
-          cli::AddWorker, cli::AddList, cli::AddStatus, cli::AddErase, cli::AddDelete,
-          cli::AddCheck, cli::AddBackup}) {
+          cli::AddWorker, cli::AddEvents, cli::AddList, cli::AddStatus, cli::AddErase,
+          cli::AddDelete, cli::AddCheck, cli::AddBackup}) {
       add(root);
     }
   });

@@ -1,4 +1,5 @@
 #include "daemon/call.h"
+#include "daemon/events.h"
 #include "daemon/requests.h"
 
 namespace exampled::daemon {
@@ -11,6 +12,7 @@ Task HandleAppend(Call& call) {
     ASSIGN_OR_RETURN(const auto check, call.service().admission.For(writer, request.collection()));
     return judged = writer.Append(request, call.records(), call.peer().uid, check, result);
   });
+  if (!status.ok()) call.service().events->Note({.refusals = 1});
   if (status.ok()) {
     call.service().NoteAppend(request.collection(), result.counts(), ExampleBytes(call.records()));
     *call.reply().mutable_appended() = std::move(result);

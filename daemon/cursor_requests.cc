@@ -1,10 +1,12 @@
 #include "daemon/access.h"
 #include "daemon/call.h"
+#include "daemon/events.h"
 #include "daemon/requests.h"
 
 namespace exampled::daemon {
 
 Task HandleCommitCursor(Call& call) {
+  call.service().events->Note({});
   call.reply().mutable_done();
   co_return co_await call.Write([&](storage::Writer& writer) {
     return writer.CommitCursor(call.request().commit_cursor(), call.peer().uid);

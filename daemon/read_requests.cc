@@ -5,6 +5,7 @@
 
 #include "daemon/batcher.h"
 #include "daemon/call.h"
+#include "daemon/events.h"
 #include "daemon/requests.h"
 #include "proto/frames.h"
 #include "proto/text.h"
@@ -141,6 +142,7 @@ Task HandleRead(Call& call) {
         [&](storage::Reader& reader) { return batcher->Produce(reader, credit); });
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
+    if (output.records != 0) call.service().events->Note({.records_streamed = output.records});
     call.SendFrames(std::move(output.frames));
     call.SendNotices(source.TakeWarnings());
     CO_RETURN_IF_ERROR(status);

@@ -60,6 +60,8 @@ Task Handle(Call& call) {
       return HandleCheck(call);
     case wire::Request::kBackup:
       return HandleBackup(call);
+    case wire::Request::kLogEvents:
+      return HandleLogEvents(call);
     case wire::Request::kHello:
       return Fail(InvalidArgument("Hello comes only once"));
     default:

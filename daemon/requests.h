@@ -59,6 +59,9 @@ Task HandleResetWorker(Call& call);
 // Runs each of the collection's workers.
 Task Refresh(Call& call, const std::string& collection);
 
+// event_requests.cc
+Task HandleLogEvents(Call& call);
+
 // store_requests.cc
 Task HandleCheck(Call& call);
 Task HandleBackup(Call& call);

@@ -8,6 +8,7 @@
 
 #include "daemon/access.h"
 #include "daemon/door.h"
+#include "daemon/events.h"
 #include "daemon/log.h"
 #include "daemon/retention.h"
 #include "daemon/service.h"
@@ -34,6 +35,7 @@ class Server {
         socket_file_(socket_file),
         door_(service, [this] { StopIfDone(); }),
         watchdog_(service.loop) {
+    service.events = &events_;
     service.on_task_end = [this] { StopIfDone(); };
   }
 
@@ -118,12 +120,15 @@ class Server {
   }
 
   void StopIfDone() {
-    if (service_.stopping && door_.empty() && service_.tasks == 0) service_.loop.Stop();
+    if (!service_.stopping || !door_.empty() || service_.tasks != 0) return;
+    std::exchange(events_stopped_, true) ? service_.loop.Stop() : service_.Spawn(events_.Stop());
   }
 
   const Flags flags_;
   Service& service_;
   const ipc::SocketFile* socket_file_;
+  Events events_{service_};
+  bool events_stopped_ = false;
   std::unique_ptr<Retention> retention_;
   std::unique_ptr<Workers> workers_;
   Door door_;

@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "daemon/events.h"
 #include "daemon/log.h"
 #include "daemon/retention.h"
 #include "exampled/proto/protocol.pb.h"
@@ -23,7 +24,13 @@ Detached RunInBackground(Service& service, Task task) {
 void Service::Spawn(Task task) { RunInBackground(*this, std::move(task)); }
 
 void Service::NoteAppend(const std::string& collection, const wire::AppendCounts& counts,
-                         uint64_t /*bytes*/) {
+                         uint64_t bytes) {
+  // Which records of a batch were left out is not known here, so they count as of average size.
+  const uint64_t offered = counts.stored() + counts.duplicates() + counts.skipped();
+  events->Note({.appends = 1,
+                .records_stored = counts.stored(),
+                .bytes_stored = offered == 0 ? 0 : bytes * counts.stored() / offered,
+                .refusals = counts.skipped()});
   if (counts.stored() == 0) return;
   changes.Announce(collection);
   retention->NoteAppend(collection);

@@ -44,6 +44,7 @@ class Changes {
   Watchers watchers_;
 };
 
+class Events;
 class Retention;
 class Workers;
 
@@ -60,6 +61,7 @@ struct Service {
   storage::Store& store;
   WriteThread& writer;
   ReadPool& readers;
+  Events* events = nullptr;
   Retention* retention = nullptr;
   Workers* workers = nullptr;
   Admission admission;

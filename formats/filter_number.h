@@ -14,7 +14,7 @@ struct Number {
   static std::optional<Number> Parse(std::string_view word);
 
   // Ascending by value.
-  auto operator<=>(const Number&) const = default;  // NOLINT(modernize-use-nullptr): misfires.
+  auto operator<=>(const Number&) const = default;
 
   // The value is `whole`, or lies to this `side` of it (-1 or 1) with no other int64 in between.
   // That keeps comparisons exact where a double would round.

@@ -30,7 +30,7 @@ struct HistogramBin {
 
 // A bytes value, perhaps cut short, though never within a UTF-8 character.
 struct Excerpt {
-  auto operator<=>(const Excerpt&) const = default;  // NOLINT(modernize-use-nullptr): misfires.
+  auto operator<=>(const Excerpt&) const = default;
 
   std::string start;
   size_t size = 0;  // Of the whole value.

@@ -1,4 +1,4 @@
-// The client of exampled. This header brings in the whole library.
+// The client of exampled. This header brings in all of the library but worker.h and event_log.h.
 #pragma once
 
 #include <chrono>
