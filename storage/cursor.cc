@@ -101,9 +101,11 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
     ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(saved_.range_begin(), saved_.options()));
     place.step = std::max(place.step, deal().StepAt(window.wanted_begin));
     // Shards that have begun a range finish it together, so that they stay equal.
-    const bool may_grow = redeal || shard.count == 1 || selection.follow() ||
-                          StepsLeft(0, deal().StepAt(saved_.range_end())) == 0;
-    if (may_grow) saved_.set_range_end(std::max(saved_.range_end(), window.range.end));
+    const bool may_grow = all_ended || redeal || shard.count == 1 || selection.follow();
+    if (may_grow && window.range.end > saved_.range_end()) {
+      saved_.set_range_end(window.range.end);
+      for (auto& each : *saved_.mutable_shards()) each.set_ended(false);
+    }
   }
   Scan scan = ScanAt(collection, place);
   scan.follow = selection.follow();
@@ -166,6 +168,7 @@ void Cursor::StartGeneration(const Deal& deal, uint32_t shards) {
 }
 
 Status Cursor::Redeal(uint32_t shards) {
+  const bool all_ended = AllEnded();
   const auto old_count = static_cast<uint32_t>(saved_.shards_size());
   Deal::Committed committed;
   for (uint32_t i = 0; i < old_count; ++i) {
@@ -182,6 +185,7 @@ Status Cursor::Redeal(uint32_t shards) {
         Quote(name_));
   }
   StartGeneration(rest, shards);
+  for (auto& shard : *saved_.mutable_shards()) shard.set_ended(all_ended);
   return OkStatus();
 }
 
@@ -202,7 +206,9 @@ Status Cursor::Commit(const Collection& collection, const ResolvedToken& token, 
   if (after < before && held.committed_by() == held.lease()) {
     return FailedPrecondition("cursor {} has been committed past this token already", Quote(name_));
   }
-  held.set_ended(place.ended || (held.ended() && after >= before));
+  // In arrival order any token at the end will do, since a follower is never given an end token.
+  const bool at_end = place.shard.NextStep(place.step) >= deal().StepAt(order().indexes().end);
+  held.set_ended((at_end && (place.ended || !fixed())) || (held.ended() && after >= before));
   held.set_step(place.step);
   held.set_committed_by(held.lease());
   saved_.set_committed_unix_ms(now);
@@ -227,20 +233,14 @@ int64_t Cursor::Behind(const Collection& collection) const {
   const Deal dealt = deal();
   const uint64_t first_step = order().arrival() ? dealt.StepAt(collection.first) : 0;
   const uint64_t end_step = dealt.StepAt(fixed() ? indexes.end : collection.next);
-  const uint64_t newer =
-      fixed() ? collection.next - std::max(saved_.range_end(), collection.first) : 0;
-  return static_cast<int64_t>(newer + StepsLeft(first_step, end_step));
-}
-
-uint64_t Cursor::StepsLeft(uint64_t first_step, uint64_t end_step) const {
-  uint64_t left = 0;
+  uint64_t behind = fixed() ? collection.next - std::max(saved_.range_end(), collection.first) : 0;
   Shard shard{0, static_cast<uint32_t>(saved_.shards_size())};
   for (const auto& held : saved_.shards()) {
     const uint64_t step = std::min(std::max(held.step(), first_step), end_step);
-    left += shard.StepsBefore(end_step) - shard.StepsBefore(step);
+    behind += shard.StepsBefore(end_step) - shard.StepsBefore(step);
     ++shard.index;
   }
-  return left;
+  return static_cast<int64_t>(behind);
 }
 
 Status Cursor::CheckOptions(const wire::Selection& selection) const {

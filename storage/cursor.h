@@ -50,8 +50,6 @@ class Cursor {
   // Whether it reads range by range, or in arrival order through one range that grows.
   bool fixed() const;
   bool AllEnded() const;
-  // How many steps each shard has not committed, between these two.
-  uint64_t StepsLeft(uint64_t first_step, uint64_t end_step) const;
   Deal deal() const;
   Order order() const;
   Scan ScanAt(const Collection& collection, const Place& place) const;

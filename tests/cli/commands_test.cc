@@ -153,4 +153,31 @@ TEST_CASE("With no daemon a command fails and names the socket") {
   CHECK_THAT(outcome.err, Contains("no daemon is listening at " + scratch.Path("s")));
 }
 
+TEST_CASE("Records that could not be written out are not committed") {
+  const TestDaemon daemon;
+  daemon.Fill("c", 0, 3);
+  CHECK(daemon.Shell("examplectl read c --cursor k --commit >&-").status == 1);
+  CHECK(daemon.Out({"count", "c", "--cursor", "k"}) == "3\n");
+}
+
+TEST_CASE("Append reports a refusal without waiting for its input to end") {
+  const TestDaemon daemon;
+  Process append({"examplectl", "append", "c"}, daemon.environment());
+  append.Write("{\"token\":\"t\",\"x\":1}\n{\"token\":\"t\",\"x\":2}\n");
+  WaitUntil([&] { return !append.Running(); });
+  CHECK_THAT(append.Wait().err, Contains("line 2"));
+}
+
+TEST_CASE("A cursor says that newer records wait for its end token") {
+  const TestDaemon daemon;
+  daemon.Fill("c", 0, 3);
+  const std::string last =
+      Lines(daemon.Out({"read", "c", "--cursor", "k", "--shuffle", "1"})).back();
+  daemon.Out({"cursor", "commit", "c", "k", VALUE(ParseJson(last))["token"].text()});
+  daemon.Fill("c", 3, 7);
+  CHECK_THAT(daemon.Ctl({"read", "c", "--cursor", "k", "--commit"}).err,
+             Contains("4 newer records"));
+  CHECK(Lines(daemon.Out({"read", "c", "--cursor", "k"})).size() == 4);
+}
+
 }  // namespace exampled

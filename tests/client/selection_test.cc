@@ -57,6 +57,8 @@ TEST_CASE("An option that contradicts its token or its neighbours is refused") {
               "with shard 0/2");
   CHECK_ERROR(client.Read("c", {.after = token, .follow = true}), kInvalidArgument,
               "cannot follow");
+  CHECK_ERROR(client.Read("c", {.after = pin, .until = Time()}), kInvalidArgument,
+              "would narrow it");
   CHECK_ERROR(client.Read("c", {.shard = Shard{2, 2}}), kInvalidArgument, "there is no shard 2/2");
   CHECK_ERROR(client.Read("c", {.shuffle = 7, .shard = Shard{0, 2}}), kFailedPrecondition,
               "use a cursor");

@@ -159,4 +159,18 @@ TEST_CASE("Writers that the daemon has forgotten go on under a new name") {
   CHECK(ReadAll(client, "c").numbers == Sequence(0, 4));
 }
 
+TEST_CASE("A writer gives up on a daemon that is frozen") {
+  const TestDaemon daemon;
+  Writer writer = VALUE(daemon.Connect({.retry_for = 0ms}).NewWriter("c"));
+  for (const int n : {0, 1}) {
+    REQUIRE_OK(writer.Flush());
+    if (n == 1) daemon.process().Signal(SIGSTOP);
+    REQUIRE_OK(writer.Append({NumberedExample(n)}));
+  }
+  CHECK_ERROR(writer.Flush(), kUnavailable, "is not answering");
+  daemon.process().Signal(SIGCONT);
+  REQUIRE_OK(writer.Flush());
+  CHECK(writer.counts().stored == 2);
+}
+
 }  // namespace exampled

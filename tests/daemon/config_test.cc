@@ -50,4 +50,34 @@ TEST_CASE("The exit status tells a good configuration from a bad one and from a 
   CHECK(Run({"exampled", "--no-such-flag"}).status == 2);
 }
 
+TEST_CASE("Every key that the default configuration shows is understood") {
+  const Scratch scratch;
+  std::string text;
+  for (const std::string& line : Lines(ReadFile(SourcePath("config/exampled.toml")))) {
+    if (line.size() > 1 && line[1] != ' ') text += line.substr(1) + "\n";
+  }
+  const Config config = VALUE(LoadConfig({.config_file = scratch.Write("c.toml", text)}));
+  CHECK(config.collections.at("clicks").retention.max_bytes == 2UL << 30);
+  CHECK(config.workers.at("keyboard").every == std::chrono::minutes(5));
+  CHECK(config.runs.at("keyboard").groups.size() == 1);
+}
+
+TEST_CASE("Applications' files add users but cannot contradict each other") {
+  const Scratch scratch;
+  const Flags flags{
+      .config_file = scratch.Write("c.toml", "[collections.c]\nread = ['root']\nmax_age = '1d'")};
+  scratch.Write("conf.d/a.toml", "[collections.c]\nread = ['7', '@root']");
+  scratch.Write("conf.d/a.toml.dpkg-old", "nonsense");
+  CHECK(VALUE(LoadConfig(flags)).collections.at("c").read.users == std::vector<uid_t>{0, 7});
+  const auto with = [&](const std::string& text) {
+    return scratch.Write("conf.d/b.toml", text), LoadConfig(flags);
+  };
+  CHECK_ERROR(with("[collections.c]\nmax_age = '2d'"), kInvalidArgument,
+              "b.toml:2: \"max_age\" is set in an earlier file");
+  CHECK_ERROR(with("socket = '/s'"), kInvalidArgument, "b.toml:1: \"socket\" is unknown");
+  CHECK_ERROR(with("[collections.d]\nwrite = ['no-such-user']"), kInvalidArgument,
+              "which is no user");
+  CHECK_ERROR(with("[collections.d]\nmax_bytes = '2 gigs'"), kInvalidArgument, "must be a size");
+}
+
 }  // namespace exampled::daemon

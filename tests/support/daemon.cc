@@ -43,6 +43,13 @@ void TestDaemon::Restart() {
   Start();
 }
 
+void TestDaemon::Reload(std::string_view config) const {
+  scratch.Write("exampled.toml", config);
+  const size_t logged = process_->err().size();
+  process_->Signal(SIGHUP);
+  WaitUntil([&] { return process_->err().find(" configuration", logged) != std::string::npos; });
+}
+
 Outcome TestDaemon::Stop() {
   process_->Signal(SIGTERM);
   return std::exchange(process_, nullptr)->Wait();

@@ -25,6 +25,8 @@ class TestDaemon {
   // With SIGKILL.
   void Kill();
   void Restart();
+  // Rewrites its configuration, and returns once it has acted on SIGHUP.
+  void Reload(std::string_view config) const;
   // With SIGTERM.
   Outcome Stop();
 

@@ -1,0 +1,153 @@
+#include <filesystem>
+#include <fstream>
+
+#include "tests/support/daemon.h"
+#include "tests/support/test.h"
+
+namespace exampled {
+namespace {
+
+Outcome Maintain(const TestDaemon& daemon, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"exampled", "--state-dir", daemon.state_dir()});
+  return Run(arguments);
+}
+
+void FlipBitIn(const std::string& path, std::string_view bytes) {
+  std::string file = ReadFile(path);
+  file.at(file.find(bytes)) ^= 1;
+  std::ofstream(path) << file;
+}
+
+}  // namespace
+
+TEST_CASE("A backup is the store as it was when it began although appends go on") {
+  TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 200, 40'000);
+  std::string file;
+  int64_t next = 200;
+  REQUIRE_OK(client.Backup([&](std::string_view part, uint64_t /*total*/) {
+    daemon.Fill("c", next, next + 20, 40'000);
+    next += 20;
+    file += part;
+    return OkStatus();
+  }));
+  REQUIRE(next > 500);
+  daemon.Stop();
+  CHECK(Maintain(daemon, {"--restore", daemon.scratch.Write("backup", file)}).status == 0);
+  daemon.Start();
+  CHECK(ReadAll(client, "c").numbers == Sequence(0, 200));
+}
+
+TEST_CASE("After a restore tokens from before the backup work and later ones are refused") {
+  TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 10);
+  const Delivered early = ReadAll(client, "c", {.shuffle = 7});
+  Reader cursor = VALUE(client.Read("c", {.cursor = "k", .follow = true}));
+  cursor.Next();
+  REQUIRE_OK(cursor.Commit("state"));
+  const std::string backup = daemon.scratch.Path("backup");
+  daemon.Out({"backup", backup});
+  CHECK((std::filesystem::status(backup).permissions() & std::filesystem::perms::others_all) ==
+        std::filesystem::perms::none);
+  daemon.Fill("c", 10, 20);
+  const Delivered late = ReadAll(client, "c");
+  const std::string late_shuffled = ReadAll(client, "c", {.shuffle = 7}).tokens[0];
+  while (NumberOf(*cursor.Next()->example) < 15) {
+  }
+  CHECK_THAT(Maintain(daemon, {"--restore", backup}).err,
+             Contains("another exampled is using the store"));
+  daemon.Kill();
+  REQUIRE(Maintain(daemon, {"--restore", backup}).status == 0);
+  daemon.Start();
+
+  // The same positions now name other records.
+  daemon.Fill("c", 100, 120);
+  CHECK(ReadAll(client, "c", {.after = early.tokens[4]}).numbers ==
+        Numbers(early.numbers.begin() + 5, early.numbers.end()));
+  CHECK(ReadAll(client, "c", {.after = late.tokens[9]}).numbers == Sequence(100, 120));
+  CHECK_ERROR(client.Read("c", {.after = late.tokens[10]}), kOutOfRange, "a restore");
+  CHECK_ERROR(client.Read("c", {.after = late_shuffled}), kOutOfRange, "a restore");
+  CHECK_ERROR(cursor.Commit(), kOutOfRange, "a restore");
+  Reader again = VALUE(client.Read("c", {.cursor = "k"}));
+  CHECK(again.cursor_state() == "state");
+  CHECK(Drain(again).numbers == Sequence(1, 10) + Sequence(100, 120));
+}
+
+TEST_CASE("A bad backup is refused and leaves the store as it was") {
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 50, 5000);
+  const std::string file = daemon.Out({"backup", "-"});
+  daemon.Fill("c", 50, 60);
+  daemon.Kill();
+  const std::string flipped = daemon.scratch.Write("flipped", file);
+  FlipBitIn(flipped, "ppppppp");
+  for (const std::string& bad :
+       {flipped, daemon.scratch.Write("cut", file.substr(0, file.size() - 10'000)),
+        daemon.scratch.Write("empty", ""),
+        daemon.scratch.Write("text", std::string(50'000, 'x'))}) {
+    const Outcome outcome = Maintain(daemon, {"--restore", bad});
+    CHECK(outcome.status == 1);
+    CHECK_THAT(outcome.err, Contains("cannot restore " + bad));
+  }
+  daemon.Start();
+  CHECK(daemon.Out({"count", "c"}) == "60\n");
+}
+
+TEST_CASE("Check names what is damaged and repair drops just that") {
+  TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 300, 1000);
+  REQUIRE_OK(
+      client.Append("c", {{RecordView{ExampleBuilder().Bytes("n", "victim").Build(), "t"}}}));
+  daemon.Fill("c", 301, 600, 1000);
+  daemon.Fill("other", 0, 5);
+  REQUIRE_OK(client.Erase("c", {.where = "n in (0, 7, 302, 599)"}));
+  for (const char* name : {"sound", "spoilt"}) {
+    Reader reader = VALUE(client.Read("c", {.cursor = name}, {.limit = 99}));
+    Drain(reader);
+    REQUIRE_OK(reader.Commit(std::string(name) + " weights"));
+  }
+  CHECK(daemon.Out({"check"}) == "601 records in 2 collections are sound\n");
+  daemon.Stop();
+  const std::string path = daemon.state_dir() + "/store.db";
+  FlipBitIn(path, "victim");
+  FlipBitIn(path, "spoilt weights");
+  REQUIRE(Run({"sqlite3", path, "UPDATE collections SET bytes = 1 WHERE name = 'other'"}).status ==
+          0);
+  daemon.Start();
+  const Outcome checked = daemon.Ctl({"check"});
+  CHECK(checked.status == 1);
+  CHECK(Lines(checked.out).size() == 4);
+  CHECK_THAT(checked.out, Contains("\"c\", record 300") && Contains("cursor \"spoilt\"") &&
+                              Contains("counters of collection \"other\""));
+
+  daemon.Stop();
+  const Outcome repaired = Maintain(daemon, {"--repair"});
+  CHECK(repaired.status == 0);
+  CHECK_THAT(repaired.err,
+             Contains("dropped 1 record of collection \"c\"") && Contains("cursor \"spoilt\""));
+  daemon.Start();
+  CHECK(daemon.Out({"check"}) == "600 records in 2 collections are sound\n");
+  CHECK(ReadAll(client, "c", {.cursor = "sound"}).numbers ==
+        Sequence(101, 300) + Numbers{301} + Sequence(303, 599));
+  CHECK(ReadAll(client, "c", {.after = "t"}).numbers.front() == 301);
+}
+
+TEST_CASE("Repair saves what is left of a file that was cut short") {
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 100, 20'000);
+  daemon.Stop();
+  const std::string path = daemon.state_dir() + "/store.db";
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) - 100'000);
+  CHECK_THAT(Maintain(daemon, {"--repair"}).err, Contains("records of collection \"c\""));
+  daemon.Start();
+  Client client = daemon.Connect();
+  const Numbers left = ReadAll(client, "c").numbers;
+  CHECK(left.size() >= 92);
+  CHECK(left == Sequence(0, std::ssize(left)));
+  CHECK(VALUE(client.Check()).problems.empty());
+}
+
+}  // namespace exampled
