@@ -1,1 +1,8 @@
 exampled_program(bench_layout layout.cc LINK SQLite::SQLite3 fmt::fmt)
+
+# Only scripts/bench installs Redis's client.
+pkg_check_modules(hiredis QUIET IMPORTED_TARGET hiredis)
+if(hiredis_FOUND)
+  exampled_program(bench_load load.cc exampled_loads.cc machine_loads.cc redis_loads.cc
+    LINK exampled::client exampled::ipc PkgConfig::hiredis)
+endif()

@@ -1,5 +1,7 @@
 #include "client/batch.h"
 
+#include <algorithm>
+
 #include <exampled/limits.h>
 
 #include "exampled/proto/protocol.pb.h"
@@ -13,7 +15,9 @@ constexpr size_t kFullBytes = 512 << 10;
 
 }  // namespace
 
-Batch::Batch(uint64_t first_index) : first_index_(first_index) {
+Batch::Batch(uint64_t first_index, size_t max_records)
+    : first_index_(first_index),
+      max_records_(std::clamp<size_t>(max_records, 1, kMaxBatchRecords)) {
   BeginFrame(wire::Request::kAppendFieldNumber, frame_);
   records_end_ = frame_.size();
 }
@@ -47,7 +51,7 @@ std::string_view Batch::PositionAfter(size_t record) const {
   return std::string_view(positions_).substr(begin, ends_[record].in_positions - begin);
 }
 
-bool Batch::full() const { return bytes() >= kFullBytes || records() == kMaxBatchRecords; }
+bool Batch::full() const { return bytes() >= kFullBytes || records() == max_records_; }
 
 size_t Batch::bytes() const { return records_end_ + positions_.size() + records() * sizeof(End); }
 

@@ -15,7 +15,7 @@ namespace exampled {
 class Batch {
  public:
   // `first_index` counts the writer's records before this batch.
-  explicit Batch(uint64_t first_index);
+  Batch(uint64_t first_index, size_t max_records);
 
   void Add(const RecordView& record, std::string_view position);
   void SetPosition(std::string_view position) { position_ = position; }
@@ -41,6 +41,7 @@ class Batch {
   };
 
   uint64_t first_index_;
+  size_t max_records_;
   std::string frame_;
   size_t records_end_;
   std::string positions_;

@@ -13,7 +13,7 @@ Status BatchQueue::Push(const RecordView* record, std::string_view position, boo
   if (!stopped_.ok()) return stopped_;
   const bool begins = batches_.empty() || batches_.back().full();
   if (begins) {
-    batches_.emplace_back(records_);
+    batches_.emplace_back(records_, batch_records_);
     last_due_ = ipc::After(max_delay_);
     ++begun_;
   }

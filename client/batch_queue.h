@@ -18,7 +18,10 @@ namespace exampled {
 class BatchQueue {
  public:
   BatchQueue(const WriterOptions& options, const ipc::Bell& pump)
-      : max_delay_(options.max_delay), max_bytes_(options.max_queued_bytes), pump_(pump) {}
+      : max_delay_(options.max_delay),
+        batch_records_(options.batch_records),
+        max_bytes_(options.max_queued_bytes),
+        pump_(pump) {}
 
   // For producers. Without a record, Push only moves the source's position.
   Status Push(const RecordView* record, std::string_view position, bool wait);
@@ -43,6 +46,7 @@ class BatchQueue {
   Status Drain(std::unique_lock<std::mutex>& lock);
 
   const std::chrono::milliseconds max_delay_;
+  const size_t batch_records_;
   const size_t max_bytes_;
   const ipc::Bell& pump_;
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include <absl/status/status.h>
+#include <exampled/limits.h>
 #include <exampled/record_view.h>
 
 namespace exampled {
@@ -33,6 +34,8 @@ struct Refusal {
 struct WriterOptions {
   // The longest that a record waits for others to share its batch. Each batch costs a disk sync.
   std::chrono::milliseconds max_delay{10};
+  // A batch is sent at once when it has this many records, or 512 KiB.
+  uint32_t batch_records = kMaxBatchRecords;
   // Of records that the daemon has not acknowledged yet.
   size_t max_queued_bytes = 8 << 20;
   // Go on past a record that the daemon refuses, instead of stopping there.

@@ -1,0 +1,140 @@
+"""The servers under test, and the report that the figures go into."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import os
+import pathlib
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    scratch: pathlib.Path
+    repeats: int
+    scale: float
+    tensorflow: str | None
+
+    def count(self, full: int) -> int:
+        return max(512, int(full * self.scale))
+
+
+def run_json(*command: object) -> dict[str, float]:
+    output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE)
+    figures: dict[str, float] = json.loads(output.stdout)
+    return figures
+
+
+def load(name: str, **arguments: object) -> dict[str, float]:
+    return run_json("bench_load", name, *(f"{key}={value}" for key, value in arguments.items()))
+
+
+class Server:
+    """exampled or Redis, on a socket and in a folder of its own."""
+
+    def __init__(self, folder: pathlib.Path, redis: bool) -> None:
+        self.folder = folder
+        self.socket = folder / "socket"
+        self.written_bytes = 0
+        (folder / "exampled.toml").touch()
+        self._command: list[str | pathlib.Path] = [
+            "exampled", "--config", folder / "exampled.toml", "--socket", self.socket,
+            "--state-dir", folder]
+        if redis:
+            # With no snapshots and no rewriting of its log, which would only slow it.
+            self._command = [
+                "redis-server", "--port", "0", "--unixsocket", self.socket, "--dir", folder,
+                "--appendonly", "yes", "--appendfsync", "always", "--save", "",
+                "--auto-aof-rewrite-percentage", "0"]
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        with open(self.folder / "log", "ab") as log:
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log)
+        while True:
+            with socket.socket(socket.AF_UNIX) as probe:
+                if probe.connect_ex(str(self.socket)) == 0:
+                    return
+            if self._process.poll() is not None:
+                raise RuntimeError((self.folder / "log").read_text())
+            time.sleep(0.0005)
+
+    def stop(self) -> None:
+        """Also adds up what it wrote to disk, its last checkpoint included."""
+        if self._process is not None:
+            self._process.terminate()
+            _, self._process.returncode, usage = os.wait4(self._process.pid, 0)
+            self.written_bytes += usage.ru_oublock * 512
+            self._process = None
+
+    def load(self, name: str, **arguments: object) -> dict[str, float]:
+        return load(name, socket=self.socket, **arguments)
+
+    def ctl(self, *arguments: object) -> float:
+        """Runs examplectl, and returns how many seconds it took."""
+        start = time.perf_counter()
+        subprocess.run(["examplectl", "--socket", str(self.socket), *map(str, arguments)],
+                       check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+    def megabytes(self, field: str) -> float:
+        assert self._process is not None
+        status = pathlib.Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.split(field + ":")[1].split()[0]) * 1024 / 1e6
+
+
+@contextlib.contextmanager
+def fresh(settings: Settings, redis: bool = False) -> Iterator[Server]:
+    folder = pathlib.Path(tempfile.mkdtemp(dir=settings.scratch))
+    server = Server(folder, redis)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+        shutil.rmtree(folder)
+
+
+class Report:
+    """Samples by work and by system. Each work's first system is the one that ratios are of."""
+
+    def __init__(self) -> None:
+        self._samples: dict[tuple[str, str], dict[str, list[float]]] = {}
+
+    def add(self, work: str, system: str, value: float, unit: str = "records/s") -> None:
+        if (work, unit) not in self._samples:
+            print(work, file=sys.stderr)
+        self._samples.setdefault((work, unit), {}).setdefault(system, []).append(value)
+
+    def rows(self) -> Iterator[tuple[str, str, str, float, float, float, float]]:
+        for (work, unit), systems in self._samples.items():
+            first = statistics.median(next(iter(systems.values())))
+            for system, samples in systems.items():
+                median = statistics.median(samples)
+                ratio = first / median if median else 0
+                yield work, system, unit, median, min(samples), max(samples), ratio
+
+    def as_json(self) -> str:
+        keys = ("work", "system", "unit", "median", "min", "max", "ratio")
+        return json.dumps([dict(zip(keys, row)) for row in self.rows()], indent=1)
+
+    def as_table(self) -> str:
+        lines = [f"{'WORK':46}{'SYSTEM':28}{'MEDIAN':>12} {'':10}{'SPREAD':>7}{'RATIO':>8}"]
+        previous = None
+        for work, system, unit, median, least, most, ratio in self.rows():
+            first = (work, unit) != previous
+            previous = (work, unit)
+            figure = f"{median:,.0f}" if median >= 100 else f"{median:.2f}"
+            spread = f"{(most - least) / median:.0%}" if most != least else ""
+            lines.append(f"{work if first else '':46}{system:28}{figure:>12} {unit:10}{spread:>7}"
+                         + ("" if first else f"{ratio:7.2f}x"))
+        return "\n".join(lines)

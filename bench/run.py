@@ -1,0 +1,206 @@
+"""Measures exampled beside Redis Streams, tf.data and the bare machine. See scripts/bench."""
+
+import argparse
+import concurrent.futures
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+import time
+
+from harness import Report, Server, Settings, fresh, load, run_json
+
+# A name, the examples' size, and how many of them to move.
+SIZES = [("100 B", 100, 1_000_000), ("1 KB", 1000, 200_000), ("50 KB", 50_000, 5000)]
+FASHION = pathlib.Path("/usr/share/datasets/fashion-mnist")
+
+
+def streams(settings: Settings, report: Report) -> None:
+    for name, size, full in SIZES:
+        work = {"collection": "c", "size": size, "records": settings.count(full)}
+        with fresh(settings) as ours, fresh(settings, redis=True) as redis:
+            ours.load("append", **work)
+            redis.load("redis-append", pipeline=1024, **work)
+            for _ in range(settings.repeats):
+                in_order = redis.load("redis-stream", **work)["rate"]
+                stream = f"stream {name}"
+                report.add(stream, "exampled", ours.load("stream", **work)["rate"])
+                report.add(stream, "Redis", in_order)
+                report.add(stream, "bare socket", load("socket", **work)["rate"])
+                seconds = ours.ctl("read", "c", "--format", "tfrecord")
+                report.add(stream, "examplectl read", settings.count(full) / seconds)
+                if size == 1000:
+                    shuffled = ours.load("stream", shuffle=7, **work)["rate"]
+                    report.add("shuffled stream 1 KB", "exampled", shuffled)
+                    report.add("shuffled stream 1 KB", "Redis, in order", in_order)
+
+
+def appends(settings: Settings, report: Report) -> None:
+    for name, size, full in SIZES:
+        records = settings.count(full // 2)
+        work = {"collection": "c", "size": size, "records": records}
+        plain, tokens = f"durable append {name}", f"durable append {name}, counting tokens"
+        file = settings.scratch / "records.tfrecord"
+        for _ in range(settings.repeats):
+            with fresh(settings) as ours:
+                report.add(plain, "exampled", ours.load("append", **work)["rate"])
+                ours.ctl("export", "c", file)
+            with fresh(settings) as ours:
+                report.add(tokens, "exampled", ours.load("append", tokens="counting", **work)["rate"])
+            with fresh(settings, redis=True) as redis:
+                rate = redis.load("redis-append", **work)["rate"]
+                report.add(plain, "Redis", rate)
+                report.add(tokens, "Redis", rate)
+            with fresh(settings, redis=True) as redis:
+                # As many as a Writer has on their way, up to its queue's 8 MiB.
+                deep = redis.load("redis-append", pipeline=max(256, min(4096, 2**23 // size)), **work)
+                report.add(plain, "Redis, deep pipeline", deep["rate"])
+            bare = load("sync", file=settings.scratch / "bare", **work)
+            report.add(plain, "bare write and fdatasync", bare["rate"])
+            with fresh(settings) as ours:
+                report.add(plain, "examplectl import", records / ours.ctl("import", "c", file))
+            with fresh(settings) as ours:
+                random = ours.load("append", tokens="random", **{**work, "records": records // 4})
+                report.add(tokens, "exampled, random tokens", random["rate"])
+
+
+def small_appends(settings: Settings, report: Report) -> None:
+    work = {"collection": "c", "size": 1000, "clients": 32, "records": settings.count(16_000)}
+    name = "32 clients, one 1 KB record an append"
+    for _ in range(settings.repeats):
+        with fresh(settings) as ours, fresh(settings, redis=True) as redis:
+            report.add(name, "exampled", ours.load("append-singly", **work)["rate"])
+            report.add(name, "Redis", redis.load("redis-append", pipeline=1, **work)["rate"])
+
+
+def tensors(settings: Settings, report: Report) -> None:
+    python = settings.tensorflow or sys.executable
+    script = pathlib.Path(__file__).with_name("tensors.py")
+    with fresh(settings) as ours:
+        subprocess.run(["example_load_fashion_mnist", "fashion",
+                        FASHION / "train-images-idx3-ubyte.gz", FASHION / "train-labels-idx1-ubyte.gz"],
+                       check=True, stdout=subprocess.DEVNULL,
+                       env={**os.environ, "EXAMPLED_SOCKET": str(ours.socket)})
+        run_json(python, script, "store", ours.socket, settings.count(60_000))
+        for collection in ("fashion", "mixed"):
+            ours.ctl("export", collection, ours.folder / collection)
+        for _ in range(settings.repeats):
+            figures = run_json(python, script, "exampled", ours.socket)
+            figures["Fashion-MNIST, raw batches"] = ours.load("stream", collection="fashion")["rate"]
+            for work, rate in figures.items():
+                report.add(work, "exampled", rate)
+        for _ in range(settings.repeats if settings.tensorflow else 0):
+            for work, rate in run_json(python, script, "tf.data", ours.folder).items():
+                report.add(work, "tf.data", rate)
+
+
+def disk(settings: Settings, report: Report) -> None:
+    with fresh(settings) as empty:
+        empty.stop()
+        empty_file = (empty.folder / "store.db").stat().st_size
+    for size in (1000, 2100, 9000, 17_000, 33_000, 50_000):
+        records = settings.count(100_000_000 // size)
+        with fresh(settings) as ours:
+            ours.load("append", collection="c", size=size, records=records)
+            ours.stop()
+            stored = (ours.folder / "store.db").stat().st_size - empty_file
+            report.add("store's size for its payload", f"{size:,} B", stored / (size * records), "x")
+            written = (ours.written_bytes - empty.written_bytes) / (size * records)
+            report.add("bytes written for each appended, in bulk", f"{size:,} B", written, "x")
+    with fresh(settings) as ours:
+        records = max(50, int(2400 * settings.scale))
+        ours.load("trickle", size=1000, records=records)
+        ours.stop()
+        written = (ours.written_bytes - empty.written_bytes) / (1000 * records)
+        report.add("bytes written for each appended, 200 a second", "1,000 B", written, "x")
+
+
+def memory(settings: Settings, report: Report) -> None:
+    with fresh(settings) as ours:
+        ours.load("append", collection="c", size=20_000, records=settings.count(150_000))
+        ours.stop()
+        file = os.open(ours.folder / "store.db", os.O_RDONLY)
+        os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED)
+        os.close(file)
+        ours.start()
+        ours.ctl("status")
+        report.add("resident memory, idle", "exampled", ours.megabytes("VmRSS"), "MB")
+        work = {"collection": "c", "records": settings.count(20_000)}
+        report.add("stream 20 KB", "cold cache", ours.load("stream", **work)["rate"])
+        report.add("stream 20 KB", "warm cache", ours.load("stream", **work)["rate"])
+        with concurrent.futures.ThreadPoolExecutor(16) as pool:
+            jobs = [pool.submit(ours.load, "stream", shuffle=i % 2, **work) for i in range(8)]
+            jobs += [pool.submit(ours.load, "append", collection="c", size=size,
+                                 records=settings.count(30_000_000 // size))
+                     for size in (1000, 20_000) * 4]
+        for job in jobs:
+            job.result()
+        report.add("resident memory, 8 readers and 8 writers", "peak", ours.megabytes("VmHWM"), "MB")
+
+
+def token_at(server: Server, *selection: object) -> str:
+    path = server.folder / "token"
+    server.ctl("read", "c", "--format", "tfrecord", "--save-token", path, *selection)
+    return path.read_text()
+
+
+def growth(settings: Settings, report: Report) -> None:
+    step = settings.count(1_000_000)
+    with fresh(settings) as ours:
+        for name, stored, total in (("1 million", 0, step), ("10 million", 2 * step, 10 * step)):
+            ours.load("append", collection="c", size=100, records=total - stored)
+            tokens = {"in order": token_at(ours, "--limit", total - 256),
+                      "shuffled": token_at(ours, "--shuffle", 7, "--limit", 256)}
+            for _ in range(settings.repeats * 3):
+                ours.stop()
+                start = time.perf_counter()
+                ours.start()
+                ours.ctl("status")
+                report.add("start-up, and a first status", name, (time.perf_counter() - start) * 1000, "ms")
+                for order, token in tokens.items():
+                    first = ours.load("stream", collection="c", after=token, records=256)
+                    report.add(f"first batch after a resume, {order}", name, 256_000 / first["rate"], "ms")
+                report.add("count", name, 1000 / ours.load("count", collection="c")["rate"], "ms")
+            for _ in range(4):
+                more = ours.load("append", collection="c", size=100, records=step // 4)
+                report.add("durable append 100 B, to a store of", name, more["rate"])
+
+
+def latency(settings: Settings, report: Report) -> None:
+    records = max(20, int(500 * settings.scale))
+    with fresh(settings) as ours:
+        results = {"alone": ours.load("latency", size=1000, records=records)}
+        with subprocess.Popen(["bench_load", "append", f"socket={ours.socket}", "collection=bulk",
+                               "size=1000", f"records={10**9}"]) as bulk:
+            try:
+                results["beside a bulk import"] = ours.load("latency", size=1000, records=records)
+            finally:
+                bulk.kill()
+    for name, figures in results.items():
+        for statistic, value in figures.items():
+            report.add(f"append to follower, {statistic}", name, value, "ms")
+
+
+PARTS = {part.__name__: part for part in (streams, appends, small_appends, tensors, disk, memory, growth, latency)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--scale", type=float, default=1, help="of every count of records")
+    parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 5 GB")
+    parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
+    options = parser.parse_args()
+    report = Report()
+    with tempfile.TemporaryDirectory(dir=options.dir) as scratch:
+        settings = Settings(pathlib.Path(scratch), options.repeats, options.scale, options.tensorflow)
+        for name in options.only:
+            PARTS[name](settings, report)
+    print(report.as_json() if options.json else report.as_table())
+
+
+if __name__ == "__main__":
+    main()
