@@ -1,0 +1,119 @@
+"""A batch of tensors, as NumPy arrays on the buffer that it arrived in."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InvalidArgumentError
+from ._schema import Schema, VarLen
+from .proto import protocol_pb2 as wire
+from .proto import tensor_pb2
+
+
+class Sparse(NamedTuple):
+    """A variable-length feature, in the parts of a `tf.SparseTensor`."""
+
+    indices: NDArray[np.int64]
+    """For each value, its row and its place in that row."""
+    values: NDArray[Any]
+    dense_shape: NDArray[np.int64]
+
+    def lengths(self) -> NDArray[np.intp]:
+        """How many values each row has."""
+        return np.bincount(self.indices[:, 0], minlength=int(self.dense_shape[0]))
+
+
+class Batch:
+    """What `tf.io.parse_example` gives for some records.
+
+    Numbers and `uint8` are writable views of the batch's own buffer, and may be kept. Byte
+    strings are otherwise copied into arrays of `bytes` objects.
+    """
+
+    def __init__(
+        self, message: wire.TensorBatch, buffer: NDArray[np.uint8], schema: Schema
+    ) -> None:
+        self.rows: int = message.rows
+        self.token: bytes = message.token
+        """Resumes after this batch."""
+        self.schema = schema
+        self._buffer = buffer
+        self._tensors: dict[str, wire.Tensor] = {each.name: each for each in message.tensors}
+
+    def __getitem__(self, key: str) -> NDArray[Any]:
+        """A fixed-length feature, with the shape [rows, *shape]."""
+        if isinstance(self.schema.get(key), VarLen):
+            raise InvalidArgumentError(
+                f"feature {key!r} has a variable length; ask for padded({key!r}) or sparse({key!r})"
+            )
+        return self._array(self._values(key))
+
+    def uint8(self, key: str) -> NDArray[np.uint8]:
+        """Byte strings of one length, such as raw images, with the shape [rows, *shape, length]."""
+        tensor = self._values(key)
+        if tensor.dtype != tensor_pb2.DT_STRING or isinstance(self.schema[key], VarLen):
+            raise InvalidArgumentError(f"feature {key!r} is not a FixedLen of bytes")
+        offsets = self._offsets(tensor)
+        lengths = offsets[1:] - offsets[:-1]
+        length = int(lengths[0]) if lengths.size else 0
+        if (lengths != length).any():
+            raise InvalidArgumentError(
+                f"feature {key!r} has strings of {lengths.min():,} to {lengths.max():,} bytes; "
+                f"batch[{key!r}] gives them one by one"
+            )
+        return self._data(tensor).reshape(*tensor.shape, length)
+
+    def sparse(self, key: str) -> Sparse:
+        """A variable-length feature."""
+        values, feature = self._values(key), self.schema[key]
+        if not isinstance(feature, VarLen):
+            raise InvalidArgumentError(f"feature {key!r} has a fixed length; use batch[{key!r}]")
+        return Sparse(
+            self._array(self._tensors[feature.indices_name or f"{key}:indices"]),
+            self._array(values),
+            self._array(self._tensors[feature.shape_name or f"{key}:shape"]),
+        )
+
+    def padded(self, key: str, fill: Any = None, width: int | None = None) -> NDArray[Any]:
+        """A variable-length feature as a new array of [rows, width].
+
+        Short rows are filled with `fill`, by default 0 or b"", and long ones are cut. The default
+        width is the longest row's.
+        """
+        indices, values, dense_shape = self.sparse(key)
+        if width is None:
+            width = int(dense_shape[1])
+        elif width < dense_shape[1]:
+            kept = indices[:, 1] < width
+            indices, values = indices[kept], values[kept]
+        padded = np.empty((self.rows, width), values.dtype)
+        padded.fill(fill if fill is not None else b"" if values.dtype == object else 0)
+        padded[indices[:, 0], indices[:, 1]] = values
+        return padded
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """Every tensor under the output name that the schema gives it."""
+        return {name: self._array(tensor) for name, tensor in self._tensors.items()}
+
+    def _values(self, key: str) -> wire.Tensor:
+        if key not in self.schema:
+            raise KeyError(f"the schema has no feature {key!r}, only {', '.join(self.schema)}")
+        return self._tensors[self.schema[key].values_name or f"{key}:values"]
+
+    def _data(self, tensor: wire.Tensor) -> NDArray[np.uint8]:
+        begin = tensor.data_begin
+        return self._buffer[begin : begin + tensor.data_size]
+
+    def _offsets(self, tensor: wire.Tensor) -> NDArray[np.int64]:
+        count = math.prod(tensor.shape)
+        return np.frombuffer(self._buffer, np.int64, count + 1, tensor.offsets_begin)
+
+    def _array(self, tensor: wire.Tensor) -> NDArray[Any]:
+        data, shape = self._data(tensor), tuple(tensor.shape)
+        if tensor.dtype != tensor_pb2.DT_STRING:
+            return data.view("<f4" if tensor.dtype == tensor_pb2.DT_FLOAT else "<i8").reshape(shape)
+        joined, offsets = data.tobytes(), self._offsets(tensor).tolist()
+        strings = [joined[begin:end] for begin, end in zip(offsets, offsets[1:])]
+        return np.array(strings, object).reshape(shape)

@@ -1,0 +1,281 @@
+"""The daemon's calls."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ._channel import Channel, Endpoint
+from ._errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
+from ._events import EventLog
+from ._limits import MAX_BATCH_RECORDS
+from ._pump import anonymous_source
+from ._queue import BatchQueue
+from ._reader import Reader, TensorReader
+from ._record import Appendable, Token, TrainingExampleRecord, record_to_wire, records_from_wire
+from ._reports import (
+    AppendCounts,
+    CollectionInfo,
+    CursorInfo,
+    DaemonStatus,
+    collection_from_wire,
+    counts_between,
+    cursor_from_wire,
+    status_from_wire,
+)
+from ._schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
+from ._selection import Selection, selection_to_wire
+from ._socket import default_socket
+from ._stream import Stream, commit_request, token_list
+from ._writer import Writer
+from .proto import protocol_pb2 as wire
+
+_ALL = Selection()
+# So many tokens of the largest size still fit in a request.
+_TOKENS_AT_ONCE = 512
+
+
+class Client:
+    """For one thread at a time; a forked child may go on using it.
+
+    Its readers, writers and event logs stand alone, and may outlive it. Calls ride out a restart
+    of the daemon, except those that delete: they raise UnavailableError if the answer was lost.
+    """
+
+    def __init__(
+        self,
+        socket: str | os.PathLike[str] | None = None,
+        *,
+        retry_for: float = 30,
+        on_notice: Callable[[str], None] | None = None,
+    ) -> None:
+        """Raises at once if no daemon is listening.
+
+        `socket` defaults to $EXAMPLED_SOCKET, else the user's, else the system's. `retry_for` is
+        how many seconds to keep trying once the daemon has gone away; with `math.inf` a writer
+        waits out a full disk too. The daemon's warnings go to `on_notice`, or else to the logger
+        "exampled".
+        """
+        self.socket = os.path.abspath(socket or default_socket())
+        self._endpoint = Endpoint(self.socket, retry_for, on_notice)
+        self._channel = Channel(self._endpoint)
+        # By process and collection, the anonymous source behind `append` and its counts so far.
+        self._sources: dict[tuple[int, str], tuple[wire.Source, wire.AppendCounts]] = {}
+        self._channel.connect()
+
+    def close(self) -> None:
+        self._channel.disconnect()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def append(self, collection: str, examples: Iterable[Appendable]) -> AppendCounts:
+        """Stores up to 4 MiB of examples or records, all or none, and returns once durable."""
+        if isinstance(examples, (Mapping, bytes, str)):
+            raise TypeError("give a list of examples, even of one")
+        append = wire.Append(collection=collection)
+        for index, example in enumerate(examples):
+            if index == MAX_BATCH_RECORDS:
+                raise InvalidArgumentError(
+                    f"a batch may have at most {MAX_BATCH_RECORDS:,} records; use a writer for more"
+                )
+            try:
+                append.records.append(record_to_wire(example))
+            except InvalidArgumentError as cause:
+                error = InvalidArgumentError(f"record {index:,}: {cause}; nothing was stored")
+                error.refusal = Refusal(index, f"is not valid: {cause}")
+                raise error from None
+        return self._append(append)
+
+    def writer(
+        self,
+        collection: str,
+        *,
+        source: Token | None = None,
+        skip_invalid: bool = False,
+        on_refusal: Callable[[Refusal], None] | None = None,
+        max_delay: float = 0.01,
+        max_queued_bytes: int = 8 << 20,
+    ) -> Writer:
+        """For any number of records.
+
+        `source` names where they come from, so that a later run can go on from this one's
+        position; it takes the source over from any other writer. `skip_invalid` goes on past
+        records that the daemon refuses. `on_refusal` is called on the writer's thread, for the
+        first 100 of each batch, and must not call the writer. A record waits at most `max_delay`
+        seconds for others to share its disk sync.
+        """
+        header = wire.Append(collection=collection, skip_invalid=skip_invalid)
+        queue = BatchQueue(max_delay, max_queued_bytes)
+        return Writer(self._endpoint, header, queue, source, on_refusal)
+
+    def read(
+        self,
+        collection: str,
+        selection: Selection = _ALL,
+        *,
+        batch_size: int = 256,
+        limit: int | None = None,
+        refresh: bool = False,
+        min_records: int = 0,
+    ) -> Reader:
+        """Streams records.
+
+        `refresh` first runs the collection's workers. With fewer than `min_records` selected it
+        raises FailedPreconditionError.
+        """
+        read = _read(collection, selection, batch_size, limit, refresh, min_records)
+        return Reader(self._open(read))
+
+    def read_tensors(
+        self,
+        collection: str,
+        selection: Selection = _ALL,
+        *,
+        schema: SchemaLike | None = None,
+        batch_size: int = 256,
+        skip_invalid: bool = False,
+        limit: int | None = None,
+        refresh: bool = False,
+        min_records: int = 0,
+    ) -> TensorReader:
+        """Streams batches that the daemon has parsed with `schema`, or else the collection's.
+
+        Every batch but the last has `batch_size` rows. A record that does not fit raises, unless
+        `skip_invalid` is set.
+        """
+        read = _read(collection, selection, batch_size, limit, refresh, min_records)
+        read.tensors.SetInParent()
+        read.tensors.skip_invalid = skip_invalid
+        if schema is not None:
+            read.tensors.schema = schema_to_wire(schema)
+        return TensorReader(self._open(read))
+
+    def get(self, collection: str, tokens: Iterable[Token]) -> list[TrainingExampleRecord]:
+        """The records that these tokens were delivered with or given to, in the same order."""
+        wanted = token_list(tokens)
+        records: list[TrainingExampleRecord] = []
+        while rest := wanted[len(records) : len(records) + _TOKENS_AT_ONCE]:
+            reply = self._call(get=wire.Get(collection=collection, tokens=rest))
+            records += records_from_wire(reply.batch)
+        return records
+
+    def pin(self, collection: str, selection: Selection = _ALL) -> bytes:
+        """A token that fixes the range that the selection has now, for shards to start after."""
+        pin = wire.Pin(collection=collection, selection=selection_to_wire(selection))
+        return self._call(pin=pin).pinned.token
+
+    def count(self, collection: str, selection: Selection = _ALL, *, scan: bool = True) -> int:
+        """Exactly how many records a read would deliver.
+
+        Raises FailedPreconditionError if the read is endless, or if a filter makes it necessary
+        to read the examples and `scan` is false.
+        """
+        count = wire.Count(collection=collection, selection=selection_to_wire(selection), scan=scan)
+        count.options.compute_level = wire.CardinalityOptions.CARDINALITY_COMPUTE_MODERATE
+        cardinality = self._call(count=count).counted.cardinality
+        if cardinality == -1:
+            raise FailedPreconditionError(
+                "this selection is endless; count it without `follow` or endless epochs"
+            )
+        if cardinality < 0:
+            raise FailedPreconditionError("counting this selection takes a scan; pass scan=True")
+        return cardinality
+
+    def describe(self, collection: str, selection: Selection = _ALL) -> dict[str, Any]:
+        """Statistics of each feature, as `examplectl describe --json` prints them."""
+        describe = wire.Describe(collection=collection, selection=selection_to_wire(selection))
+        return dict(json.loads(self._call(describe=describe).description.json))
+
+    def set_schema(self, collection: str, schema: SchemaLike, *, force: bool = False) -> None:
+        """Refuses appends that do not fit from now on. Needs `force` if misfits are there."""
+        serialized = schema_to_wire(schema)
+        self._call(set_schema=wire.SetSchema(collection=collection, schema=serialized, force=force))
+
+    def delete_schema(self, collection: str) -> None:
+        self._call(set_schema=wire.SetSchema(collection=collection))
+
+    def get_schema(self, collection: str) -> Schema | None:
+        reply = self._call(get_schema=wire.GetSchema(collection=collection))
+        return schema_from_wire(reply.schema.schema) or None
+
+    def infer_schema(self, collection: str, selection: Selection = _ALL) -> Schema:
+        """One that all the selected records fit."""
+        infer = wire.InferSchema(collection=collection, selection=selection_to_wire(selection))
+        return schema_from_wire(self._call(infer_schema=infer).schema.schema)
+
+    def commit(
+        self, collection: str, cursor: str, tokens: Iterable[Token], state: bytes | None = None
+    ) -> None:
+        """Moves a cursor to the tokens of one or several shards, with `state`, all or none."""
+        self._channel.call(commit_request(collection, cursor, tokens, state))
+
+    def cursors(self, collection: str) -> list[CursorInfo]:
+        reply = self._call(list_cursors=wire.ListCursors(collection=collection))
+        return [cursor_from_wire(cursor) for cursor in reply.cursors.cursors]
+
+    def delete_cursor(self, collection: str, cursor: str) -> None:
+        delete = wire.DeleteCursor(collection=collection, cursor=cursor)
+        self._channel.call(wire.Request(delete_cursor=delete), repeatable=False)
+
+    def event_log(self, run: str, first_step: int = 0) -> EventLog:
+        """Opens a run such as "mnist/train". What it has from `first_step` on is abandoned."""
+        return EventLog(Channel(self._endpoint), run, first_step)
+
+    def collections(self) -> list[CollectionInfo]:
+        reply = self._call(list=wire.ListCollections())
+        return [collection_from_wire(collection) for collection in reply.collections.collections]
+
+    def delete(self, collection: str) -> int:
+        """Returns how many records it had, once their bytes are gone from the store's files."""
+        request = wire.Request(delete=wire.DeleteCollection(collection=collection))
+        return self._channel.call(request, repeatable=False).deleted.records
+
+    def status(self) -> DaemonStatus:
+        return status_from_wire(self._call(status=wire.GetStatus()).status)
+
+    def _call(self, **body: Any) -> wire.Reply:
+        return self._channel.call(wire.Request(**body))
+
+    def _open(self, read: wire.Read) -> Stream:
+        stream = Stream(self._endpoint, read)
+        stream.start()
+        return stream
+
+    def _append(self, append: wire.Append) -> AppendCounts:
+        key = os.getpid(), append.collection
+        # Out of the dict until the batch is acknowledged: otherwise its sequence is unknown.
+        source, before = self._sources.pop(key, (anonymous_source(), wire.AppendCounts()))
+        source.sequence += 1
+        append.source.CopyFrom(source)
+        try:
+            total = self._call(append=append).appended.source_counts
+        except NotFoundError:
+            if source.sequence == 1 or self._channel.resent:
+                raise
+            return self._append(append)  # The daemon has forgotten a source that was long idle.
+        self._sources[key] = source, total
+        return counts_between(before, total)
+
+
+def _read(
+    collection: str,
+    selection: Selection,
+    batch_size: int,
+    limit: int | None,
+    refresh: bool,
+    min_records: int,
+) -> wire.Read:
+    if not 1 <= batch_size <= MAX_BATCH_RECORDS:
+        raise InvalidArgumentError(f"batch_size must be from 1 to {MAX_BATCH_RECORDS:,}")
+    return wire.Read(
+        collection=collection,
+        selection=selection_to_wire(selection),
+        batch_records=batch_size,
+        limit=limit,
+        refresh=refresh,
+        min_records=min_records,
+    )

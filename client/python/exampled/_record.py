@@ -1,0 +1,94 @@
+"""An example and the token that resumes after it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ._errors import FailedPreconditionError, InvalidArgumentError
+from ._example import Example, Features, as_bytes, decode_example, encode_example
+from ._limits import MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES, check_size
+from .proto import protocol_pb2 as wire
+
+Token = bytes | str
+
+
+@dataclass(slots=True)
+class TrainingExampleRecord:
+    """As in Android's class of this name.
+
+    A token alone makes a marker, which names a place and is never delivered.
+    """
+
+    training_example: bytes | None = None
+    resumption_token: bytes | None = None
+    producer_token: bytes | None = None
+    """The producer's token, in a read that mints its own. Ignored going in."""
+
+    @classmethod
+    def of(cls, example: Example | None, token: Token | None = None) -> TrainingExampleRecord:
+        """Encodes the example, and raises if it is over 51,200 bytes or the token over 4,096."""
+        record = cls(
+            None if example is None else encode_example(example),
+            None if token is None else as_bytes(token),
+        )
+        check_size("the example", len(record.training_example or b""), MAX_EXAMPLE_BYTES)
+        check_size("the token", len(record.resumption_token or b""), MAX_TOKEN_BYTES)
+        return record
+
+    def features(self) -> Features:
+        """The example, as `decode_example` gives it."""
+        return decode_example(self.training_example or b"")
+
+    class Builder:
+        """Makes one record, in Android's manner. `TrainingExampleRecord.of` is the short way."""
+
+        def __init__(self) -> None:
+            self._example: Example | None = None
+            self._token: Token | None = None
+            self._used = False
+
+        def set_training_example(self, example: Example | None) -> TrainingExampleRecord.Builder:
+            self._check_unused()
+            self._example = example
+            return self
+
+        def set_resumption_token(self, token: Token | None) -> TrainingExampleRecord.Builder:
+            self._check_unused()
+            self._token = token
+            return self
+
+        def build(self) -> TrainingExampleRecord:
+            self._check_unused()
+            self._used = True
+            return TrainingExampleRecord.of(self._example, self._token)
+
+        def _check_unused(self) -> None:
+            if self._used:
+                raise FailedPreconditionError(
+                    "this builder has been used; make a new one for each record"
+                )
+
+
+Appendable = TrainingExampleRecord | Example
+
+
+def record_to_wire(item: Appendable, token: Token | None = None) -> wire.TrainingExampleRecord:
+    if not isinstance(item, TrainingExampleRecord):
+        record = TrainingExampleRecord.of(item, token)
+    elif token is None:
+        record = TrainingExampleRecord.of(item.training_example, item.resumption_token)
+    else:
+        raise InvalidArgumentError("a record brings its own token; do not give another")
+    return wire.TrainingExampleRecord(
+        training_example=record.training_example, resumption_token=record.resumption_token
+    )
+
+
+def records_from_wire(batch: wire.RecordBatch) -> list[TrainingExampleRecord]:
+    records = [
+        TrainingExampleRecord(record.training_example, record.resumption_token)
+        for record in batch.records
+    ]
+    for record, token in zip(records, batch.producer_tokens):
+        record.producer_token = token or None
+    return records

@@ -1,0 +1,94 @@
+"""What the daemon reports about appends, collections, cursors and itself."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+
+from ._selection import Selection, options_from_wire, time_from_wire
+from .proto import protocol_pb2 as wire
+
+
+@dataclass(frozen=True)
+class AppendCounts:
+    stored: int = 0
+    duplicates: int = 0
+    """Records whose token was already there."""
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class CollectionInfo:
+    name: str
+    records: int
+    bytes: int
+    oldest: datetime | None
+    newest: datetime | None
+
+
+@dataclass(frozen=True)
+class CursorInfo:
+    name: str
+    owner_uid: int
+    options: Selection
+    shards: int
+    behind: int | None
+    """Positions that are not committed yet, before any filter. None for endless epochs."""
+    state_bytes: int
+    committed: datetime | None
+
+
+@dataclass(frozen=True)
+class DaemonStatus:
+    version: str
+    pid: int
+    started: datetime | None
+    state_dir: str
+    connections: int
+    collections: int
+    records: int
+    store_bytes: int
+    free_bytes: int
+
+
+def counts_between(before: wire.AppendCounts, after: wire.AppendCounts) -> AppendCounts:
+    return AppendCounts(
+        after.stored - before.stored,
+        after.duplicates - before.duplicates,
+        after.skipped - before.skipped,
+    )
+
+
+def collection_from_wire(info: wire.CollectionInfo) -> CollectionInfo:
+    return CollectionInfo(
+        name=info.name,
+        records=info.records,
+        bytes=info.bytes,
+        oldest=time_from_wire(info.oldest_unix_ms),
+        newest=time_from_wire(info.newest_unix_ms),
+    )
+
+
+def cursor_from_wire(info: wire.CursorInfo) -> CursorInfo:
+    return CursorInfo(
+        name=info.name,
+        owner_uid=info.owner_uid,
+        options=options_from_wire(info.options),
+        shards=info.shards,
+        behind=info.behind if info.behind >= 0 else None,
+        state_bytes=info.state_bytes,
+        committed=time_from_wire(info.committed_unix_ms),
+    )
+
+
+def status_from_wire(status: wire.DaemonStatus) -> DaemonStatus:
+    return DaemonStatus(
+        version=status.version,
+        pid=status.pid,
+        started=time_from_wire(status.started_unix_ms),
+        state_dir=os.fsdecode(status.state_dir),
+        connections=status.connections,
+        collections=status.collections,
+        records=status.records,
+        store_bytes=status.store_bytes,
+        free_bytes=status.free_bytes,
+    )

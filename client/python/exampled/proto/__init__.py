@@ -1,0 +1,1 @@
+"""The messages of proto/, as scripts/generate-python wrote them."""

@@ -1,0 +1,680 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Append(_message.Message):
+    __slots__ = ["collection", "records", "skip_invalid", "source"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_INVALID_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    records: _containers.RepeatedCompositeFieldContainer[TrainingExampleRecord]
+    skip_invalid: bool
+    source: Source
+    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., collection: _Optional[str] = ..., source: _Optional[_Union[Source, _Mapping]] = ..., skip_invalid: bool = ...) -> None: ...
+
+class AppendCounts(_message.Message):
+    __slots__ = ["duplicates", "skipped", "stored"]
+    DUPLICATES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    STORED_FIELD_NUMBER: _ClassVar[int]
+    duplicates: int
+    skipped: int
+    stored: int
+    def __init__(self, stored: _Optional[int] = ..., duplicates: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
+
+class Appended(_message.Message):
+    __slots__ = ["counts", "refusals", "repeat", "source_counts"]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    REPEAT_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_COUNTS_FIELD_NUMBER: _ClassVar[int]
+    counts: AppendCounts
+    refusals: _containers.RepeatedCompositeFieldContainer[Refusal]
+    repeat: bool
+    source_counts: AppendCounts
+    def __init__(self, counts: _Optional[_Union[AppendCounts, _Mapping]] = ..., source_counts: _Optional[_Union[AppendCounts, _Mapping]] = ..., repeat: bool = ..., refusals: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ...) -> None: ...
+
+class Backup(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class BackupPart(_message.Message):
+    __slots__ = ["data", "total_bytes"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_BYTES_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    total_bytes: int
+    def __init__(self, data: _Optional[bytes] = ..., total_bytes: _Optional[int] = ...) -> None: ...
+
+class Cancel(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class CardinalityOptions(_message.Message):
+    __slots__ = ["compute_level"]
+    class ComputeLevel(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    CARDINALITY_COMPUTE_LOW: CardinalityOptions.ComputeLevel
+    CARDINALITY_COMPUTE_MODERATE: CardinalityOptions.ComputeLevel
+    CARDINALITY_COMPUTE_UNSPECIFIED: CardinalityOptions.ComputeLevel
+    COMPUTE_LEVEL_FIELD_NUMBER: _ClassVar[int]
+    compute_level: CardinalityOptions.ComputeLevel
+    def __init__(self, compute_level: _Optional[_Union[CardinalityOptions.ComputeLevel, str]] = ...) -> None: ...
+
+class Check(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class Checked(_message.Message):
+    __slots__ = ["collections", "problems", "records"]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    collections: int
+    problems: _containers.RepeatedScalarFieldContainer[str]
+    records: int
+    def __init__(self, collections: _Optional[int] = ..., records: _Optional[int] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ClaimSource(_message.Message):
+    __slots__ = ["collection", "name"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    name: bytes
+    def __init__(self, collection: _Optional[str] = ..., name: _Optional[bytes] = ...) -> None: ...
+
+class CollectionInfo(_message.Message):
+    __slots__ = ["bytes", "name", "newest_unix_ms", "oldest_unix_ms", "records"]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    NEWEST_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    OLDEST_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    bytes: int
+    name: str
+    newest_unix_ms: int
+    oldest_unix_ms: int
+    records: int
+    def __init__(self, name: _Optional[str] = ..., records: _Optional[int] = ..., bytes: _Optional[int] = ..., oldest_unix_ms: _Optional[int] = ..., newest_unix_ms: _Optional[int] = ...) -> None: ...
+
+class CollectionList(_message.Message):
+    __slots__ = ["collections"]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    collections: _containers.RepeatedCompositeFieldContainer[CollectionInfo]
+    def __init__(self, collections: _Optional[_Iterable[_Union[CollectionInfo, _Mapping]]] = ...) -> None: ...
+
+class CommitCursor(_message.Message):
+    __slots__ = ["collection", "cursor", "state", "tokens"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    cursor: str
+    state: bytes
+    tokens: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ...) -> None: ...
+
+class Count(_message.Message):
+    __slots__ = ["collection", "options", "scan", "selection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SCAN_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    options: CardinalityOptions
+    scan: bool
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., options: _Optional[_Union[CardinalityOptions, _Mapping]] = ..., scan: bool = ...) -> None: ...
+
+class Counted(_message.Message):
+    __slots__ = ["cardinality"]
+    CARDINALITY_FIELD_NUMBER: _ClassVar[int]
+    cardinality: int
+    def __init__(self, cardinality: _Optional[int] = ...) -> None: ...
+
+class Credit(_message.Message):
+    __slots__ = ["batches"]
+    BATCHES_FIELD_NUMBER: _ClassVar[int]
+    batches: int
+    def __init__(self, batches: _Optional[int] = ...) -> None: ...
+
+class CursorInfo(_message.Message):
+    __slots__ = ["behind", "committed_unix_ms", "name", "options", "owner_uid", "shards", "state_bytes"]
+    BEHIND_FIELD_NUMBER: _ClassVar[int]
+    COMMITTED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    OWNER_UID_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
+    STATE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    behind: int
+    committed_unix_ms: int
+    name: str
+    options: Selection
+    owner_uid: int
+    shards: int
+    state_bytes: int
+    def __init__(self, name: _Optional[str] = ..., owner_uid: _Optional[int] = ..., options: _Optional[_Union[Selection, _Mapping]] = ..., shards: _Optional[int] = ..., behind: _Optional[int] = ..., state_bytes: _Optional[int] = ..., committed_unix_ms: _Optional[int] = ...) -> None: ...
+
+class CursorList(_message.Message):
+    __slots__ = ["cursors"]
+    CURSORS_FIELD_NUMBER: _ClassVar[int]
+    cursors: _containers.RepeatedCompositeFieldContainer[CursorInfo]
+    def __init__(self, cursors: _Optional[_Iterable[_Union[CursorInfo, _Mapping]]] = ...) -> None: ...
+
+class DaemonStatus(_message.Message):
+    __slots__ = ["collections", "connections", "free_bytes", "pid", "records", "started_unix_ms", "state_dir", "store_bytes", "version"]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    CONNECTIONS_FIELD_NUMBER: _ClassVar[int]
+    FREE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    PID_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    STARTED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    STATE_DIR_FIELD_NUMBER: _ClassVar[int]
+    STORE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    collections: int
+    connections: int
+    free_bytes: int
+    pid: int
+    records: int
+    started_unix_ms: int
+    state_dir: bytes
+    store_bytes: int
+    version: str
+    def __init__(self, version: _Optional[str] = ..., pid: _Optional[int] = ..., started_unix_ms: _Optional[int] = ..., state_dir: _Optional[bytes] = ..., connections: _Optional[int] = ..., collections: _Optional[int] = ..., records: _Optional[int] = ..., store_bytes: _Optional[int] = ..., free_bytes: _Optional[int] = ...) -> None: ...
+
+class DeleteCollection(_message.Message):
+    __slots__ = ["collection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class DeleteCursor(_message.Message):
+    __slots__ = ["collection", "cursor", "owner_uid"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    OWNER_UID_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    cursor: str
+    owner_uid: int
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., owner_uid: _Optional[int] = ...) -> None: ...
+
+class Deleted(_message.Message):
+    __slots__ = ["records"]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    records: int
+    def __init__(self, records: _Optional[int] = ...) -> None: ...
+
+class Describe(_message.Message):
+    __slots__ = ["collection", "selection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
+
+class Description(_message.Message):
+    __slots__ = ["json"]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    json: str
+    def __init__(self, json: _Optional[str] = ...) -> None: ...
+
+class Done(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class Erase(_message.Message):
+    __slots__ = ["all", "collection", "dry_run", "selection"]
+    ALL_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    all: bool
+    collection: str
+    dry_run: bool
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., all: bool = ..., dry_run: bool = ...) -> None: ...
+
+class Error(_message.Message):
+    __slots__ = ["code", "message", "refusal"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    message: str
+    refusal: Refusal
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
+
+class Get(_message.Message):
+    __slots__ = ["collection", "tokens"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    tokens: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, collection: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class GetSchema(_message.Message):
+    __slots__ = ["collection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class GetStatus(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class Hello(_message.Message):
+    __slots__ = ["version"]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    version: int
+    def __init__(self, version: _Optional[int] = ...) -> None: ...
+
+class InferSchema(_message.Message):
+    __slots__ = ["collection", "selection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
+
+class ListCollections(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListCursors(_message.Message):
+    __slots__ = ["collection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class ListWorkers(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class LogEvents(_message.Message):
+    __slots__ = ["events", "run"]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedScalarFieldContainer[bytes]
+    run: str
+    def __init__(self, run: _Optional[str] = ..., events: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class Moment(_message.Message):
+    __slots__ = ["age_ms", "unix_ms"]
+    AGE_MS_FIELD_NUMBER: _ClassVar[int]
+    UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    age_ms: int
+    unix_ms: int
+    def __init__(self, unix_ms: _Optional[int] = ..., age_ms: _Optional[int] = ...) -> None: ...
+
+class Notice(_message.Message):
+    __slots__ = ["text"]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    def __init__(self, text: _Optional[str] = ...) -> None: ...
+
+class Pin(_message.Message):
+    __slots__ = ["collection", "selection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
+
+class Pinned(_message.Message):
+    __slots__ = ["missed", "token"]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    missed: int
+    token: bytes
+    def __init__(self, token: _Optional[bytes] = ..., missed: _Optional[int] = ...) -> None: ...
+
+class Read(_message.Message):
+    __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "reconnect", "refresh", "selection", "tensors"]
+    BATCH_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    CREDIT_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MIN_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    RECONNECT_FIELD_NUMBER: _ClassVar[int]
+    REFRESH_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    TENSORS_FIELD_NUMBER: _ClassVar[int]
+    batch_records: int
+    collection: str
+    credit: int
+    limit: int
+    min_records: int
+    reconnect: Reconnect
+    refresh: bool
+    selection: Selection
+    tensors: TensorOptions
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., batch_records: _Optional[int] = ..., limit: _Optional[int] = ..., credit: _Optional[int] = ..., reconnect: _Optional[_Union[Reconnect, _Mapping]] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ..., refresh: bool = ..., min_records: _Optional[int] = ...) -> None: ...
+
+class ReadEnded(_message.Message):
+    __slots__ = ["missed", "range_finished", "skipped", "token"]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
+    RANGE_FINISHED_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    missed: int
+    range_finished: bool
+    skipped: int
+    token: bytes
+    def __init__(self, token: _Optional[bytes] = ..., range_finished: bool = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
+
+class ReadOpened(_message.Message):
+    __slots__ = ["cardinality", "cursor_state", "missed", "range_end", "schema", "token"]
+    CARDINALITY_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_STATE_FIELD_NUMBER: _ClassVar[int]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
+    RANGE_END_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    cardinality: int
+    cursor_state: bytes
+    missed: int
+    range_end: int
+    schema: bytes
+    token: bytes
+    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ...) -> None: ...
+
+class Reconnect(_message.Message):
+    __slots__ = ["range_end"]
+    RANGE_END_FIELD_NUMBER: _ClassVar[int]
+    range_end: int
+    def __init__(self, range_end: _Optional[int] = ...) -> None: ...
+
+class RecordBatch(_message.Message):
+    __slots__ = ["missed", "producer_tokens", "records", "token"]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
+    PRODUCER_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    missed: int
+    producer_tokens: _containers.RepeatedScalarFieldContainer[bytes]
+    records: _containers.RepeatedCompositeFieldContainer[TrainingExampleRecord]
+    token: bytes
+    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., producer_tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class Refusal(_message.Message):
+    __slots__ = ["index", "reason"]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    reason: str
+    def __init__(self, index: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class Reply(_message.Message):
+    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "notice", "opened", "pinned", "schema", "source_claimed", "status", "tensors", "workers"]
+    APPENDED_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_PART_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    CHECKED_FIELD_NUMBER: _ClassVar[int]
+    COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
+    COUNTED_FIELD_NUMBER: _ClassVar[int]
+    CURSORS_FIELD_NUMBER: _ClassVar[int]
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    HELLO_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
+    OPENED_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_CLAIMED_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    TENSORS_FIELD_NUMBER: _ClassVar[int]
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    appended: Appended
+    backup_part: BackupPart
+    batch: RecordBatch
+    checked: Checked
+    collections: CollectionList
+    counted: Counted
+    cursors: CursorList
+    deleted: Deleted
+    description: Description
+    done: Done
+    ended: ReadEnded
+    error: Error
+    hello: Hello
+    id: int
+    notice: Notice
+    opened: ReadOpened
+    pinned: Pinned
+    schema: Schema
+    source_claimed: SourceClaimed
+    status: DaemonStatus
+    tensors: TensorBatch
+    workers: WorkerList
+    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ...) -> None: ...
+
+class Request(_message.Message):
+    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "pin", "read", "reset_worker", "run_worker", "set_schema", "status"]
+    APPEND_FIELD_NUMBER: _ClassVar[int]
+    BACKUP_FIELD_NUMBER: _ClassVar[int]
+    CANCEL_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    CLAIM_SOURCE_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_CURSOR_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    CREDIT_FIELD_NUMBER: _ClassVar[int]
+    DELETE_CURSOR_FIELD_NUMBER: _ClassVar[int]
+    DELETE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIBE_FIELD_NUMBER: _ClassVar[int]
+    ERASE_FIELD_NUMBER: _ClassVar[int]
+    GET_FIELD_NUMBER: _ClassVar[int]
+    GET_SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    HELLO_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    INFER_SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    LIST_CURSORS_FIELD_NUMBER: _ClassVar[int]
+    LIST_FIELD_NUMBER: _ClassVar[int]
+    LIST_WORKERS_FIELD_NUMBER: _ClassVar[int]
+    LOG_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    PIN_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    RESET_WORKER_FIELD_NUMBER: _ClassVar[int]
+    RUN_WORKER_FIELD_NUMBER: _ClassVar[int]
+    SET_SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    append: Append
+    backup: Backup
+    cancel: Cancel
+    check: Check
+    claim_source: ClaimSource
+    commit_cursor: CommitCursor
+    count: Count
+    credit: Credit
+    delete: DeleteCollection
+    delete_cursor: DeleteCursor
+    describe: Describe
+    erase: Erase
+    get: Get
+    get_schema: GetSchema
+    hello: Hello
+    id: int
+    infer_schema: InferSchema
+    list: ListCollections
+    list_cursors: ListCursors
+    list_workers: ListWorkers
+    log_events: LogEvents
+    pin: Pin
+    read: Read
+    reset_worker: ResetWorker
+    run_worker: RunWorker
+    set_schema: SetSchema
+    status: GetStatus
+    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ...) -> None: ...
+
+class ResetWorker(_message.Message):
+    __slots__ = ["name"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class RunWorker(_message.Message):
+    __slots__ = ["name"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class Schema(_message.Message):
+    __slots__ = ["schema"]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    schema: bytes
+    def __init__(self, schema: _Optional[bytes] = ...) -> None: ...
+
+class Selection(_message.Message):
+    __slots__ = ["after", "cursor", "epochs", "follow", "replay", "shard", "shuffle", "since", "until", "where"]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    EPOCHS_FIELD_NUMBER: _ClassVar[int]
+    FOLLOW_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
+    SHUFFLE_FIELD_NUMBER: _ClassVar[int]
+    SINCE_FIELD_NUMBER: _ClassVar[int]
+    UNTIL_FIELD_NUMBER: _ClassVar[int]
+    WHERE_FIELD_NUMBER: _ClassVar[int]
+    after: bytes
+    cursor: str
+    epochs: int
+    follow: bool
+    replay: bool
+    shard: Shard
+    shuffle: int
+    since: Moment
+    until: Moment
+    where: str
+    def __init__(self, after: _Optional[bytes] = ..., cursor: _Optional[str] = ..., follow: bool = ..., since: _Optional[_Union[Moment, _Mapping]] = ..., until: _Optional[_Union[Moment, _Mapping]] = ..., shuffle: _Optional[int] = ..., epochs: _Optional[int] = ..., replay: bool = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., where: _Optional[str] = ...) -> None: ...
+
+class SetSchema(_message.Message):
+    __slots__ = ["collection", "force", "schema"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    force: bool
+    schema: bytes
+    def __init__(self, collection: _Optional[str] = ..., schema: _Optional[bytes] = ..., force: bool = ...) -> None: ...
+
+class Shard(_message.Message):
+    __slots__ = ["count", "index"]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    index: int
+    def __init__(self, index: _Optional[int] = ..., count: _Optional[int] = ...) -> None: ...
+
+class Source(_message.Message):
+    __slots__ = ["anonymous", "lease", "name", "position", "sequence"]
+    ANONYMOUS_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    anonymous: bool
+    lease: int
+    name: bytes
+    position: bytes
+    sequence: int
+    def __init__(self, name: _Optional[bytes] = ..., sequence: _Optional[int] = ..., position: _Optional[bytes] = ..., anonymous: bool = ..., lease: _Optional[int] = ...) -> None: ...
+
+class SourceClaimed(_message.Message):
+    __slots__ = ["counts", "lease", "position", "sequence"]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    counts: AppendCounts
+    lease: int
+    position: bytes
+    sequence: int
+    def __init__(self, lease: _Optional[int] = ..., sequence: _Optional[int] = ..., position: _Optional[bytes] = ..., counts: _Optional[_Union[AppendCounts, _Mapping]] = ...) -> None: ...
+
+class Tensor(_message.Message):
+    __slots__ = ["data_begin", "data_size", "dtype", "name", "offsets_begin", "shape"]
+    DATA_BEGIN_FIELD_NUMBER: _ClassVar[int]
+    DATA_SIZE_FIELD_NUMBER: _ClassVar[int]
+    DTYPE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OFFSETS_BEGIN_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    data_begin: int
+    data_size: int
+    dtype: int
+    name: str
+    offsets_begin: int
+    shape: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, name: _Optional[str] = ..., dtype: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., data_begin: _Optional[int] = ..., data_size: _Optional[int] = ..., offsets_begin: _Optional[int] = ...) -> None: ...
+
+class TensorBatch(_message.Message):
+    __slots__ = ["missed", "producer_token", "rows", "skipped", "tensors", "token"]
+    MISSED_FIELD_NUMBER: _ClassVar[int]
+    PRODUCER_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    TENSORS_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    missed: int
+    producer_token: bytes
+    rows: int
+    skipped: int
+    tensors: _containers.RepeatedCompositeFieldContainer[Tensor]
+    token: bytes
+    def __init__(self, rows: _Optional[int] = ..., tensors: _Optional[_Iterable[_Union[Tensor, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ..., producer_token: _Optional[bytes] = ...) -> None: ...
+
+class TensorOptions(_message.Message):
+    __slots__ = ["schema", "skip_invalid"]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    SKIP_INVALID_FIELD_NUMBER: _ClassVar[int]
+    schema: bytes
+    skip_invalid: bool
+    def __init__(self, schema: _Optional[bytes] = ..., skip_invalid: bool = ...) -> None: ...
+
+class TrainingExampleRecord(_message.Message):
+    __slots__ = ["resumption_token", "training_example"]
+    RESUMPTION_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    TRAINING_EXAMPLE_FIELD_NUMBER: _ClassVar[int]
+    resumption_token: bytes
+    training_example: bytes
+    def __init__(self, training_example: _Optional[bytes] = ..., resumption_token: _Optional[bytes] = ...) -> None: ...
+
+class WorkerInfo(_message.Message):
+    __slots__ = ["collection", "counts", "error", "finished_unix_ms", "name", "next_unix_ms", "running", "waiting_for"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    NEXT_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    RUNNING_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    counts: AppendCounts
+    error: str
+    finished_unix_ms: int
+    name: str
+    next_unix_ms: int
+    running: bool
+    waiting_for: str
+    def __init__(self, name: _Optional[str] = ..., collection: _Optional[str] = ..., running: bool = ..., finished_unix_ms: _Optional[int] = ..., counts: _Optional[_Union[AppendCounts, _Mapping]] = ..., error: _Optional[str] = ..., next_unix_ms: _Optional[int] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+
+class WorkerList(_message.Message):
+    __slots__ = ["workers"]
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    workers: _containers.RepeatedCompositeFieldContainer[WorkerInfo]
+    def __init__(self, workers: _Optional[_Iterable[_Union[WorkerInfo, _Mapping]]] = ...) -> None: ...

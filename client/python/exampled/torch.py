@@ -1,0 +1,204 @@
+"""A selection as a PyTorch `IterableDataset`, sharded across DataLoader workers and ranks."""
+
+import multiprocessing
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import torch
+import torch.utils.data
+
+from ._batch import Batch
+from ._channel import Endpoint
+from ._client import Client
+from ._errors import FailedPreconditionError, InvalidArgumentError
+from ._limits import MAX_SHARDS
+from ._progress import Progress
+from ._ranks import Ranks
+from ._schema import SchemaLike, VarLen, schema_to_wire
+from ._selection import Selection, selection_to_wire
+from ._shards import Position, read_shards
+from .proto import protocol_pb2 as wire
+
+__all__ = ["Dataset", "to_tensors"]
+
+# Room for the positions of the most shards there can be.
+_PLAN_BYTES = MAX_SHARDS * 512
+
+
+def to_tensors(batch: Batch) -> dict[str, Any]:
+    """Numbers as tensors, padded with 0 where lengths vary; byte strings as lists of `bytes`."""
+    tensors = {}
+    for key, feature in batch.schema.items():
+        array = batch.padded(key) if isinstance(feature, VarLen) else batch[key]
+        tensors[key] = array.tolist() if feature.dtype is bytes else torch.from_numpy(array)
+    return tensors
+
+
+class Dataset(torch.utils.data.IterableDataset):
+    """Batches from one range, which records that arrive meanwhile do not change.
+
+    Its position is what the training loop has been given, never what was prefetched. A loop goes
+    on from there to the end of the range. The loop after that reads what has arrived since, or
+    with `Selection(replay=True)` everything again.
+
+    Under `torch.distributed`, every rank must begin each loop, and use `cursor_state`, `commit`
+    and `state_dict`, at the same point.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        collection: str,
+        selection: Selection = Selection(),
+        *,
+        schema: SchemaLike | None = None,
+        batch_size: int = 256,
+        skip_invalid: bool = False,
+        transform: Callable[[Batch], Any] = to_tensors,
+        num_workers: int = 0,
+        group: Any = None,
+        distributed: bool = True,
+    ) -> None:
+        """`transform` makes what the loop gets, and runs in the workers of `loader`.
+
+        Each worker of each rank in `group`, by default all, reads a shard. With `distributed`
+        false, this process reads everything.
+        """
+        if selection.shard is not None:
+            raise InvalidArgumentError("the dataset deals out its own shards; leave `shard` out")
+        if batch_size < 1 or num_workers < 0:
+            raise InvalidArgumentError("batch_size must be positive, and num_workers not negative")
+        read = wire.Read(
+            collection=collection, selection=selection_to_wire(selection), batch_records=batch_size
+        )
+        read.tensors.CopyFrom(
+            wire.TensorOptions(
+                schema=None if schema is None else schema_to_wire(schema), skip_invalid=skip_invalid
+            )
+        )
+        ranks = Ranks(group, alone=not distributed)
+        self._endpoint, self._read, self._transform = client._endpoint, read, transform
+        self._num_workers = num_workers
+        self._progress = Progress(self._endpoint, read, ranks, ranks.count * max(num_workers, 1))
+        self._pid = os.getpid()
+        self._loop = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        """Reads in this process."""
+        if self._pid != os.getpid():
+            raise FailedPreconditionError(
+                "a plain DataLoader's workers cannot tell what was consumed; give the dataset "
+                "num_workers, and loop over dataset.loader()"
+            )
+        positions = self._progress.begin_pass()
+        return self._consume(_produce(self._endpoint, self._read, positions, self._transform))
+
+    def loader(self, **options: Any) -> Any:
+        """A `DataLoader` with this dataset's workers, and options such as `persistent_workers`."""
+        return _Loader(self, options)
+
+    @property
+    def cursor_state(self) -> bytes | None:
+        """The state of the cursor's last commit."""
+        return self._progress.cursor_state()
+
+    def commit(self, state: bytes | None = None) -> None:
+        """Moves every shard of the cursor to what was consumed, together with rank 0's `state`."""
+        self._progress.commit(state)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The position of every rank, for a dataset without a cursor. It can be saved as JSON."""
+        return self._progress.save()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Goes to a saved position, even with other numbers of workers and ranks."""
+        self._progress.load(state)
+        self._loop += 1
+
+    @property
+    def missed(self) -> int:
+        """Records that this rank would have got, had they not expired or been erased."""
+        return self._progress.missed
+
+    @property
+    def skipped(self) -> int:
+        """Records of this rank that did not fit the schema."""
+        return self._progress.skipped
+
+    def _consume(self, items: Iterable["_Item"]) -> Iterator[Any]:
+        self._loop += 1
+        loop = self._loop
+
+        def consume() -> Iterator[Any]:
+            for item in items:
+                if loop != self._loop:
+                    raise FailedPreconditionError(
+                        "a newer loop or load_state_dict() has replaced this loop; start a new one"
+                    )
+                self._progress.advance(item.position, item.missed, item.skipped)
+                if not item.position.ended:
+                    yield item.value
+
+        return consume()
+
+
+class _Item(NamedTuple):
+    position: Position
+    value: Any
+    missed: int
+    skipped: int
+
+
+def _produce(
+    endpoint: Endpoint,
+    read: wire.Read,
+    positions: list[Position],
+    transform: Callable[[Batch], Any],
+) -> Iterator[_Item]:
+    for position, batch, missed, skipped in read_shards(endpoint, read, positions):
+        yield _Item(position, None if batch is None else transform(batch), missed, skipped)
+
+
+class _Feed(torch.utils.data.IterableDataset):
+    """The workers' side. Persistent ones keep their copy, so each loop's plan is shared memory."""
+
+    def __init__(self, endpoint: Endpoint, transform: Callable[[Batch], Any]) -> None:
+        self._endpoint = endpoint
+        self._transform = transform
+        self._read = b""
+        self._plan: Any = multiprocessing.RawArray("c", _PLAN_BYTES)
+
+    def publish(self, read: wire.Read, positions: list[Position]) -> None:
+        self._read = read.SerializeToString()
+        self._plan.raw = pickle.dumps(positions)
+
+    def __iter__(self) -> Iterator[_Item]:
+        read = wire.Read()
+        read.ParseFromString(self._read)
+        positions = pickle.loads(self._plan.raw)
+        if worker := torch.utils.data.get_worker_info():
+            positions = positions[worker.id :: worker.num_workers]
+        return _produce(self._endpoint, read, positions, self._transform)
+
+
+def _unchanged(item: _Item) -> _Item:
+    return item
+
+
+class _Loader(torch.utils.data.DataLoader):
+    def __init__(self, source: Dataset, options: dict[str, Any]) -> None:
+        self._source = source
+        super().__init__(
+            _Feed(source._endpoint, source._transform),
+            batch_size=None,
+            collate_fn=_unchanged,
+            num_workers=source._num_workers,
+            **options,
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        source = self._source
+        self.dataset.publish(source._read, source._progress.begin_pass())
+        return source._consume(super().__iter__())
