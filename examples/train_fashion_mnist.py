@@ -22,7 +22,7 @@ SCHEMA = {"image": FixedLen(bytes), "label": FixedLen(int)}
 TRAINING = "bucket(100) < 90"
 EPOCHS = 3
 BATCH_SIZE = 100
-STEPS_PER_COMMIT = 40
+STEPS_PER_COMMIT = 35
 STEPS_PER_REPORT = 150
 
 
