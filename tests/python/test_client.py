@@ -127,6 +127,7 @@ def test_a_call_gives_up_on_a_daemon_that_stays_away(daemon):
 def test_an_interrupted_call_leaves_no_reply_for_the_next(daemon, client, fill):
     fill(0, 5)
     os.kill(daemon.pid, signal.SIGSTOP)
+    os.waitpid(daemon.pid, os.WUNTRACED)
     earlier = signal.signal(signal.SIGUSR1, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
