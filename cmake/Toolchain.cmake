@@ -1,10 +1,10 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
   endif()
@@ -16,7 +16,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-add_link_options(LINKER:--as-needed)
+add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 
 # GCC 12 reports missing initializers for every designated one, and overlaps in std::string's +.
 set(EXAMPLED_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
