@@ -12,7 +12,7 @@ endif()
 
 # The units in config/ are written for the prefix /usr.
 function(install_units from manager)
-  set(to "${prefix}/lib/systemd/${manager}")
+  cmake_path(APPEND prefix lib/systemd ${manager} OUTPUT_VARIABLE to)
   file(INSTALL "${from}/exampled.service" "${from}/exampled.socket" DESTINATION "${to}")
   file(READ "${from}/exampled.service" unit)
   string(REPLACE "=/usr/bin/" "=${bin_dir}/" unit "${unit}")
