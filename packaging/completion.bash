@@ -31,7 +31,7 @@ _exampled_commands() { sed -n '/^Commands:$/,/^$/s/^  \([a-z][^ ]*\).*/\1/p' <<<
 
 # Prints each option, with its placeholder if it takes a value. The program's own go anywhere.
 _exampled_options() {
-  sed -nE 's/^  (-.,)?(--[a-z0-9-]+( [A-Z][^ ]*)?).*/\2/p' <<<"$help"$'\n'"$program_help"
+  sed -nE 's/^  (-.,)?(--[a-z0-9-]+( [A-Z][^ a-z]*)?)( .*)?$/\2/p' <<<"$help"$'\n'"$program_help"
 }
 
 _exampled() {

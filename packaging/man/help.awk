@@ -33,9 +33,16 @@ in_list {
   }
   gsub(/^ +| +$/, "", name)
   sub(/ REQUIRED$/, "", name)
+  if (match(name, / (Needs|Excludes): /)) {
+    relations = "(" substr(name, RSTART + 1) ")"
+    name = substr(name, 1, RSTART - 1)
+  }
   gsub(/,-/, ", -", name)
   if (name != "") print ".TP\n\\fB" escape(name) "\\fR"
-  if (description != "") print escape(description)
+  if (description != "") {
+    print escape(description (relations == "" ? "" : " " relations))
+    relations = ""
+  }
   next
 }
 
