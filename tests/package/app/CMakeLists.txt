@@ -14,6 +14,5 @@ add_executable(app quickstart.cc)
 target_link_libraries(app PRIVATE exampled::client)
 
 # Links all of the client, not just what this program calls, to show that nothing is missing.
-target_link_options(app PRIVATE LINKER:--whole-archive $<TARGET_FILE:exampled::client>
-  $<TARGET_FILE:exampled::formats> $<TARGET_FILE:exampled::ipc> $<TARGET_FILE:exampled::proto>
-  LINKER:--no-whole-archive)
+target_link_options(app PRIVATE
+  LINKER:--whole-archive $<TARGET_FILE:exampled::client> LINKER:--no-whole-archive)
