@@ -1,5 +1,6 @@
 #include "daemon/server.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -139,6 +140,10 @@ class Server {
 
 Status Serve(const Flags& flags, Config config) {
   ::umask(077);
+  // Batches are made and freed thousands of times a second. By default each would be mapped afresh,
+  // or trimmed away and faulted in again.
+  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
   // Both come back as errors from write() instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

@@ -1,6 +1,8 @@
 // The protocol's messages by name only, which keeps their large header out of ours.
 #pragma once
 
+// The library has types of some of the same names, which is no mistake.
+// NOLINTBEGIN(bugprone-forward-declaration-namespace)
 namespace exampled::wire {
 
 class Append;
@@ -23,3 +25,4 @@ class Source;
 class SourceClaimed;
 
 }  // namespace exampled::wire
+// NOLINTEND(bugprone-forward-declaration-namespace)

@@ -1,5 +1,7 @@
 #include "proto/frames.h"
 
+#include <array>
+
 #include <exampled/limits.h>
 
 #include "exampled/proto/protocol.pb.h"
@@ -112,9 +114,15 @@ Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) 
 void EncodeRecord(const RecordView& record, std::string& to) {
   const size_t example = record.example ? FieldSize(record.example->size()) : 0;
   const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());
-  AppendFieldHeader(kRecordsField, example + token, to);
-  if (example != 0) AppendField(kExampleField, *record.example, to);
-  if (token != 0) AppendField(kTokenField, record.token, to);
+  // The headers go in together, since each append to a string has its cost.
+  std::array<char, 24> headers;
+  const auto put = [](uint32_t field, size_t size, char* at) { return PutVarint(size, PutVarint(Tag(field), at)); };
+  char* end = put(kRecordsField, example + token, headers.data());
+  if (example != 0) end = put(kExampleField, record.example->size(), end);
+  to.append(headers.data(), end - headers.data()).append(record.example.value_or(""));
+  if (token == 0) return;
+  end = put(kTokenField, record.token.size(), headers.data());
+  to.append(headers.data(), end - headers.data()).append(record.token);
 }
 
 size_t BeginFrame(int body_field, std::string& to) {

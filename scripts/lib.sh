@@ -24,6 +24,24 @@ need_packages() {
     "${missing[@]}" >&2
 }
 
+tf_env=${EXAMPLED_TF_ENV:-${XDG_CACHE_HOME:-$HOME/.cache}/exampled/tensorflow-2.19.1}
+
+# Makes the conda environment $tf_env, if need be.
+need_tensorflow() {
+  local verb=create
+  [[ -x $tf_env/bin/pytest ]] && compgen -G "$tf_env/conda-meta/tensorflow-cpu-2.19.1-*" >/dev/null &&
+    return
+  if ! command -v micromamba >/dev/null; then
+    echo "Debian has no TensorFlow, so it comes from conda-forge. Install micromamba, or set" \
+      "EXAMPLED_TF_ENV to a conda environment with tensorflow-cpu=2.19.1 and pytest." >&2
+    return 1
+  fi
+  [[ -d $tf_env/conda-meta ]] && verb=install
+  echo "Installing TensorFlow into $tf_env" >&2
+  micromamba "$verb" --yes --quiet --prefix "$tf_env" --channel conda-forge \
+    tensorflow-cpu=2.19.1 pytest >&2
+}
+
 # Installs what the build needs, and configures it with these options.
 configure() {
   need_packages g++ cmake make ninja-build ccache pkg-config catch2 libabsl-dev libcli11-dev \

@@ -85,19 +85,24 @@ bool IsSound(const Place& place) {
          (place.range || !place.pinned);
 }
 
-// Into a buffer of the caller's, which Abseil's encoder cannot do. This runs for every record.
-void AppendBase64Url(std::string_view bytes, std::string& to) {
+// Two digits of base64url for each 12 bits.
+constexpr std::array<std::array<char, 2>, 4096> kDigitPairs = [] {
   constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-  std::array<char, kLongestPayload / 3 * 4> text;
-  char* out = text.data();
-  for (size_t i = 0; i < bytes.size(); i += 3) {
-    uint32_t group = 0;
-    for (size_t j = i; j < i + 3; ++j) {
-      group = group << 8 | (j < bytes.size() ? static_cast<uint8_t>(bytes[j]) : 0);
-    }
-    for (const int shift : {18, 12, 6, 0}) *out++ = kDigits[group >> shift & 63];
+  std::array<std::array<char, 2>, 4096> pairs{};
+  for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {kDigits[i >> 6], kDigits[i & 63]};
+  return pairs;
+}();
+
+// This runs for every record, and Abseil's encoder cannot write after a prefix. Three zeros must
+// follow `payload`.
+void WriteToken(std::string_view payload, std::string& token) {
+  std::array<char, kMintedPrefix.size() + kLongestPayload / 3 * 4> text;
+  char* out = text.data() + kMintedPrefix.copy(text.data(), kMintedPrefix.size());
+  for (size_t i = 0; i < payload.size(); i += 3) {
+    const uint32_t group = __builtin_bswap32(Load<uint32_t>(payload.data() + i));
+    out = PutFixed(kDigitPairs[group >> 8 & 4095], PutFixed(kDigitPairs[group >> 20], out));
   }
-  to.append(text.data(), (bytes.size() * 4 + 2) / 3);
+  token.assign(text.data(), kMintedPrefix.size() + (payload.size() * 4 + 2) / 3);
 }
 
 }  // namespace
@@ -122,8 +127,8 @@ void Mint(const Place& place, std::string& token) {
   }
   if (place.record && !RecordIsImplied(place)) out = PutVarint(*place.record, out);
   out = PutFixed(Crc32c({payload.data(), out}), out);
-  token.assign(kMintedPrefix);
-  AppendBase64Url({payload.data(), out}, token);
+  Put(uint32_t{0}, out);
+  WriteToken({payload.data(), out}, token);
 }
 
 std::optional<Place> ParseMinted(std::string_view token) {

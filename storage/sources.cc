@@ -49,7 +49,7 @@ StatusOr<bool> Source::Admit(const wire::Source& batch) const {
         "this writer is unknown: it was idle for over {} days, or its first batch failed",
         kAnonymousSourceDays);
   }
-  return FailedPrecondition("batch {} of source {} would leave a gap: the next is batch {}",
+  return FailedPrecondition("batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, or was the store restored?",
                             batch.sequence(), Quote(name_), sequence_ + 1);
 }
 
