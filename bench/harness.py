@@ -47,14 +47,33 @@ class Server:
         self.written_bytes = 0
         (folder / "exampled.toml").touch()
         self._command: list[str | pathlib.Path] = [
-            "exampled", "--config", folder / "exampled.toml", "--socket", self.socket,
-            "--state-dir", folder]
+            "exampled",
+            "--config",
+            folder / "exampled.toml",
+            "--socket",
+            self.socket,
+            "--state-dir",
+            folder,
+        ]
         if redis:
             # With no snapshots and no rewriting of its log, which would only slow it.
             self._command = [
-                "redis-server", "--port", "0", "--unixsocket", self.socket, "--dir", folder,
-                "--appendonly", "yes", "--appendfsync", "always", "--save", "",
-                "--auto-aof-rewrite-percentage", "0"]
+                "redis-server",
+                "--port",
+                "0",
+                "--unixsocket",
+                self.socket,
+                "--dir",
+                folder,
+                "--appendonly",
+                "yes",
+                "--appendfsync",
+                "always",
+                "--save",
+                "",
+                "--auto-aof-rewrite-percentage",
+                "0",
+            ]
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
@@ -82,8 +101,11 @@ class Server:
     def ctl(self, *arguments: object) -> float:
         """Runs examplectl, and returns how many seconds it took."""
         start = time.perf_counter()
-        subprocess.run(["examplectl", "--socket", str(self.socket), *map(str, arguments)],
-                       check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["examplectl", "--socket", str(self.socket), *map(str, arguments)],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         return time.perf_counter() - start
 
     def megabytes(self, field: str) -> float:
@@ -135,6 +157,8 @@ class Report:
             previous = (work, unit)
             figure = f"{median:,.0f}" if median >= 100 else f"{median:.2f}"
             spread = f"{(most - least) / median:.0%}" if most != least else ""
-            lines.append(f"{work if first else '':46}{system:28}{figure:>12} {unit:10}{spread:>7}"
-                         + ("" if first else f"{ratio:7.2f}x"))
+            lines.append(
+                f"{work if first else '':46}{system:28}{figure:>12} {unit:10}{spread:>7}"
+                + ("" if first else f"{ratio:7.2f}x")
+            )
         return "\n".join(lines)

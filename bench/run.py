@@ -39,7 +39,7 @@ def streams(settings: Settings, report: Report) -> None:
 def appends(settings: Settings, report: Report) -> None:
     for name, size, full in SIZES:
         records = settings.count(full // 2)
-        work = {"collection": "c", "size": size, "records": records}
+        work: dict[str, object] = {"collection": "c", "size": size, "records": records}
         plain, tokens = f"durable append {name}", f"durable append {name}, counting tokens"
         file = settings.scratch / "records.tfrecord"
         for _ in range(settings.repeats):
@@ -47,21 +47,25 @@ def appends(settings: Settings, report: Report) -> None:
                 report.add(plain, "exampled", ours.load("append", **work)["rate"])
                 ours.ctl("export", "c", file)
             with fresh(settings) as ours:
-                report.add(tokens, "exampled", ours.load("append", tokens="counting", **work)["rate"])
+                report.add(
+                    tokens, "exampled", ours.load("append", tokens="counting", **work)["rate"]
+                )
             with fresh(settings, redis=True) as redis:
                 rate = redis.load("redis-append", **work)["rate"]
                 report.add(plain, "Redis", rate)
                 report.add(tokens, "Redis", rate)
             with fresh(settings, redis=True) as redis:
                 # As many as a Writer has on their way, up to its queue's 8 MiB.
-                deep = redis.load("redis-append", pipeline=max(256, min(4096, 2**23 // size)), **work)
+                deep = redis.load(
+                    "redis-append", pipeline=max(256, min(4096, 2**23 // size)), **work
+                )
                 report.add(plain, "Redis, deep pipeline", deep["rate"])
             bare = load("sync", file=settings.scratch / "bare", **work)
             report.add(plain, "bare write and fdatasync", bare["rate"])
             with fresh(settings) as ours:
                 report.add(plain, "examplectl import", records / ours.ctl("import", "c", file))
             with fresh(settings) as ours:
-                random = ours.load("append", tokens="random", **{**work, "records": records // 4})
+                random = ours.load("append", tokens="random", **work)
                 report.add(tokens, "exampled, random tokens", random["rate"])
 
 
@@ -78,16 +82,25 @@ def tensors(settings: Settings, report: Report) -> None:
     python = settings.tensorflow or sys.executable
     script = pathlib.Path(__file__).with_name("tensors.py")
     with fresh(settings) as ours:
-        subprocess.run(["example_load_fashion_mnist", "fashion",
-                        FASHION / "train-images-idx3-ubyte.gz", FASHION / "train-labels-idx1-ubyte.gz"],
-                       check=True, stdout=subprocess.DEVNULL,
-                       env={**os.environ, "EXAMPLED_SOCKET": str(ours.socket)})
+        subprocess.run(
+            [
+                "example_load_fashion_mnist",
+                "fashion",
+                FASHION / "train-images-idx3-ubyte.gz",
+                FASHION / "train-labels-idx1-ubyte.gz",
+            ],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            env={**os.environ, "EXAMPLED_SOCKET": str(ours.socket)},
+        )
         run_json(python, script, "store", ours.socket, settings.count(60_000))
         for collection in ("fashion", "mixed"):
             ours.ctl("export", collection, ours.folder / collection)
         for _ in range(settings.repeats):
             figures = run_json(python, script, "exampled", ours.socket)
-            figures["Fashion-MNIST, raw batches"] = ours.load("stream", collection="fashion")["rate"]
+            figures["Fashion-MNIST, raw batches"] = ours.load("stream", collection="fashion")[
+                "rate"
+            ]
             for work, rate in figures.items():
                 report.add(work, "exampled", rate)
         for _ in range(settings.repeats if settings.tensorflow else 0):
@@ -105,7 +118,9 @@ def disk(settings: Settings, report: Report) -> None:
             ours.load("append", collection="c", size=size, records=records)
             ours.stop()
             stored = (ours.folder / "store.db").stat().st_size - empty_file
-            report.add("store's size for its payload", f"{size:,} B", stored / (size * records), "x")
+            report.add(
+                "store's size for its payload", f"{size:,} B", stored / (size * records), "x"
+            )
             written = (ours.written_bytes - empty.written_bytes) / (size * records)
             report.add("bytes written for each appended, in bulk", f"{size:,} B", written, "x")
     with fresh(settings) as ours:
@@ -131,12 +146,21 @@ def memory(settings: Settings, report: Report) -> None:
         report.add("stream 20 KB", "warm cache", ours.load("stream", **work)["rate"])
         with concurrent.futures.ThreadPoolExecutor(16) as pool:
             jobs = [pool.submit(ours.load, "stream", shuffle=i % 2, **work) for i in range(8)]
-            jobs += [pool.submit(ours.load, "append", collection="c", size=size,
-                                 records=settings.count(30_000_000 // size))
-                     for size in (1000, 20_000) * 4]
+            jobs += [
+                pool.submit(
+                    ours.load,
+                    "append",
+                    collection="c",
+                    size=size,
+                    records=settings.count(30_000_000 // size),
+                )
+                for size in (1000, 20_000) * 4
+            ]
         for job in jobs:
             job.result()
-        report.add("resident memory, 8 readers and 8 writers", "peak", ours.megabytes("VmHWM"), "MB")
+        report.add(
+            "resident memory, 8 readers and 8 writers", "peak", ours.megabytes("VmHWM"), "MB"
+        )
 
 
 def token_at(server: Server, *selection: object) -> str:
@@ -150,17 +174,23 @@ def growth(settings: Settings, report: Report) -> None:
     with fresh(settings) as ours:
         for name, stored, total in (("1 million", 0, step), ("10 million", 2 * step, 10 * step)):
             ours.load("append", collection="c", size=100, records=total - stored)
-            tokens = {"in order": token_at(ours, "--limit", total - 256),
-                      "shuffled": token_at(ours, "--shuffle", 7, "--limit", 256)}
+            tokens = {
+                "in order": token_at(ours, "--limit", total - 256),
+                "shuffled": token_at(ours, "--shuffle", 7, "--limit", 256),
+            }
             for _ in range(settings.repeats * 3):
                 ours.stop()
                 start = time.perf_counter()
                 ours.start()
                 ours.ctl("status")
-                report.add("start-up, and a first status", name, (time.perf_counter() - start) * 1000, "ms")
+                report.add(
+                    "start-up, and a first status", name, (time.perf_counter() - start) * 1000, "ms"
+                )
                 for order, token in tokens.items():
                     first = ours.load("stream", collection="c", after=token, records=256)
-                    report.add(f"first batch after a resume, {order}", name, 256_000 / first["rate"], "ms")
+                    report.add(
+                        f"first batch after a resume, {order}", name, 256_000 / first["rate"], "ms"
+                    )
                 report.add("count", name, 1000 / ours.load("count", collection="c")["rate"], "ms")
             for _ in range(4):
                 more = ours.load("append", collection="c", size=100, records=step // 4)
@@ -171,8 +201,16 @@ def latency(settings: Settings, report: Report) -> None:
     records = max(20, int(500 * settings.scale))
     with fresh(settings) as ours:
         results = {"alone": ours.load("latency", size=1000, records=records)}
-        with subprocess.Popen(["bench_load", "append", f"socket={ours.socket}", "collection=bulk",
-                               "size=1000", f"records={10**9}"]) as bulk:
+        with subprocess.Popen(
+            [
+                "bench_load",
+                "append",
+                f"socket={ours.socket}",
+                "collection=bulk",
+                "size=1000",
+                f"records={10**9}",
+            ]
+        ) as bulk:
             try:
                 results["beside a bulk import"] = ours.load("latency", size=1000, records=records)
             finally:
@@ -182,7 +220,10 @@ def latency(settings: Settings, report: Report) -> None:
             report.add(f"append to follower, {statistic}", name, value, "ms")
 
 
-PARTS = {part.__name__: part for part in (streams, appends, small_appends, tensors, disk, memory, growth, latency)}
+PARTS = {
+    part.__name__: part
+    for part in (streams, appends, small_appends, tensors, disk, memory, growth, latency)
+}
 
 
 def main() -> None:
@@ -196,7 +237,9 @@ def main() -> None:
     options = parser.parse_args()
     report = Report()
     with tempfile.TemporaryDirectory(dir=options.dir) as scratch:
-        settings = Settings(pathlib.Path(scratch), options.repeats, options.scale, options.tensorflow)
+        settings = Settings(
+            pathlib.Path(scratch), options.repeats, options.scale, options.tensorflow
+        )
         for name in options.only:
             PARTS[name](settings, report)
     print(report.as_json() if options.json else report.as_table())

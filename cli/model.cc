@@ -1,7 +1,10 @@
+#include <set>
+
 #include "cli/commands.h"
 #include "cli/record_output.h"
 #include "cli/selection_options.h"
 #include "cli/table.h"
+#include "formats/example.h"
 #include "formats/saved_model.h"
 #include "formats/schema_check.h"
 #include "proto/text.h"
@@ -68,16 +71,29 @@ Status Print(Context& context, const FitReport& report) {
 }
 
 StatusOr<FitReport> Collect(Reader& reader, Schema schema) {
+  std::set<std::string, std::less<>> unseen;
+  for (const SchemaFeature& feature : schema.features) {
+    if (!feature.fixed || feature.default_value) unseen.insert(feature.key);
+  }
   MisfitCollector collector(std::move(schema));
   Progress progress("checking", true);
   uint64_t records = 0;
   while (const auto batch = reader.NextBatch()) {
-    for (const RecordView& record : *batch)
+    for (const RecordView& record : *batch) {
       collector.Add(record.example.value_or(""), record.token);
+      if (unseen.empty()) continue;
+      ForEachFeature(record.example.value_or(""),
+                     [&](std::string_view key, const FeatureView& /*feature*/) {
+                       if (const auto found = unseen.find(key); found != unseen.end())
+                         unseen.erase(found);
+                     });
+    }
     records += batch->size();
     progress.Update(records, records, Total(reader));
   }
   RETURN_IF_ERROR(reader.status());
+  for (const std::string& key : unseen)
+    Say(fmt::format("no record has {}, which is optional for the model", Quote(key)));
   return collector.Result();
 }
 

@@ -35,7 +35,7 @@ std::string Next(const WorkerInfo& worker) {
 std::string Result(const WorkerInfo& worker) {
   if (!worker.finished) return "-";
   return worker.error.empty() ? "stored " + Plural(worker.counts.stored, "record")
-                              : "failed: " + worker.error;
+                              : "error: " + worker.error;
 }
 
 Status List(Context& context) {

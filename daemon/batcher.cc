@@ -26,7 +26,7 @@ Batcher::Batcher(const wire::Request& request, FilteredScan& source)
       batch_records_(BatchRecords(request.read())),
       records_left_(request.read().has_limit() ? request.read().limit()
                                                : std::numeric_limits<uint64_t>::max()),
-      reported_step_(source.scan().place.step) {}
+      reported_(source.scan().place) {}
 
 void Batcher::End(wire::ReadEnded& ended) const {
   const storage::Scan& scan = source_.scan();
@@ -36,17 +36,24 @@ void Batcher::End(wire::ReadEnded& ended) const {
   ended.set_skipped(skipped_);
 }
 
+void Batcher::Rewind() {
+  storage::Scan& scan = source_.scan();
+  records_left_ += DropBatch();
+  scan.place = reported_;
+  scan.missed = skipped_ = 0;
+}
+
 bool Batcher::Overdue() { return source_.scan().caught_up || ++quiet_turns_ > kMostQuietTurns; }
 
 bool Batcher::HasProgress() const {
-  return source_.scan().place.step != reported_step_ && !source_.scan().finished();
+  return source_.scan().place.step != reported_.step && !source_.scan().finished();
 }
 
-void Batcher::NoteBatch(uint64_t step, size_t records) {
+void Batcher::NoteBatch(const storage::Place& place, size_t records) {
   ++output_.batches;
   output_.records += records;
   quiet_turns_ = 0;
-  reported_step_ = step;
+  reported_ = place;
 }
 
 }  // namespace exampled::daemon

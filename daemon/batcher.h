@@ -31,6 +31,9 @@ class Batcher {
   };
   virtual Output Take() = 0;
 
+  // Forgets the batch being filled, whose records may have been erased, and reads them again.
+  void Rewind();
+
   bool limit_reached() const { return records_left_ == 0; }
   void End(wire::ReadEnded& ended) const;
 
@@ -41,7 +44,9 @@ class Batcher {
   bool Overdue();
   // Whether the scan has passed records that no batch and no end token will account for.
   bool HasProgress() const;
-  void NoteBatch(uint64_t step, size_t records);
+  void NoteBatch(const storage::Place& place, size_t records);
+  // Returns how many records the batch had.
+  virtual size_t DropBatch() = 0;
 
   const uint64_t id_;
   FilteredScan& source_;
@@ -53,7 +58,7 @@ class Batcher {
 
  private:
   int quiet_turns_ = 0;
-  uint64_t reported_step_;
+  storage::Place reported_;
 };
 
 }  // namespace exampled::daemon

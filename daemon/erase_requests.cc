@@ -20,6 +20,7 @@ Status CheckSelection(const wire::Erase& request) {
 // Goes on if the client leaves: half an erasure is worse than either whole.
 Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
   Service& service = call.service();
+  uint64_t damaged = 0;
   while (!source.scan().caught_up) {
     if (service.stopping) co_return ShuttingDown();
     uint64_t step = 0;
@@ -27,6 +28,7 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
         co_await service.writer.Write(kRemovalStepBytes, [&](storage::Writer& writer) -> Status {
           // A damaged record may be one of those meant, and is of no use to anyone.
           ASSIGN_OR_RETURN(step, writer.Erase(source.scan(), [&](const storage::Record& record) {
+            damaged += record.damaged ? 1 : 0;
             return record.damaged || source.Matches(record);
           }));
           return OkStatus();
@@ -34,19 +36,28 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
     erased += step;
     call.SendNotices(source.TakeWarnings());
   }
+  if (damaged != 0)
+    call.SendNotices({Plural(damaged, "damaged record") + " could not be read, and went too"});
   co_return OkStatus();
 }
 
 // The end of every removal that a user asks for.
 Task Finish(Call& call, const std::string& collection, std::string_view act, uint64_t records) {
+  ++call.service().erasures;
   call.service().changes.Announce(collection);
+  for (const auto& [name, worker] : call.service().config.workers) {
+    if (!worker.replace || worker.key.collection != collection) continue;
+    call.SendNotices(
+        {fmt::format("worker {} replaces this collection's records, and will store again whatever "
+                     "its application still has",
+                     Quote(name))});
+  }
   Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
       Plural(records, "record"));
   call.reply().mutable_deleted()->set_records(records);
   const Status swept = co_await Sweep(call.service(), Thoroughness::kErasure);
-  co_return Annotate(swept,
-                     "the records are removed, but their bytes stay in the store's files until the "
-                     "next erasure or start");
+  co_return Annotate(
+      swept, "the records are removed, but some of their bytes may still be in the store's files");
 }
 
 }  // namespace

@@ -134,12 +134,16 @@ Task HandleRead(Call& call) {
 
   const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
                               : Batcher::OfRecords(call.request(), source);
+  uint64_t erasures = call.service().erasures;
   while (!batcher->limit_reached() && !source.scan().finished()) {
     if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
     const uint64_t credit = call.credit;
-    const Status status = co_await call.Read(
-        [&](storage::Reader& reader) { return batcher->Produce(reader, credit); });
+    const Status status = co_await call.Read([&](storage::Reader& reader) {
+      const uint64_t now = call.service().erasures;
+      if (std::exchange(erasures, now) != now) batcher->Rewind();
+      return batcher->Produce(reader, credit);
+    });
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
     if (output.records != 0) call.service().events->Note({.records_streamed = output.records});

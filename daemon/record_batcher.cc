@@ -33,6 +33,12 @@ class RecordBatcher : public Batcher {
   }
 
  private:
+  size_t DropBatch() override {
+    output_.frames.resize(batch_start_);
+    producer_tokens_.clear();
+    return std::exchange(records_, 0);
+  }
+
   // Returns whether this turn has room for more.
   bool Add(const storage::Record& record, uint64_t credit) {
     std::string& frames = output_.frames;
@@ -68,7 +74,7 @@ class RecordBatcher : public Batcher {
     rest.set_token(scan.Token());
     rest.set_missed(std::exchange(scan.missed, 0));
     EndFrame(batch_start_, id_, rest, frames);
-    NoteBatch(scan.place.step, std::exchange(records_, 0));
+    NoteBatch(scan.place, std::exchange(records_, 0));
     batch_start_ = frames.size();
     producer_tokens_.clear();
   }

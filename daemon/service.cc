@@ -59,18 +59,21 @@ Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)
 
 Task Sweep(Service& service, Thoroughness thoroughness) {
   const bool erasure = thoroughness == Thoroughness::kErasure;
-  for (bool more = true; more;) {
+  Status status;
+  for (bool more = true; more && status.ok();) {
     if (service.stopping) co_return ShuttingDown();
-    CO_RETURN_IF_ERROR(co_await service.writer.Maintain([&](storage::Store& store) -> Status {
+    status = co_await service.writer.Maintain([&](storage::Store& store) -> Status {
       ASSIGN_OR_RETURN(more, store.Tidy(erasure));
       return OkStatus();
-    }));
+    });
   }
-  co_return co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
+  // Whatever went wrong, what was removed must leave the log.
+  const Status scrubbed = co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
     if (erasure) return store.Scrub();
     if (!store.copying()) RETURN_IF_ERROR(store.Scrub().status());
     return true;
   });
+  co_return status.ok() ? scrubbed : status;
 }
 
 Status ShuttingDown() { return Unavailable("the daemon is shutting down"); }

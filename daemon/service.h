@@ -1,6 +1,7 @@
 // What requests have in common.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -68,6 +69,8 @@ struct Service {
   Changes changes;
   Turnstile describing;
   int64_t started_unix_ms = 0;
+  // Goes up with each erasure or deletion, before it is answered. Reading threads look at it too.
+  std::atomic<uint64_t> erasures = 0;
   size_t connections = 0;
   size_t tasks = 0;
   ipc::Callback on_task_end;

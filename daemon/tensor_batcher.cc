@@ -45,6 +45,13 @@ class TensorBatcher : public Batcher {
   Output Take() override { return std::exchange(output_, {}); }
 
  private:
+  size_t DropBatch() override {
+    const size_t rows = parser_.rows();
+    parser_.Clear();
+    batch_missed_ = batch_skipped_ = 0;
+    return rows;
+  }
+
   // Returns whether this turn has room for more.
   bool Add(const storage::Record& record, uint64_t credit) {
     if (const Status misfit = parser_.Add(record.example); !misfit.ok()) {
@@ -113,7 +120,7 @@ class TensorBatcher : public Batcher {
     frames.reserve(start + size);
     for (const auto& [begin, bytes] : pieces)
       frames.append(start + begin - frames.size(), 0).append(bytes);
-    NoteBatch(place_.step, parser_.rows());
+    NoteBatch(place_, parser_.rows());
     parser_.Clear();
   }
 

@@ -98,8 +98,9 @@ Status WorkerRun::CheckNotErased(storage::Writer& writer) const {
   ASSIGN_OR_RETURN(const std::optional<int64_t> erased,
                    writer.workers().ErasedAt(config_.key.collection));
   // What it has in hand may be what the user has just asked to have forgotten.
-  return erased == input_.erased_unix_ms ? OkStatus()
-                                         : Aborted("was stopped because its collection was erased");
+  return erased == input_.erased_unix_ms
+             ? OkStatus()
+             : Aborted("was stopped because its collection was erased or deleted");
 }
 
 Status WorkerRun::Append(storage::Writer& writer, std::span<const RecordView> records,

@@ -23,8 +23,8 @@ constexpr milliseconds kLongestConditionWait = 1min;
 Status Name(const std::string& worker, const Status& status) {
   if (status.ok()) return status;
   const bool passing = absl::IsUnavailable(status) || absl::IsCancelled(status);
-  return ErrorKind{passing ? StatusCode::kAborted : status.code()}("worker {} failed: {}",
-                                                                   Quote(worker), Message(status));
+  return ErrorKind{passing ? StatusCode::kAborted : status.code()}("worker {}: {}", Quote(worker),
+                                                                   Message(status));
 }
 
 }  // namespace

@@ -23,9 +23,10 @@ std::string_view Cause(const Status& damage) {
 
 Status CheckToken(Database& db, const Collection& collection, const Record& record) {
   if (record.producer_token.empty()) return OkStatus();
-  ASSIGN_OR_RETURN(const std::optional<Place> place,
-                   FindProducerToken(db, collection, record.producer_token));
-  if (place && place->record == record.position) return OkStatus();
+  const StatusOr<std::optional<Place>> place =
+      FindProducerToken(db, collection, record.producer_token);
+  RETURN_IF_ERROR(Annotate(place.status(), "the tokens of collection " + Quote(collection.name)));
+  if (*place && (*place)->record == record.position) return OkStatus();
   return DataLoss("the token of record {} of collection {} is wrong in the index",
                   Commas(record.position), Quote(collection.name));
 }
@@ -146,7 +147,8 @@ Status Checkup::Note(const Status& status) {
 }
 
 void Checkup::Report(std::string problem) {
-  if (problems_.size() < kMostProblems) problems_.push_back(std::move(problem));
+  const bool is_new = std::find(problems_.begin(), problems_.end(), problem) == problems_.end();
+  if (is_new && problems_.size() < kMostProblems) problems_.push_back(std::move(problem));
 }
 
 }  // namespace exampled::storage

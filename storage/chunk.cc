@@ -242,4 +242,17 @@ Status ChunkReader::Damaged(uint64_t position, std::string_view how) const {
                   Quote(collection_.name), how);
 }
 
+size_t CountPositions(int64_t row_key, std::string_view directory) {
+  std::vector<uint32_t> offsets;
+  return ParseDirectory(row_key, directory, offsets) ? offsets.size() - 1 : 0;
+}
+
+bool FindInRow(int64_t row_key, std::string_view row, int64_t key, Record& record) {
+  std::vector<uint32_t> offsets;
+  const auto index = static_cast<size_t>(key - row_key);
+  return ParseDirectory(row_key, row, offsets) && index + 1 < offsets.size() &&
+         offsets[index + 1] <= row.size() &&
+         ParseFrame(key, row.substr(offsets[index], offsets[index + 1] - offsets[index]), record);
+}
+
 }  // namespace exampled::storage

@@ -92,4 +92,8 @@ class ChunkReader {
   std::string buffer_;
 };
 
+// For rows that did not come through SQLite. 0 and false where they are damaged.
+size_t CountPositions(int64_t row_key, std::string_view directory);
+bool FindInRow(int64_t row_key, std::string_view row, int64_t key, Record& record);
+
 }  // namespace exampled::storage

@@ -19,8 +19,7 @@ constexpr const char* kPurgeByKey[] = {
 
 // The same for the rows of collection ?1.
 constexpr const char* kPurgeByCollection[] = {
-    "DELETE FROM cursor_states WHERE id = "
-    "(SELECT id FROM cursor_states JOIN cursors USING (id) WHERE collection = ?1)",
+    "DELETE FROM cursor_states WHERE id IN (SELECT id FROM cursors WHERE collection = ?1) LIMIT 1",
     "DELETE FROM cursors WHERE collection = ?1",
     "DELETE FROM tokens WHERE collection = ?1 LIMIT 10000",
     "DELETE FROM markers WHERE collection = ?1 LIMIT 10000",
@@ -40,8 +39,12 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 
-StatusOr<bool> PurgeSome(Database& db, bool thorough) {
-  ASSIGN_OR_RETURN(const int64_t id, db.Number(0, "SELECT id FROM collections WHERE name IS NULL"));
+StatusOr<bool> PurgeSome(Database& db, bool thorough, const std::set<int64_t>& damaged,
+                         int64_t& id) {
+  do {
+    ASSIGN_OR_RETURN(
+        id, db.Number(0, "SELECT min(id) FROM collections WHERE name IS NULL AND id > ?", id));
+  } while (damaged.contains(id));
   if (id != 0) {
     for (const char* sql : kPurgeByKey) {
       RETURN_IF_ERROR(db.Run(sql, Key(id, 0), Key(id, kPositionLimit)));
@@ -54,7 +57,8 @@ StatusOr<bool> PurgeSome(Database& db, bool thorough) {
   }
   ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(db));
   for (Collection& collection : collections) {
-    if (collection.purged >= collection.first) continue;
+    if (collection.purged >= collection.first || damaged.contains(collection.id)) continue;
+    id = collection.id;
     RETURN_IF_ERROR(PurgeCleared(db, collection));
     return true;
   }

@@ -1,6 +1,8 @@
 // Deleting a collection: at once for its users, and then a little at a time for the disk.
 #pragma once
 
+#include <set>
+
 #include "storage/collection.h"
 #include "storage/sql.h"
 
@@ -9,7 +11,8 @@ namespace exampled::storage {
 // Frees the collection's name and leaves its rows to PurgeSome.
 Status MarkDeleted(Database& db, const Collection& collection);
 
-// See Store::Tidy.
-StatusOr<bool> PurgeSome(Database& db, bool thorough);
+// See Store::Tidy. Passes over the collections in `damaged`, and sets `id` to the one it works on.
+StatusOr<bool> PurgeSome(Database& db, bool thorough, const std::set<int64_t>& damaged,
+                         int64_t& id);
 
 }  // namespace exampled::storage

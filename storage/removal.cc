@@ -16,6 +16,8 @@ namespace {
 constexpr int kChunksAtOnce = 32;
 constexpr size_t kRecordsAtOnce = 2048;
 
+constexpr int64_t kAskAgainMs = 3'600'000;
+
 // Takes the records that `doomed` picks out of their chunks, and moves their tokens to the retired.
 Status Cut(Database& db, Collection& collection, Range& positions,
            absl::FunctionRef<bool(const Record&)> doomed) {
@@ -131,6 +133,9 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Retentio
   if (retention.max_age_ms && collection.records != 0) {
     ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(db, collection, collection.first));
     expiry.next_in_ms = oldest.age + *retention.max_age_ms - now.age;
+    // Once the clock is set, the time that the device was off may turn out to count.
+    if (now.wall < Timeline::kClockIsSetMs)
+      expiry.next_in_ms = std::min(*expiry.next_in_ms, kAskAgainMs);
   }
   return expiry;
 }

@@ -6,6 +6,7 @@
 #include "storage/folder.h"
 #include "storage/format.h"
 #include "storage/maintenance.h"
+#include "storage/raw_chunks.h"
 #include "storage/removal.h"
 #include "storage/schemas.h"
 
@@ -53,7 +54,7 @@ class Salvage {
  private:
   // From each end, as far as the damage.
   Status CopyTable(const std::string& table, const std::string& backwards) {
-    const Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
+    Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
     if (table == "collections")
       return Annotate(forwards, "the list of collections is lost; restore a backup");
@@ -71,7 +72,6 @@ class Salvage {
     collection.purged = collection.first;
     Chunk chunk(collection);
     uint64_t kept_until = was.first;
-    uint64_t lost = 0;
     // In many transactions, or the log would need as much room again.
     for (uint64_t position = was.first; kept_until < was.next;) {
       Transaction transaction(fresh_, Database::Access::kWrite);
@@ -79,13 +79,13 @@ class Salvage {
         // Without the gaps, each position is tried: erased ones are missing, and stay so.
         if ((position = gaps.SkipRemoved(position).value_or(position)) >= was.next) break;
         Record record;
-        if (const Status read = chunks.Read(position, record); absl::IsDataLoss(read)) {
-          const uint64_t next = chunks.NextAfterDamage(position);
-          lost += next - std::exchange(position, next);
-        } else {
-          RETURN_IF_ERROR(read);
+        const Status read = chunks.Read(position, record);
+        if (!absl::IsDataLoss(read)) RETURN_IF_ERROR(read);
+        if (read.ok() || raw().Read(Key(was.id, position), record)) {
           RETURN_IF_ERROR(Keep(collection, chunk, {kept_until, position}, record));
           kept_until = ++position;
+        } else {
+          position = PositionOf(std::min(raw().Next(Key(was.id, position)), Key(was.id, was.next)));
         }
       }
       if (position >= was.next && kept_until < was.next) {
@@ -96,11 +96,26 @@ class Salvage {
       RETURN_IF_ERROR(transaction.Commit());
       if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
     }
-    if (lost != 0)
-      dropped_.push_back(
-          fmt::format("{} of collection {}", Plural(lost, "record"), Quote(was.name)));
+    if (collection.records < was.records) {
+      dropped_.push_back(fmt::format("{} of collection {}",
+                                     Plural(was.records - collection.records, "record"),
+                                     Quote(was.name)));
+    }
+    // Without these in the index, erased records could be appended again.
+    RETURN_IF_ERROR(
+        fresh_.Run("INSERT OR IGNORE INTO tokens SELECT collection, token, resume_at, 1 FROM "
+                   "markers WHERE collection = ?1 "
+                   "UNION ALL SELECT collection, token, resume_at, resume_at = 0 FROM "
+                   "retired_tokens WHERE collection = ?1",
+                   was.id));
+    ASSIGN_OR_RETURN(
+        collection.retired,
+        fresh_.Number(0, "SELECT count(*) FROM retired_tokens WHERE collection = ?", was.id));
     return SaveCollection(fresh_, collection);
   }
+
+  // Only once something has proved unreadable, since it reads the whole file.
+  RawChunks& raw() { return raw_ ? *raw_ : raw_.emplace(old_); }
 
   Status Keep(Collection& collection, Chunk& chunk, Range gap_before, const Record& record) {
     if (gap_before.size() != 0) RETURN_IF_ERROR(AddGap(fresh_, collection, gap_before));
@@ -139,6 +154,7 @@ class Salvage {
 
   Database& old_;
   Database& fresh_;
+  std::optional<RawChunks> raw_;
   std::vector<std::string> dropped_;
 };
 
@@ -150,6 +166,7 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
   // Lets SQLite read a file that is shorter than its header says.
   RETURN_IF_ERROR(old->RunScript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON"));
   RETURN_IF_ERROR(CheckVersion(*old));
+  RETURN_IF_ERROR(old->Checkpoint(true).status());
   ASSIGN_OR_RETURN(const auto fresh, Database::Open(DraftPath(folder), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*fresh));
   return Salvage(*old, *fresh).Run();

@@ -105,9 +105,15 @@ Status Store::CheckpointIfDue() {
 
 StatusOr<bool> Store::Tidy(bool thorough) {
   Transaction transaction(*db_, Database::Access::kWrite);
-  ASSIGN_OR_RETURN(const bool more, PurgeSome(*db_, thorough));
+  int64_t collection = 0;
+  const StatusOr<bool> more = PurgeSome(*db_, thorough, unpurgeable_, collection);
+  if (absl::IsDataLoss(more.status()) && collection != 0)
+    return unpurgeable_.insert(collection).second;
+  RETURN_IF_ERROR(more.status());
   RETURN_IF_ERROR(transaction.Commit());
-  return more;
+  if (*more || unpurgeable_.empty()) return *more;
+  return DataLoss(
+      "the store is damaged, and the damaged part cannot be cleared before exampled --repair");
 }
 
 StatusOr<bool> Store::Scrub() {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -190,6 +191,8 @@ class Store {
   std::atomic<uint64_t> min_free_ = 0;
   int checkpoint_at_;
   int64_t sources_swept_ = 0;
+  // Collections whose damage must not hold up the tidying of the others.
+  std::set<int64_t> unpurgeable_;
   // Whether checkpoints are held back for copy number `copies_`.
   bool frozen_ = false;
   uint64_t copies_ = 0;

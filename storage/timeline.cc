@@ -14,7 +14,7 @@ constexpr int64_t kSaveEveryMs = 3'600'000;
 constexpr int64_t kJumpMs = 60'000;
 // Arrival times never go backwards, except from this far in the future: those of a wild clock would
 // otherwise be stamped on every later record.
-constexpr int64_t kWildMs = int64_t{10} * 365 * 86'400'000;
+constexpr int64_t kWildMs = int64_t{30} * 86'400'000;
 
 int64_t Milliseconds(clockid_t clock) {
   timespec time{};

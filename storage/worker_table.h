@@ -38,7 +38,7 @@ class WorkerTable {
   StatusOr<std::string> LastRun(std::string_view name);
   Status SetLastRun(std::string_view name, std::string_view report);
 
-  // The wall time of the collection's last Writer::Forget.
+  // The wall time of the collection's last Writer::Forget or Writer::DeleteCollection.
   StatusOr<std::optional<int64_t>> ErasedAt(std::string_view collection);
 
   // Keeps part number `part` of what will replace a collection's records, out of readers' sight. An

@@ -17,6 +17,13 @@ StatusOr<Collection> Current(Database& db, Appender& appender, std::string_view 
   return GetCollection(db, name);
 }
 
+Status NoteErasure(Database& db, std::string_view collection, Now now) {
+  // Never the same twice: a worker's run finds out about an erasure by the change.
+  return db.Run(
+      "INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time + 1, ?2)",
+      Text{collection}, now.wall);
+}
+
 }  // namespace
 
 Status Writer::Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
@@ -75,6 +82,7 @@ Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
 StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
   RETURN_IF_ERROR(MarkDeleted(db_, current));
+  RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
   return current.records;
 }
 
@@ -84,10 +92,7 @@ StatusOr<uint64_t> Writer::Forget(std::string_view collection) {
   RETURN_IF_ERROR(Clear(db_, current));
   RETURN_IF_ERROR(CursorTable(db_, current).Forget());
   RETURN_IF_ERROR(workers().DropStaged(collection));
-  // Never the same twice: a run finds out about an erasure by the change.
-  RETURN_IF_ERROR(db_.Run(
-      "INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time + 1, ?2)",
-      Text{collection}, now_.wall));
+  RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
   return records;
 }
 

@@ -150,4 +150,47 @@ TEST_CASE("Repair saves what is left of a file that was cut short") {
   CHECK(VALUE(client.Check()).problems.empty());
 }
 
+TEST_CASE("Repair finds records under a lost page and keeps erased ones out") {
+  TestDaemon daemon;
+  std::string input;
+  for (int n = 0; n < 900; ++n)
+    input += fmt::format("{{\"token\":\"t{0}\",\"n\":{0},\"pad\":\"{1}\"}}\n", n,
+                         std::string(2000, 'p'));
+  daemon.Out({"append", "c"}, input);
+  daemon.Out({"erase", "c", "--where", "n >= 10 and n < 20", "--yes"});
+  daemon.Stop();
+  const std::string path = daemon.state_dir() + "/store.db";
+  std::string file = ReadFile(path);
+  for (const std::string& page :
+       Lines(Run({"sqlite3", path,
+                  "SELECT rootpage FROM sqlite_schema WHERE name IN ('chunks', 'tokens', 'gaps')"})
+                 .out)) {
+    file.replace((std::stoul(page) - 1) * 8192, 8192, 8192, 0);
+  }
+  std::ofstream(path) << file;
+  CHECK_THAT(Maintain(daemon, {"--repair"}).err, Contains("table tokens") && !Contains("records"));
+  daemon.Start();
+  Client client = daemon.Connect();
+  CHECK(ReadAll(client, "c").numbers == Sequence(0, 10) + Sequence(20, 900));
+  CHECK(daemon.Out({"append", "c"}, input) == "stored 0 records, 900 duplicates, 0 skipped\n");
+}
+
+TEST_CASE("Damage in one collection does not keep another's erased bytes in the files") {
+  TestDaemon daemon;
+  daemon.Fill("bad", 0, 100, 20'000);
+  daemon.Out({"append", "good"}, "{\"text\":\"a secret\"}\n");
+  daemon.Stop();
+  const std::string path = daemon.state_dir() + "/store.db";
+  std::string file = ReadFile(path);
+  const size_t leaf = std::stoul(
+      Run({"sqlite3", path,
+           "SELECT pgoffset FROM dbstat WHERE name = 'chunks' AND pagetype = 'leaf' LIMIT 1"})
+          .out);
+  std::ofstream(path) << file.replace(leaf, 8192, 8192, 0);
+  daemon.Start();
+  CHECK_THAT(daemon.Ctl({"erase", "bad", "--all", "--yes"}).err, Contains("--repair"));
+  daemon.Ctl({"erase", "good", "--all", "--yes"});
+  CHECK(!daemon.StoreHolds("a secret"));
+}
+
 }  // namespace exampled

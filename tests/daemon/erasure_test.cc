@@ -147,4 +147,18 @@ TEST_CASE("Below the floor of free disk appends are refused while reads and eras
   CHECK(ReadAll(client, "c").numbers == Sequence(5, 12));
 }
 
+TEST_CASE("Erased records leave a batch that was still being filled") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 5);
+  TensorReader reader = VALUE(client.ReadTensors(
+      "c", {.follow = true}, {.batch_records = 3, .schema = VALUE(client.InferSchema("c"))}));
+  REQUIRE(reader.Next() != nullptr);
+  REQUIRE(VALUE(client.Erase("c", {.where = "n == 3"})) == 1);
+  daemon.Fill("c", 5, 7);
+  const std::span<const int64_t> numbers = reader.Next()->tensors[0].int64s();
+  CHECK(Numbers(numbers.begin(), numbers.end()) == Numbers{4, 5, 6});
+  CHECK(reader.missed() == 1);
+}
+
 }  // namespace exampled

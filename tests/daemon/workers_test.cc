@@ -79,11 +79,10 @@ TEST_CASE("A worker's failure reaches its caller with its standard error and the
   const TestDaemon daemon(Worker("input upto 2 bare 1 crash", "population = 'private'"));
   const Outcome outcome = daemon.Ctl({"worker", "run", "w"});
   CHECK(outcome.status == 1);
-  CHECK_THAT(outcome.err,
-             Contains("worker \"w\" failed") && Contains("SIGKILL") && Contains("private"));
+  CHECK_THAT(outcome.err, Contains("worker \"w\": ") && Contains("SIGKILL") && Contains("private"));
   CHECK_THAT(daemon.process().err(), Contains("SIGKILL") && !Contains("private"));
   CHECK_THAT(daemon.Out({"worker", "list"}),
-             Contains("failed: ") && Contains("on request") && !Contains("private"));
+             Contains("error: ") && Contains("on request") && !Contains("private"));
 }
 
 TEST_CASE("A worker's records pass the collection's checks and those before a refusal are kept") {
@@ -198,6 +197,22 @@ TEST_CASE("Checking the configuration reports a worker that cannot run") {
   CHECK_THAT(missing.err, Contains("worker \"w\"") && Contains("/no/such/folder"));
   CHECK_THAT(check(Worker("upto 1", "min_battery = 101")).err,
              Contains("c.toml:4: \"min_battery\" must be"));
+}
+
+TEST_CASE("A run that is under way does not undo an erasure or a deletion") {
+  const Scratch scratch;
+  const TestDaemon daemon(
+      fmt::format("[workers.w]\ncollection = 'c'\nsandbox = false\ncommand = ['/bin/sh', '-c', "
+                  "'touch {0}/started; "
+                  "until [ -e {0}/go ]; do sleep 0.01; done; exec {1} upto 5']",
+                  scratch.path(), Program("test_worker")));
+  Process run({"examplectl", "worker", "run", "w"}, daemon.environment());
+  WaitUntil([&] { return std::filesystem::exists(scratch.Path("started")); });
+  Client client = daemon.Connect();
+  REQUIRE_OK(GENERATE(false, true) ? client.Delete("c") : client.Erase("c", {.all = true}));
+  scratch.Write("go", "");
+  CHECK_THAT(run.Wait().err, Contains("erased or deleted"));
+  CHECK(client.Count("c").value_or(0) == 0);
 }
 
 }  // namespace exampled

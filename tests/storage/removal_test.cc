@@ -132,7 +132,7 @@ TEST_CASE("A wild clock neither wipes a collection nor keeps it for ever") {
   TestStore test;
   REQUIRE_OK(test.Append({{"a"}}));
   const bool at_boot = GENERATE(false, true);
-  const int64_t jump = at_boot ? 25'000 * kDay : GENERATE(40 * kDay, 25'000 * kDay);
+  const int64_t jump = at_boot ? 25'000 * kDay : GENERATE(50 * kDay, 25'000 * kDay);
   test.now += jump;
   if (at_boot) test.Reopen();
   REQUIRE_OK(test.Append({{"b"}}));
@@ -142,7 +142,7 @@ TEST_CASE("A wild clock neither wipes a collection nor keeps it for ever") {
   REQUIRE_OK(test.Append({{"c"}}));
   test.Pass(21 * kDay);
   CHECK(Expire(test, kMonth) == 2);
-  CHECK(VALUE(test.Read("since { age_ms: 86400000 }")).size() == (jump > 40 * kDay ? 0 : 1));
+  CHECK(VALUE(test.Read("since { age_ms: 86400000 }")).empty());
 }
 
 }  // namespace exampled::storage

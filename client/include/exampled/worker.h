@@ -19,7 +19,7 @@ struct TrainingExamplesInput {
   std::string collection_name;
   // The last token that the daemon committed: go on right after it. Absent the first time.
   std::optional<std::string> resumption_token;
-  // When the collection last had `erase --all`. Make no examples of data from before then.
+  // When the collection was last wholly erased or deleted. Make no examples of older data.
   std::optional<std::chrono::system_clock::time_point> erased_at;
 };
 

@@ -43,7 +43,7 @@ class Input:
     resumption_token: bytes | None = None
     """The last token that committed: go on right after it. None the first time."""
     erased_at: datetime | None = None
-    """When the collection last had `erase --all`. Make no examples of data from before then."""
+    """When the collection was last wholly erased or deleted. Make no examples of older data."""
     arguments: tuple[str, ...] = ()
     """The script's own."""
 
