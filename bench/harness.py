@@ -154,11 +154,12 @@ class Report:
         previous = None
         for work, system, unit, median, least, most, ratio in self.rows():
             first = (work, unit) != previous
+            compared = not first and unit != "x"
             previous = (work, unit)
             figure = f"{median:,.0f}" if median >= 100 else f"{median:.2f}"
             spread = f"{(most - least) / median:.0%}" if most != least else ""
             lines.append(
                 f"{work if first else '':46}{system:28}{figure:>12} {unit:10}{spread:>7}"
-                + ("" if first else f"{ratio:7.2f}x")
+                + (f"{ratio:7.2f}x" if compared else "")
             )
         return "\n".join(lines)

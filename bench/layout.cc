@@ -15,10 +15,10 @@
 
 namespace {
 
-constexpr int64_t kPayloadBytes = 128 << 20;
+constexpr int64_t kPayloadBytes = 64 << 20;
 constexpr int kCommitBytes = 1 << 20;
 constexpr int kChunkBytes = 48000;
-constexpr int kRandomReads = 50'000;
+constexpr int kRandomReads = 30'000;
 
 struct Layout {
   bool chunked;

@@ -114,7 +114,7 @@ class Dealer {
     const std::string stem(Below(10), 'k');
     for (size_t i = 0; i < features.size(); ++i) {
       SchemaFeature& feature = features[i];
-      feature = {.key = stem + std::to_string(i) + stem, .kind = Kind(), .fixed = Below(2) == 0};
+      feature = {.key = fmt::format("{0}{1}{0}", stem, i), .kind = Kind(), .fixed = Below(2) == 0};
       if (!feature.fixed) continue;
       for (size_t rank = Below(3); rank > 0; --rank) feature.shape.push_back(Below(7));
       if (Below(2) == 0) continue;
