@@ -116,7 +116,9 @@ void EncodeRecord(const RecordView& record, std::string& to) {
   const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());
   // The headers go in together, since each append to a string has its cost.
   std::array<char, 24> headers;
-  const auto put = [](uint32_t field, size_t size, char* at) { return PutVarint(size, PutVarint(Tag(field), at)); };
+  const auto put = [](uint32_t field, size_t size, char* at) {
+    return PutVarint(size, PutVarint(Tag(field), at));
+  };
   char* end = put(kRecordsField, example + token, headers.data());
   if (example != 0) end = put(kExampleField, record.example->size(), end);
   to.append(headers.data(), end - headers.data()).append(record.example.value_or(""));

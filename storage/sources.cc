@@ -49,8 +49,10 @@ StatusOr<bool> Source::Admit(const wire::Source& batch) const {
         "this writer is unknown: it was idle for over {} days, or its first batch failed",
         kAnonymousSourceDays);
   }
-  return FailedPrecondition("batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, or was the store restored?",
-                            batch.sequence(), Quote(name_), sequence_ + 1);
+  return FailedPrecondition(
+      "batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, or "
+      "was the store restored?",
+      batch.sequence(), Quote(name_), sequence_ + 1);
 }
 
 Status Source::Advance(Database& db, const wire::Source& batch, const wire::AppendCounts& counts,
