@@ -54,9 +54,13 @@ class Socket {
   // Absent if the deadline passed or the bell rang before a whole frame was there.
   StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever, const Bell* bell = nullptr);
 
+  int fd() const { return fd_.get(); }
+
  private:
   Descriptor fd_;
   FrameDecoder decoder_;
+  // Whether the last read took all there was, so that the next had better wait first.
+  bool drained_ = false;
 };
 
 // Asks for a send buffer that holds a whole batch, so that the two ends take turns less often.

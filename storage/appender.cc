@@ -4,7 +4,9 @@
 #include "proto/names.h"
 #include "proto/text.h"
 #include "storage/arrivals.h"
+#include "storage/chunk_reader.h"
 #include "storage/format.h"
+#include "storage/schemas.h"
 #include "storage/sources.h"
 #include "storage/tokens.h"
 
@@ -50,6 +52,14 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
   }
   if (source) source->CopyCounts(*result.mutable_source_counts());
   return OkStatus();
+}
+
+StatusOr<uint64_t> Appender::SchemaId(std::string_view collection) {
+  const auto open = targets_.find(collection);
+  if (open != targets_.end() && open->second.schema_id) return *open->second.schema_id;
+  ASSIGN_OR_RETURN(const uint64_t id, LoadSchemaId(db_, collection));
+  if (open != targets_.end()) open->second.schema_id = id;
+  return id;
 }
 
 StatusOr<Appender::Target*> Appender::Open(const std::string& name, bool& created) {

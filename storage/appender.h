@@ -26,6 +26,9 @@ class Appender {
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
                 ExampleCheck check, wire::Appended& result);
 
+  // See Writer::SchemaId.
+  StatusOr<uint64_t> SchemaId(std::string_view collection);
+
   // Writes out what is in memory. Must come before the commit, and before any other change.
   Status Flush();
 
@@ -33,6 +36,7 @@ class Appender {
   struct Target {
     Collection collection;
     Chunk tail;
+    std::optional<uint64_t> schema_id;
   };
   // The records of a batch that are to be stored, with their tokens already in the index.
   struct Accepted {

@@ -4,7 +4,7 @@
 
 #include "proto/text.h"
 #include "storage/arrivals.h"
-#include "storage/chunk.h"
+#include "storage/chunk_reader.h"
 #include "storage/cursor_table.h"
 #include "storage/schemas.h"
 #include "storage/tokens.h"

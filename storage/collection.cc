@@ -20,7 +20,8 @@ Collection FromRow(const Rows& row) {
           .last_arrival = row.Int(7),
           .last_age = row.Int(8),
           .purged = static_cast<uint64_t>(row.Int(9)),
-          .retired = static_cast<uint64_t>(row.Int(10))};
+          .retired = static_cast<uint64_t>(row.Int(10)),
+          .salt = static_cast<uint32_t>(row.Int(11))};
 }
 
 }  // namespace
@@ -63,9 +64,12 @@ StatusOr<Collection> CreateCollection(Database& db, std::string_view name) {
   if (id >= kCollectionLimit) {
     return FailedPrecondition("the store has {} collections, which is the limit", Commas(id - 1));
   }
-  Collection collection{.id = id, .name = std::string(name), .identity = RandomId()};
-  RETURN_IF_ERROR(db.Run("INSERT INTO collections (id, name, identity) VALUES (?, ?, ?)", id,
-                         Text{name}, collection.identity));
+  Collection collection{.id = id,
+                        .name = std::string(name),
+                        .identity = RandomId(),
+                        .salt = static_cast<uint32_t>(RandomId())};
+  RETURN_IF_ERROR(db.Run("INSERT INTO collections (id, name, identity, salt) VALUES (?, ?, ?, ?)",
+                         id, Text{name}, collection.identity, collection.salt));
   return collection;
 }
 

@@ -27,6 +27,7 @@ struct Collection {
   uint64_t purged = 0;
   // Tokens of removed records that it remembers.
   uint64_t retired = 0;
+  uint32_t salt = 0;
 
   bool has_gaps() const { return records != next - first; }
 };

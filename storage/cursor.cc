@@ -70,7 +70,7 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   const bool is_new = saved_.shards().empty();
   std::optional<Place> after;
   if (!is_new) RETURN_IF_ERROR(CheckOptions(selection));
-  if (!is_new && !selection.after().empty()) {
+  if (!is_new && !selection.after().empty() && selection.after() != saved_.made_after()) {
     ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, selection.after()));
     RETURN_IF_ERROR(CheckGeneration(token.place));
     RETURN_IF_ERROR(CheckReach(collection, token));
@@ -81,12 +81,11 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   const bool all_ended = AllEnded();
   if (after && after->ended && all_ended && fixed()) after.reset();
 
-  uint64_t missed = 0;
   const bool redeal = shard.count != static_cast<uint32_t>(saved_.shards_size());
   if (is_new) {
-    ASSIGN_OR_RETURN(missed, Create(planner, selection, shard));
+    RETURN_IF_ERROR(Create(planner, selection, shard));
   } else if (fixed() && all_ended && !after) {
-    ASSIGN_OR_RETURN(missed, OpenNextRange(planner, collection, shard.count));
+    RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count));
   } else if (redeal) {
     RETURN_IF_ERROR(Redeal(shard.count));
   }
@@ -109,7 +108,7 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   }
   Scan scan = ScanAt(collection, place);
   scan.follow = selection.follow();
-  scan.missed = missed;
+  scan.missed = shard.index == 0 ? saved_.passed_over() : 0;
   if (!scan.follow && !saved_.options().has_until() &&
       shard.NextStep(place.step) >= scan.deal.StepAt(order().indexes().end)) {
     scan.held_back = collection.next - std::max(saved_.range_end(), collection.first);
@@ -117,8 +116,7 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   return scan;
 }
 
-StatusOr<uint64_t> Cursor::Create(const Planner& planner, const wire::Selection& selection,
-                                  Shard shard) {
+Status Cursor::Create(const Planner& planner, const wire::Selection& selection, Shard shard) {
   wire::Selection options = selection;
   options.clear_shard();
   ASSIGN_OR_RETURN(const Scan first, planner.Plan(options, Planner::Purpose::kRead));
@@ -132,20 +130,23 @@ StatusOr<uint64_t> Cursor::Create(const Planner& planner, const wire::Selection&
   first.epochs == 1 ? options.clear_epochs() : options.set_epochs(first.epochs);
   *saved_.mutable_options() = options;
   StartRange(first.range, first.place.step, shard.count);
-  return first.missed;
+  saved_.set_passed_over(first.missed);
+  saved_.set_made_after(selection.after());
+  return OkStatus();
 }
 
-StatusOr<uint64_t> Cursor::OpenNextRange(const Planner& planner, const Collection& collection,
-                                         uint32_t shards) {
+Status Cursor::OpenNextRange(const Planner& planner, const Collection& collection,
+                             uint32_t shards) {
   const wire::Selection& options = saved_.options();
   const uint64_t start = options.replay() ? collection.first : saved_.range_end();
   ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(start, options));
   const bool nothing_new = window.range == Range{saved_.range_end(), saved_.range_end()};
-  if (nothing_new && shards == static_cast<uint32_t>(saved_.shards_size())) return 0;
+  if (nothing_new && shards == static_cast<uint32_t>(saved_.shards_size())) return OkStatus();
   saved_.clear_finished_readers();
   for (const auto& shard : saved_.shards()) saved_.add_finished_readers(shard.lease());
   StartRange(window.range, order().arrival() ? window.range.begin : 0, shards);
-  return window.range.begin - window.wanted_begin;
+  saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin);
+  return OkStatus();
 }
 
 void Cursor::StartRange(Range range, uint64_t first_index, uint32_t shards) {
@@ -212,6 +213,8 @@ Status Cursor::Commit(const Collection& collection, const ResolvedToken& token, 
   held.set_step(place.step);
   held.set_committed_by(held.lease());
   saved_.set_committed_unix_ms(now);
+  saved_.clear_made_after();
+  if (place.shard.index == 0) saved_.clear_passed_over();
   return OkStatus();
 }
 

@@ -58,10 +58,8 @@ class Cursor {
   Status CheckGeneration(const Place& place) const;
   Status CheckReach(const Collection& collection, const ResolvedToken& token) const;
 
-  // These return how many expired positions they passed over.
-  StatusOr<uint64_t> Create(const Planner& planner, const wire::Selection& selection, Shard shard);
-  StatusOr<uint64_t> OpenNextRange(const Planner& planner, const Collection& collection,
-                                   uint32_t shards);
+  Status Create(const Planner& planner, const wire::Selection& selection, Shard shard);
+  Status OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards);
   void StartRange(Range range, uint64_t first_index, uint32_t shards);
   void StartGeneration(const Deal& deal, uint32_t shards);
   Status Redeal(uint32_t shards);

@@ -56,8 +56,10 @@ Status AdoptDraft(const std::string& folder) {
   }
   // The old log must never meet the new file. Closing a connection folds it into the old one, where
   // that is sound enough.
-  if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())
-    (*old)->Run("PRAGMA schema_version").IgnoreError();
+  if (::access(path.c_str(), F_OK) == 0) {
+    if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())
+      (*old)->Run("PRAGMA schema_version").IgnoreError();
+  }
   RemoveLog(path);
   RETURN_IF_ERROR(SyncParent(path));
   if (::rename(draft.c_str(), path.c_str()) != 0) return SystemError(errno, Printable(path));

@@ -3,8 +3,6 @@
 namespace exampled::storage {
 namespace {
 
-constexpr int64_t kApplicationId = 0x6578'6d70;  // "exmp"
-
 constexpr char kTables[] = R"sql(
 CREATE TABLE format (
   version INTEGER NOT NULL,
@@ -28,7 +26,8 @@ CREATE TABLE collections (
   last_arrival INTEGER NOT NULL DEFAULT 0,
   last_age INTEGER NOT NULL DEFAULT 0,
   purged_position INTEGER NOT NULL DEFAULT 0,  -- No row is left of the positions before it.
-  retired_tokens INTEGER NOT NULL DEFAULT 0
+  retired_tokens INTEGER NOT NULL DEFAULT 0,
+  salt INTEGER NOT NULL               -- Random and secret. See chunk_format.h.
 );
 
 -- Identities that tokens may still have: of deleted collections, and from before a restore.
@@ -38,7 +37,7 @@ CREATE TABLE former_identities (
   valid_until INTEGER                 -- The position that a restore went back to; NULL if deleted.
 );
 
--- Consecutive records, under Key(collection, first position). See chunk.h.
+-- Consecutive records, under Key(collection, first position). See chunk_format.h.
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 
 -- Runs of erased positions, under Key(collection, last position). Any other position from
@@ -104,17 +103,31 @@ CREATE TABLE erasures (collection TEXT PRIMARY KEY, time INTEGER NOT NULL);
 CREATE TABLE staged (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 )sql";
 
-Status CreateTables(Database& db) {
+constexpr Migration kMigrations[] = {{kTables, 1}};
+
+// Temporary files could hold examples where erasure does not reach. The log keeps its usual size
+// between checkpoints, because syncing a file that has not grown is quicker.
+constexpr char kWritingSettings[] =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+    "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -6144; PRAGMA cell_size_check = ON;"
+    "PRAGMA journal_size_limit = 16777216";
+
+Status Migrate(Database& db, size_t from, std::span<const Migration> migrations) {
+  if (from >= migrations.size()) return OkStatus();
   Transaction transaction(db, Database::Access::kWrite);
-  RETURN_IF_ERROR(db.RunScript(kTables));
-  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA application_id = {}", kApplicationId)));
-  RETURN_IF_ERROR(db.Run("INSERT INTO format VALUES (?1, ?1)", kFormatVersion));
+  for (const Migration& migration : migrations.subspan(from))
+    RETURN_IF_ERROR(db.RunScript(migration.sql));
+  RETURN_IF_ERROR(db.Run("DELETE FROM format"));
+  RETURN_IF_ERROR(db.Run("INSERT INTO format VALUES (?, ?)", migrations.size(),
+                         migrations.back().oldest_compatible));
   return transaction.Commit();
 }
 
 }  // namespace
 
-Status CheckVersion(Database& db) {
+std::span<const Migration> Migrations() { return kMigrations; }
+
+StatusOr<int64_t> CheckVersion(Database& db, size_t known) {
   ASSIGN_OR_RETURN(const int64_t application, db.Number(0, "PRAGMA application_id"));
   if (application != kApplicationId) {
     return FailedPrecondition("it is some other program's database");
@@ -124,29 +137,31 @@ Status CheckVersion(Database& db) {
     RETURN_IF_ERROR(row.status());
     return DataLoss("the store is damaged: it has no format version");
   }
-  if (row.Int(1) <= kFormatVersion) return OkStatus();
+  if (row.Int(1) <= static_cast<int64_t>(known)) return row.Int(0);
   return FailedPrecondition(
       "it was written by a newer release, in format {}, and this one reads format {}; upgrade "
       "exampled",
-      row.Int(0), kFormatVersion);
+      row.Int(0), known);
 }
 
-Status PrepareForWriting(Database& db) {
-  ASSIGN_OR_RETURN(const int64_t tables, db.Number(0, "SELECT count(*) FROM sqlite_schema"));
-  if (tables != 0) {
-    RETURN_IF_ERROR(CheckVersion(db));
-  } else {
-    // In this order: both are fixed once the log is on.
-    RETURN_IF_ERROR(db.RunScript(
-        fmt::format("PRAGMA page_size = {}; PRAGMA auto_vacuum = INCREMENTAL", kPageBytes)));
-  }
-  // Temporary files could hold examples where erasure does not reach. The log keeps its usual size
-  // between checkpoints, because syncing a file that has not grown is quicker.
-  RETURN_IF_ERROR(db.RunScript(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-      "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -6144; PRAGMA cell_size_check = ON;"
-      "PRAGMA journal_size_limit = 16777216"));
-  return tables != 0 ? OkStatus() : CreateTables(db);
+Status Initialize(Database& db) {
+  // In this order: all three are fixed once the first page is written.
+  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA page_size = {}", kPageBytes)));
+  db.ReservePageBytes(kPageBytes - kUsableBytes);
+  RETURN_IF_ERROR(db.RunScript("PRAGMA auto_vacuum = INCREMENTAL"));
+  RETURN_IF_ERROR(db.RunScript(kWritingSettings));
+  RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA application_id = {}", kApplicationId)));
+  return Migrate(db, 0, kMigrations);
+}
+
+Status PrepareForWriting(Database& db, std::span<const Migration> migrations) {
+  ASSIGN_OR_RETURN(const int64_t version, CheckVersion(db, migrations.size()));
+  RETURN_IF_ERROR(db.RunScript(kWritingSettings));
+  // The last run may have left a commit that only the kernel's cache has, as when it was killed
+  // before its sync. Nothing may be acknowledged or built on that until it is on the disk. On a
+  // full disk the log is synced all the same, and reading goes on.
+  db.Checkpoint(false).IgnoreError();
+  return Annotate(Migrate(db, version, migrations), "upgrading it failed, and it is as it was");
 }
 
 Status PrepareForReading(Database& db) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "storage/sql.h"
 
@@ -10,10 +11,11 @@ namespace exampled::storage {
 
 inline constexpr char kDatabaseFile[] = "store.db";
 
-// What this release writes, and the newest that it can open.
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr uint32_t kApplicationId = 0x6578'6d70;  // "exmp"
 
 inline constexpr size_t kPageBytes = 8192;
+// The rest of a page is its checksum. See page_checksum.h.
+inline constexpr size_t kUsableBytes = kPageBytes - 4;
 
 // How long the log gets before it is folded into the database.
 inline constexpr int kCheckpointPages = (8 << 20) / kPageBytes;
@@ -23,8 +25,8 @@ inline constexpr int kCheckpointPages = (8 << 20) / kPageBytes;
 // kLocalBytes of the blob in its B-tree page, so whatever must be erasable starts after them. The
 // figures follow from SQLite's file format: the least local payload, less the row's header of five
 // bytes or six.
-inline constexpr size_t kLocalBytes = (kPageBytes - 12) * 32 / 255 - 23 - 5;
-inline constexpr size_t kOverflowBytes = kPageBytes - 4;
+inline constexpr size_t kLocalBytes = (kUsableBytes - 12) * 32 / 255 - 23 - 5;
+inline constexpr size_t kOverflowBytes = kUsableBytes - 4;
 
 constexpr size_t PaddedSize(size_t erasable_bytes) {
   return kLocalBytes + (erasable_bytes / kOverflowBytes + 1) * kOverflowBytes - 1;
@@ -40,12 +42,25 @@ constexpr int64_t Key(int64_t collection, uint64_t position) {
 }
 constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
 
-// Refuses a file that is not a store, or that needs a newer release.
-Status CheckVersion(Database& db);
+// Format N is what the first N of these make of an empty database. One that has been released never
+// changes.
+struct Migration {
+  const char* sql;
+  // Releases that know fewer migrations than this must keep out of the result.
+  int64_t oldest_compatible;
+};
+std::span<const Migration> Migrations();
 
-// Sets up the writing connection, and the tables if the file is new. Changes nothing in a file that
-// CheckVersion refuses.
-Status PrepareForWriting(Database& db);
+// The store's format. Refuses a file that is not a store, or that needs a release with more than
+// `known` migrations.
+StatusOr<int64_t> CheckVersion(Database& db, size_t known = Migrations().size());
+
+// Makes a store of a new database, and sets its connection up.
+Status Initialize(Database& db);
+
+// Sets up the writing connection, and brings the store to the last format in one transaction.
+// Changes nothing in a file that CheckVersion refuses.
+Status PrepareForWriting(Database& db, std::span<const Migration> migrations = Migrations());
 
 Status PrepareForReading(Database& db);
 

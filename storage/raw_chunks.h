@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
-#include "storage/scan.h"
+#include "storage/chunk_format.h"
+#include "storage/collection.h"
 #include "storage/sql.h"
 
 namespace exampled::storage {
@@ -16,6 +18,9 @@ class RawChunks {
   // The log must have been folded in.
   explicit RawChunks(Database& db);
 
+  // What the chunks say of each collection: its id and salt, and the range of its positions.
+  std::vector<Collection> Collections() const;
+
   // False if the record under this Key() cannot be found whole. Its bytes last until the next call.
   bool Read(int64_t key, Record& record);
 
@@ -23,22 +28,18 @@ class RawChunks {
   int64_t Next(int64_t key) const;
 
  private:
-  struct Cell {
-    uint32_t page = 0;
-    // Where the blob starts in the page, its size, and how many positions it has.
-    uint32_t offset = 0;
-    uint32_t size = 0;
-    uint32_t count = 0;
+  struct Found {
+    Directory directory;
+    uint32_t first_overflow = 0;
   };
 
-  bool ReadPage(uint32_t number, std::string& page) const;
-  void Index(uint32_t number, std::string_view page);
-  std::string Assemble(const Cell& cell) const;
+  std::string Assemble(const Found& chunk) const;
 
   Database& db_;
-  std::map<int64_t, Cell> cells_;
-  int64_t row_key_ = -1;
-  std::string row_;
+  std::map<int64_t, Found> chunks_;
+  // Of the chunk last read from.
+  int64_t frames_key_ = -1;
+  std::string frames_;
 };
 
 }  // namespace exampled::storage

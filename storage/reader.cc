@@ -4,10 +4,11 @@
 #include "proto/text.h"
 #include "storage/arrivals.h"
 #include "storage/checkup.h"
-#include "storage/chunk.h"
+#include "storage/chunk_reader.h"
 #include "storage/cursor_table.h"
 #include "storage/plan.h"
 #include "storage/schemas.h"
+#include "storage/shortcut.h"
 #include "storage/store.h"
 #include "storage/tokens.h"
 
@@ -28,7 +29,7 @@ StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selec
 }  // namespace
 
 Reader::Reader(std::unique_ptr<Database> db, Clock clock)
-    : db_(std::move(db)), clock_(std::move(clock)) {}
+    : db_(std::move(db)), shortcut_(std::make_unique<Shortcut>(*db_)), clock_(std::move(clock)) {}
 
 Reader::~Reader() = default;
 
@@ -99,7 +100,7 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
 
 Status Reader::Advance(Scan& scan, RecordVisitor visit) {
   const Transaction transaction(*db_, kRead);
-  return Walk(*db_, scan, &visit).status();
+  return Walk(*db_, scan, &visit, shortcut_.get()).status();
 }
 
 StatusOr<uint64_t> Reader::Skim(Scan& scan) {

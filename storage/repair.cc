@@ -1,14 +1,20 @@
 #include <filesystem>
 
+#include "proto/bytes.h"
+#include "proto/names.h"
 #include "proto/text.h"
 #include "storage/chunk.h"
+#include "storage/chunk_reader.h"
 #include "storage/cursor_table.h"
+#include "storage/file_pages.h"
 #include "storage/folder.h"
 #include "storage/format.h"
 #include "storage/maintenance.h"
+#include "storage/page_checksum.h"
 #include "storage/raw_chunks.h"
 #include "storage/removal.h"
 #include "storage/schemas.h"
+#include "storage/store_file.h"
 
 namespace exampled::storage {
 namespace {
@@ -41,6 +47,7 @@ class Salvage {
     Transaction transaction(fresh_, Database::Access::kWrite);
     for (const auto& [table, backwards] : kCopiedTables)
       RETURN_IF_ERROR(CopyTable(table, backwards));
+    RETURN_IF_ERROR(DropOrphans());
     ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(fresh_));
     RETURN_IF_ERROR(transaction.Commit());
     for (Collection& collection : collections) {
@@ -56,11 +63,52 @@ class Salvage {
   Status CopyTable(const std::string& table, const std::string& backwards) {
     Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
-    if (table == "collections")
-      return Annotate(forwards, "the list of collections is lost; restore a backup");
+    if (table == "collections") return RecoverCollections();
     old_.CopyRows(fmt::format("SELECT * FROM {} ORDER BY {}", table, backwards), fresh_, table)
         .IgnoreError();
     dropped_.push_back("some rows of table " + table);
+    return OkStatus();
+  }
+
+  // The next new collection would inherit the rows of a lost one with its id. Put down to a deleted
+  // one, they are cleared in the usual way.
+  Status DropOrphans() {
+    return fresh_.Run(
+        "INSERT OR IGNORE INTO collections (id, identity, salt) SELECT collection, 0, 0 FROM "
+        "(SELECT collection FROM tokens UNION SELECT collection FROM cursors UNION "
+        "SELECT id >> ? FROM arrivals)",
+        kPositionBits);
+  }
+
+  // No record can do without its collection. So what looks like one in the damaged rows is taken,
+  // and put right by what the chunks say.
+  Status RecoverCollections() {
+    old_.file().set_on_damage(StoreFile::OnDamage::kAccept);
+    old_.CopyRows("SELECT * FROM collections", fresh_, "collections").IgnoreError();
+    old_.file().set_on_damage(StoreFile::OnDamage::kMend);
+    ASSIGN_OR_RETURN(const std::vector<Collection> guesses, AllCollections(fresh_));
+    for (const Collection& guess : guesses) {
+      if (CheckName("collection", guess.name).ok() && guess.id > 0 && guess.id < kCollectionLimit &&
+          guess.first <= guess.next && guess.next < kPositionLimit) {
+        continue;
+      }
+      RETURN_IF_ERROR(fresh_.Run("DELETE FROM collections WHERE id = ?", guess.id));
+    }
+    for (const Collection& found : raw().Collections()) {
+      RETURN_IF_ERROR(fresh_.Run(
+          "UPDATE collections SET salt = ?, next_position = max(next_position, ?) WHERE id = ?",
+          found.salt, found.next, found.id));
+      if (fresh_.changes() != 0) continue;
+      const std::string name = fmt::format("recovered-{}", found.id);
+      RETURN_IF_ERROR(
+          fresh_.Run("INSERT OR REPLACE INTO collections (id, name, identity, salt, "
+                     "first_position, next_position) "
+                     "VALUES (?, ?, ?, ?, ?, ?)",
+                     found.id, Text{name}, RandomId(), found.salt, found.first, found.next));
+      dropped_.push_back("the name of a collection, whose records are now in " + Quote(name));
+    }
+    dropped_.emplace_back(
+        "some of what table collections said; compare `examplectl list` with what you expect");
     return OkStatus();
   }
 
@@ -158,17 +206,49 @@ class Salvage {
   std::vector<std::string> dropped_;
 };
 
-StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(DatabasePath(folder), ignored))
-    return NotFound("there is no store there");
-  ASSIGN_OR_RETURN(const auto old, Database::Open(DatabasePath(folder), Database::Access::kWrite));
+StatusOr<std::unique_ptr<Database>> OpenDamaged(const std::string& folder, std::string first_page) {
+  ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder), Database::Access::kWrite));
+  db->file().set_on_damage(StoreFile::OnDamage::kMend);
+  db->file().set_first_page(std::move(first_page));
   // Lets SQLite read a file that is shorter than its header says.
-  RETURN_IF_ERROR(old->RunScript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON"));
-  RETURN_IF_ERROR(CheckVersion(*old));
-  RETURN_IF_ERROR(old->Checkpoint(true).status());
+  RETURN_IF_ERROR(db->RunScript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON"));
+  return db;
+}
+
+// The first page lists the tables, which start on the same pages in every store. So a new store's
+// can stand in for a lost one.
+std::string StandInFirstPage(Database& fresh) {
+  constexpr size_t kPageCountOffset = 28;
+  std::string page;
+  ReadPage(fresh, 1, page);
+  Put(uint32_t{0}, &page[kPageCountOffset]);
+  StampPage(page, 0);
+  return page;
+}
+
+StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(DatabasePath(folder), error);
+  if (error) return NotFound("there is no store there");
+  if (bytes < kPageBytes) return DataLoss("nothing is left of it; remove it, or restore a backup");
   ASSIGN_OR_RETURN(const auto fresh, Database::Open(DraftPath(folder), Database::Access::kWrite));
-  RETURN_IF_ERROR(PrepareForWriting(*fresh));
+  RETURN_IF_ERROR(Initialize(*fresh));
+  RETURN_IF_ERROR(fresh->Checkpoint(true).status());
+
+  ASSIGN_OR_RETURN(auto old, OpenDamaged(folder, ""));
+  StatusOr<int64_t> version = CheckVersion(*old);
+  // Chunks are proof that it is a store.
+  if (!version.ok() && !RawChunks(*old).Collections().empty()) {
+    old.reset();
+    ASSIGN_OR_RETURN(old, OpenDamaged(folder, StandInFirstPage(*fresh)));
+    version = CheckVersion(*old);
+    if (absl::IsDataLoss(version.status())) version = std::ssize(Migrations());
+  }
+  RETURN_IF_ERROR(version.status());
+  if (*version != std::ssize(Migrations()))
+    return FailedPrecondition("it is in format {}; repair it with the release that wrote it",
+                              *version);
+  RETURN_IF_ERROR(old->Checkpoint(true).status());
   return Salvage(*old, *fresh).Run();
 }
 

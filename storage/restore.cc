@@ -30,7 +30,6 @@ Status MakeDraft(const std::string& draft, const std::string& backup) {
   std::error_code error;
   if (fs::copy_file(backup, draft, error)) fs::permissions(draft, fs::perms{0600}, error);
   if (error) return SystemError(error.value(), "copying it failed");
-  // SQLite would take it for a new store.
   if (fs::file_size(draft, error) < 2 * kPageBytes)
     return InvalidArgument("it is too short to be a backup");
   ASSIGN_OR_RETURN(const auto db, Database::Open(draft, Database::Access::kWrite));

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "storage/chunk.h"
+#include "storage/chunk_reader.h"
 #include "storage/collection.h"
 #include "storage/cursor_table.h"
+#include "storage/shortcut.h"
 
 namespace exampled::storage {
 namespace {
@@ -77,7 +78,7 @@ std::string Scan::EndToken() const {
   return token;
 }
 
-StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit) {
+StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Shortcut* shortcut) {
   ASSIGN_OR_RETURN(const Collection collection,
                    SameCollection(db, scan.collection, scan.place.identity));
   if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, collection).CheckLease(scan.place));
@@ -96,6 +97,7 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit) {
 
   const bool in_order = !scan.seed && place.shard.count <= kMostShardsToReadAhead;
   ChunkReader chunks(db, collection, in_order);
+  if (shortcut != nullptr) shortcut->Begin(collection, in_order);
   uint64_t passed = 0;
   for (int64_t budget = kBudget;; budget -= kPositionCost) {
     const uint64_t step = place.shard.NextStep(place.step);
@@ -113,7 +115,8 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit) {
       continue;
     }
     Record record;
-    if (visit != nullptr) RETURN_IF_ERROR(chunks.Read(position, record));
+    if (visit != nullptr && (shortcut == nullptr || !shortcut->Read(position, record)))
+      RETURN_IF_ERROR(chunks.Read(position, record));
     place.step = step + 1;
     place.record = position;
     ++passed;

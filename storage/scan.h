@@ -15,6 +15,7 @@
 namespace exampled::storage {
 
 class Database;
+class Shortcut;
 struct Collection;
 
 // A stored record. Its bytes last for the visit.
@@ -68,7 +69,8 @@ struct Scan {
 };
 
 // What Reader::Advance does; without `visit`, Reader::Skim. Returns the number of records passed.
-StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit);
+StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit,
+                        Shortcut* shortcut = nullptr);
 
 // Sets `scan.cardinality`.
 Status Estimate(Database& db, const Collection& collection, Scan& scan);

@@ -22,6 +22,7 @@ StatusOr<Source> Source::Load(Database& db, std::string_view collection, int64_t
       "WHERE collection = ? AND owner = ? AND name = ?",
       Text{collection}, owner, name);
   if (row.Next()) {
+    source.is_saved_ = true;
     source.anonymous_ = row.Int(0) != 0;
     source.lease_ = row.Int(1);
     source.sequence_ = row.Int(2);
@@ -82,7 +83,11 @@ void Source::CopyCounts(wire::AppendCounts& to) const {
 }
 
 Status Source::Save(Database& db, int64_t age) const {
-  return db.Run("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  // An update overwrites the row where it lies, which is quicker than replacing it.
+  return db.Run(is_saved_ ? "UPDATE sources SET anonymous = ?4, lease = ?5, sequence = ?6, "
+                            "position = ?7, stored = ?8, duplicates = ?9, skipped = ?10, last_used "
+                            "= ?11 WHERE collection = ?1 AND owner = ?2 AND name = ?3"
+                          : "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 Text{collection_}, owner_, name_, anonymous_, lease_, sequence_, position_, stored_,
                 duplicates_, skipped_, age);
 }

@@ -33,6 +33,7 @@ class Source {
   std::string_view collection_;
   int64_t owner_ = 0;
   std::string_view name_;
+  bool is_saved_ = false;
   bool anonymous_ = false;
   uint64_t lease_ = 0;
   uint64_t sequence_ = 0;

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include "proto/text.h"
+#include "storage/vfs.h"
 
 namespace exampled::storage {
 namespace {
@@ -20,10 +21,14 @@ constexpr auto kCheckpointPatience = 100ms;
 constexpr auto kLockPatience = 5s;
 
 template <int kAttempts>
-int WaitWhileBusy(void* /*unused*/, int attempt) {
-  if (attempt >= kAttempts) return 0;
-  std::this_thread::sleep_for(kBusyPause);
-  return 1;
+int WaitWhileBusy(void* file, int attempt) {
+  if (attempt < kAttempts) {
+    std::this_thread::sleep_for(kBusyPause);
+    return 1;
+  }
+  // A checkpoint that gives up on a reader goes on with the pages that it may copy, and no sync.
+  static_cast<StoreFile*>(file)->set_sync_follows(false);
+  return 0;
 }
 
 Status ToStatus(sqlite3* db, int code) {
@@ -32,6 +37,8 @@ Status ToStatus(sqlite3* db, int code) {
   const std::string detail = Printable(sqlite3_errmsg(db));
   const int kind = code & 0xff;
   const bool system = kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN;
+  if (code == SQLITE_IOERR_FSYNC || code == SQLITE_IOERR_DIR_FSYNC) return SyncFailed();
+  if (code == SQLITE_IOERR_DATA) return DataLoss("the store is damaged: a page fails its checksum");
   if (kind == SQLITE_FULL || (system && (error == ENOSPC || error == EDQUOT || error == EFBIG))) {
     return ResourceExhausted("the store's disk is full; free some space and try again");
   }
@@ -50,6 +57,12 @@ Status ToStatus(sqlite3* db, int code) {
 const char* DataOf(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
 }  // namespace
+
+Status SyncFailed() {
+  return Unavailable(
+      "the store's disk has failed to sync, so nothing more is written to it; check the disk, "
+      "then restart exampled");
+}
 
 Rows::Rows(Database& db, const char* sql) : db_(db), status_(db.failure_) {
   if (!status_.ok()) return;
@@ -129,10 +142,12 @@ StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Acce
   const int mode =
       access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &handle, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(path.c_str(), &handle,
+                                   mode | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE, StoreVfs());
   std::unique_ptr<Database> db(new Database(handle));
   RETURN_IF_ERROR(db->Check(code));
-  sqlite3_busy_handler(handle, WaitWhileBusy<kLockPatience / kBusyPause>, nullptr);
+  db->file_ = &DatabaseFile(handle);
+  sqlite3_busy_handler(handle, WaitWhileBusy<kLockPatience / kBusyPause>, db->file_);
   // This also turns off SQLite's own checkpoints, which would delay the commit that trips them.
   const auto on_commit = [](void* self, sqlite3* /*db*/, const char* /*name*/, int pages) {
     static_cast<Database*>(self)->wal_pages_ = pages;
@@ -172,11 +187,12 @@ Status Database::CopyRows(const std::string& select, Database& to, const std::st
   return Check(sqlite3_reset(rows.get()));
 }
 
-Status Database::ReadFile(uint64_t offset, std::span<char> to) {
-  sqlite3_file* file = nullptr;
-  RETURN_IF_ERROR(Check(sqlite3_file_control(db_, "main", SQLITE_FCNTL_FILE_POINTER, &file)));
-  return Check(file->pMethods->xRead(file, to.data(), static_cast<int>(to.size()),
-                                     static_cast<int64_t>(offset)));
+bool Database::ReadFile(uint64_t offset, std::span<char> to) {
+  return file_->ReadUnchecked(to, static_cast<int64_t>(offset)) == SQLITE_OK;
+}
+
+void Database::ReservePageBytes(int bytes) {
+  sqlite3_file_control(db_, "main", SQLITE_FCNTL_RESERVE_BYTES, &bytes);
 }
 
 Status Database::FailOn(const Status& status) {
@@ -190,10 +206,12 @@ int64_t Database::inserted_row() const { return sqlite3_last_insert_rowid(db_); 
 
 StatusOr<bool> Database::Checkpoint(bool truncate) {
   const int mode = truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
-  sqlite3_busy_handler(db_, WaitWhileBusy<kCheckpointPatience / kBusyPause>, nullptr);
+  sqlite3_busy_handler(db_, WaitWhileBusy<kCheckpointPatience / kBusyPause>, file_);
+  file_->set_sync_follows(true);
   const int code = sqlite3_wal_checkpoint_v2(db_, nullptr, mode, nullptr, nullptr);
-  sqlite3_busy_handler(db_, WaitWhileBusy<kLockPatience / kBusyPause>, nullptr);
-  if (code == SQLITE_BUSY) return false;
+  file_->set_sync_follows(false);
+  sqlite3_busy_handler(db_, WaitWhileBusy<kLockPatience / kBusyPause>, file_);
+  if ((code & 0xff) == SQLITE_BUSY) return false;
   RETURN_IF_ERROR(Check(code));
   wal_pages_ = 0;
   return true;

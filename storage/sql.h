@@ -1,4 +1,4 @@
-// A thin layer over SQLite. No other file includes sqlite3.h.
+// A thin layer over SQLite. No other header knows of its statements or connections.
 #pragma once
 
 #include <concepts>
@@ -18,6 +18,10 @@ struct sqlite3_stmt;
 namespace exampled::storage {
 
 class Database;
+class StoreFile;
+
+// The error of every change, once a sync has failed. See store_file.h.
+Status SyncFailed();
 
 // Binds as TEXT, where a plain string binds as a BLOB.
 struct Text {
@@ -45,6 +49,7 @@ class Rows {
 
  private:
   friend class Database;
+  class StoreFile;
   Rows(Database& db, const char* sql);
   void Bind(int index, std::integral auto value) { BindInt(index, static_cast<int64_t>(value)); }
   void Bind(int index, std::string_view blob);
@@ -113,8 +118,13 @@ class Database {
   // Adds the rows of a query to a table of another database, unless their keys are there.
   Status CopyRows(const std::string& select, Database& to, const std::string& table);
 
-  // Reads the database's own file, by SQLite's descriptor.
-  Status ReadFile(uint64_t offset, std::span<char> to);
+  // Reads the database's own file as it is, past SQLite's cache and log. A failure does not touch
+  // the transaction, and leaves zeros where the file has ended.
+  bool ReadFile(uint64_t offset, std::span<char> to);
+
+  // Keeps SQLite out of the last bytes of each page. Only for a new database.
+  void ReservePageBytes(int bytes);
+  StoreFile& file() { return *file_; }
 
   // Makes an error fail the current transaction, as SQLite's own do.
   Status FailOn(const Status& status);
@@ -139,6 +149,7 @@ class Database {
   Status Check(int code);
 
   sqlite3* db_;
+  StoreFile* file_ = nullptr;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   int wal_pages_ = 0;
   bool in_transaction_ = false;

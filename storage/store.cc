@@ -8,6 +8,7 @@
 #include "storage/folder.h"
 #include "storage/format.h"
 #include "storage/sources.h"
+#include "storage/store_file.h"
 
 namespace exampled::storage {
 namespace {
@@ -19,12 +20,27 @@ constexpr int64_t kSweepEveryMs = int64_t{6} * 60 * 60 * 1000;
 // The log grows while a copy is being made. Past this, the copy is given up.
 constexpr int kFrozenLogPages = (256 << 20) / kPageBytes;
 
+// As a draft, so that the store's file is never there without its tables.
+Status Create(const std::string& folder) {
+  {
+    ASSIGN_OR_RETURN(const auto db, Database::Open(DraftPath(folder), Database::Access::kWrite));
+    RETURN_IF_ERROR(Initialize(*db));
+    RETURN_IF_ERROR(db->Checkpoint(true).status());
+  }
+  return AdoptDraft(folder);
+}
+
 }  // namespace
 
 StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder, Clock clock) {
   ASSIGN_OR_RETURN(Descriptor lock, LockFolder(folder));
   std::unique_ptr<Store> store(new Store(folder, std::move(lock), std::move(clock)));
-  RETURN_IF_ERROR(Annotate(store->Load(), "cannot open " + Printable(DatabasePath(folder))));
+  Status status = store->Load();
+  if (absl::IsDataLoss(status)) {
+    status = DataLoss("{}. Use exampled --repair to save what is left, or --restore a backup",
+                      Message(status));
+  }
+  RETURN_IF_ERROR(Annotate(status, "cannot open " + Printable(DatabasePath(folder))));
   return store;
 }
 
@@ -37,6 +53,11 @@ Store::Store(std::string folder, Descriptor lock, Clock clock)
 Store::~Store() = default;
 
 Status Store::Load() {
+  std::error_code error;
+  const uint64_t bytes = fs::file_size(DatabasePath(folder_), error);
+  if (error == std::errc::no_such_file_or_directory) RETURN_IF_ERROR(Create(folder_));
+  // SQLite would take it for a new database, and remove its log.
+  if (bytes <= 1) return DataLoss("the store is damaged: its file is empty");
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*db_));
   ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
@@ -76,6 +97,8 @@ Status Store::CheckRoom() const {
 }
 
 Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
+  // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
+  if (db_->file().sync_failed()) return SyncFailed();
   Transaction transaction(*db_, Database::Access::kWrite);
   Timeline timeline = timeline_;
   // If this fails, so does everything after it.
@@ -95,6 +118,7 @@ Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
 }
 
 Status Store::CheckpointIfDue() {
+  if (db_->file().sync_failed()) return OkStatus();
   if (db_->wal_pages() < (frozen_ ? kFrozenLogPages : checkpoint_at_)) return OkStatus();
   frozen_ = false;
   Status status = db_->Checkpoint(false).status();
@@ -132,7 +156,8 @@ StatusOr<std::optional<Store::Copy>> Store::BeginCopy() {
 }
 
 Status Store::ReadCopy(const Copy& copy, uint64_t offset, std::span<char> to) {
-  if (frozen_ && copy.id == copies_) return db_->ReadFile(offset, to);
+  if (frozen_ && copy.id == copies_)
+    return db_->ReadFile(offset, to) ? OkStatus() : DataLoss("the store's file cannot be read");
   return Aborted(
       "the backup was overtaken by an erasure, another backup, or too many changes; start it "
       "again");

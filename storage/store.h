@@ -71,6 +71,7 @@ class Reader {
 
  private:
   std::unique_ptr<Database> db_;
+  std::unique_ptr<Shortcut> shortcut_;
   Clock clock_;
 };
 
@@ -152,7 +153,9 @@ class Store {
   // With less free disk than this, whatever would add records is RESOURCE_EXHAUSTED.
   void set_min_free(uint64_t bytes) { min_free_ = bytes; }
 
-  // Runs `changes` in one transaction. If this returns OK they survive a power cut.
+  // Runs `changes` in one transaction. If this returns OK they survive a power cut. If it does not,
+  // they may still be found, all or none, when the store is next opened. After a failed sync it is
+  // UNAVAILABLE until then.
   Status Write(absl::FunctionRef<void(Writer&)> changes);
 
   // Keeps the log short. Call it after each Write, once its results have been passed on.

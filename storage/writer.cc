@@ -49,12 +49,12 @@ Status Writer::Advance(Scan& scan, RecordVisitor visit) {
 }
 
 Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
-  RETURN_IF_ERROR(GetCollection(db_, collection).status());
+  RETURN_IF_ERROR(Current(db_, appender_, collection).status());
   return SaveSchema(db_, collection, schema);
 }
 
 StatusOr<uint64_t> Writer::SchemaId(std::string_view collection) {
-  return LoadSchemaId(db_, collection);
+  return appender_.SchemaId(collection);
 }
 
 StatusOr<std::string> Writer::Schema(std::string_view collection) {

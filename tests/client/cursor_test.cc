@@ -150,4 +150,35 @@ TEST_CASE("Several shards commit together or not at all") {
   CHECK(ReadAll(client, "c", {.cursor = "k"}).numbers == Sequence(4, 10));
 }
 
+TEST_CASE("Each reader of a shuffled cursor is told what it missed until one commits") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  const Selection selection{.cursor = "t", .shuffle = 7};
+  const auto train = [&] {
+    Reader reader = VALUE(client.Read("c", selection));
+    const uint64_t missed = Drain(reader).missed;
+    REQUIRE_OK(reader.Commit());
+    return missed;
+  };
+  daemon.Fill("c", 0, 3);
+  CHECK(train() == 0);
+  daemon.Fill("c", 3, 10);
+  REQUIRE_OK(client.Erase("c", {.where = "n < 8"}));
+  CHECK(ReadAll(client, "c", selection).missed == 5);
+  CHECK(train() == 5);
+  CHECK(train() == 0);
+}
+
+TEST_CASE("The request that made a cursor after a token can be repeated until it commits") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 5);
+  const Selection selection{.after = ReadAll(client, "c").tokens[1], .cursor = "t"};
+  CHECK(ReadAll(client, "c", selection).numbers == Sequence(2, 5));
+  Reader again = VALUE(client.Read("c", selection));
+  CHECK(Drain(again).numbers == Sequence(2, 5));
+  REQUIRE_OK(again.Commit());
+  CHECK_ERROR(client.Read("c", selection), kInvalidArgument, "not from a read with cursor");
+}
+
 }  // namespace exampled

@@ -24,10 +24,10 @@ TestDaemon::~TestDaemon() {
   CHECK(outcome.status == 0);
 }
 
-void TestDaemon::Start() {
-  process_ = std::make_unique<Process>(
-      std::vector<std::string>{"exampled", "--config", scratch.Path("exampled.toml"), "--socket",
-                               socket(), "--state-dir", state_dir()});
+void TestDaemon::Start(std::vector<std::string> wrapper) {
+  wrapper.insert(wrapper.end(), {"exampled", "--config", scratch.Path("exampled.toml"), "--socket",
+                                 socket(), "--state-dir", state_dir()});
+  process_ = std::make_unique<Process>(wrapper);
   WaitUntil([this] { return !process_->Running() || Client::Connect({.socket = socket()}).ok(); });
   if (!process_->Running()) FAIL(std::exchange(process_, nullptr)->err());
 }
@@ -89,6 +89,11 @@ void TestDaemon::Fill(std::string_view collection, int64_t begin, int64_t end,
 int64_t TestDaemon::Memory(std::string_view field) const {
   const std::string status = ReadFile(fmt::format("/proc/{}/status", process_->pid()));
   return std::stol(status.substr(status.find(':', status.find(field)) + 1)) * 1024;
+}
+
+size_t TestDaemon::OpenDescriptors() const {
+  return std::distance(
+      std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", process_->pid())), {});
 }
 
 bool TestDaemon::StoreHolds(std::string_view bytes) const {

@@ -21,7 +21,8 @@ class TestDaemon {
   ~TestDaemon();
 
   // Returns once it is answering.
-  void Start();
+  // `wrapper` is a command that runs the daemon's, such as `env` or `prlimit`.
+  void Start(std::vector<std::string> wrapper = {});
   // With SIGKILL.
   void Kill();
   void Restart();
@@ -44,6 +45,7 @@ class TestDaemon {
 
   // A figure from the daemon's /proc/PID/status, such as "RssAnon", in bytes.
   int64_t Memory(std::string_view field) const;
+  size_t OpenDescriptors() const;
   // Whether any file of the store holds these bytes.
   bool StoreHolds(std::string_view bytes) const;
   // Makes the daemon's writes past this offset in any file fail, as on a full disk.

@@ -1,5 +1,7 @@
 #include "tests/support/raw_client.h"
 
+#include <sys/socket.h>
+
 #include <google/protobuf/text_format.h>
 
 #include "proto/frames.h"
@@ -23,6 +25,13 @@ wire::Request RawClient::Parse(const std::string& text) {
 void RawClient::Send(const wire::Request& request) { SendBytes(EncodeFrame(request)); }
 
 void RawClient::SendBytes(std::string_view bytes) { socket_.Send(bytes).IgnoreError(); }
+
+std::optional<size_t> RawClient::Offer(std::string_view bytes) {
+  const ssize_t sent =
+      ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (sent < 0 && errno != EAGAIN) return std::nullopt;
+  return std::max<ssize_t>(sent, 0);
+}
 
 wire::Reply RawClient::Receive() {
   const std::optional<ipc::Frame> frame = VALUE(socket_.Receive(ipc::After(60s)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,9 @@ class RawClient {
   void Send(const wire::Request& request);
   void Send(const std::string& text) { Send(Parse(text)); }
   void SendBytes(std::string_view bytes);
+
+  // Returns how many the socket took without waiting; nothing once the daemon has closed it.
+  std::optional<size_t> Offer(std::string_view bytes);
 
   wire::Reply Receive();
   // Whether the daemon closes the connection without another reply.

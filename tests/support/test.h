@@ -13,6 +13,12 @@ namespace exampled {
 
 using Catch::Matchers::Contains;
 
+// Whether scripts/torture has asked for the full sizes.
+bool FullSize();
+
+// Prints how much a test has tried.
+void ReportCount(size_t count, std::string_view what);
+
 inline const Status& StatusOf(const Status& status) { return status; }
 template <typename T>
 const Status& StatusOf(const StatusOr<T>& result) {

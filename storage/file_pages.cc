@@ -1,0 +1,91 @@
+#include "storage/file_pages.h"
+
+#include <algorithm>
+
+#include "proto/bytes.h"
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr char kTableInner = 0x05;
+constexpr char kTableLeaf = 0x0d;
+constexpr size_t kCellCountOffset = 3;
+constexpr size_t kLeafHeaderBytes = 8;
+constexpr size_t kInnerHeaderBytes = 12;
+constexpr size_t kLinkBytes = sizeof(uint32_t);
+// Of a chunk's row: its own size, the id's NULL, and the blob's type.
+constexpr size_t kRowHeaderBytes = 5;
+constexpr size_t kLargestRow = 256 << 10;
+// Every so many pages, from page 2 on, one is a map of the pages after it.
+constexpr uint32_t kMapEvery = kUsableBytes / 5 + 1;
+
+uint16_t Load16(std::string_view page, size_t at) {
+  return __builtin_bswap16(Load<uint16_t>(&page[at]));
+}
+
+uint32_t Load32(std::string_view page, size_t at) {
+  return at + kLinkBytes <= page.size() ? LinkOf(&page[at]) : 0;
+}
+
+uint64_t TakeVarint(std::string_view page, size_t& at) {
+  uint64_t value = 0;
+  for (int i = 0; i < 9 && at < page.size(); ++i) {
+    const auto byte = static_cast<uint8_t>(page[at++]);
+    value = i == 8 ? value << 8 | byte : value << 7 | (byte & 0x7f);
+    if (byte < 0x80) break;
+  }
+  return value;
+}
+
+}  // namespace
+
+bool ReadPage(Database& db, uint32_t number, std::string& page) {
+  page.assign(kPageBytes, 0);
+  return number != 0 && db.ReadFile(uint64_t{number - 1} * kPageBytes, page);
+}
+
+std::vector<Cell> CellsOf(std::string_view page) {
+  std::vector<Cell> cells;
+  if (page[0] != kTableLeaf) return cells;
+  const size_t count = std::min<size_t>(Load16(page, kCellCountOffset), kPageBytes / kLocalBytes);
+  for (size_t i = 0; i < count; ++i) {
+    size_t at = Load16(page, kLeafHeaderBytes + 2 * i);
+    const uint64_t size = TakeVarint(page, at) - kRowHeaderBytes;
+    const auto key = static_cast<int64_t>(TakeVarint(page, at));
+    at += kRowHeaderBytes;
+    if (size <= kLocalBytes || size > kLargestRow || at + kLocalBytes > page.size()) continue;
+    const size_t pages = (size - kLocalBytes + kOverflowBytes - 1) / kOverflowBytes;
+    cells.push_back({key, page.substr(at, kLocalBytes), static_cast<uint32_t>(pages),
+                     Load32(page, at + kLocalBytes)});
+  }
+  return cells;
+}
+
+Children ChildrenFor(std::string_view page, int64_t key) {
+  const size_t count = Load16(page, kCellCountOffset);
+  if (page[0] != kTableInner || kInnerHeaderBytes + 2 * count > page.size()) return {};
+  // A cell is a child, and a key that none of the child's is above. The last child has no cell.
+  const auto cell = [&](size_t i) -> size_t {
+    return i < count ? Load16(page, kInnerHeaderBytes + 2 * i) : kInnerHeaderBytes - kLinkBytes;
+  };
+  size_t low = 0;
+  for (size_t high = count; low < high;) {
+    const size_t middle = (low + high) / 2;
+    size_t at = cell(middle) + kLinkBytes;
+    if (static_cast<int64_t>(TakeVarint(page, at)) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return {Load32(page, cell(low)), low == 0 ? 0 : Load32(page, cell(low - 1))};
+}
+
+uint32_t LinkOf(const char* page) { return __builtin_bswap32(Load<uint32_t>(page)); }
+
+uint32_t PageAfter(uint32_t number) { return number + ((number - 1) % kMapEvery == 0 ? 2 : 1); }
+
+uint64_t OverflowOffset(uint32_t number) { return uint64_t{number - 1} * kPageBytes + kLinkBytes; }
+
+}  // namespace exampled::storage

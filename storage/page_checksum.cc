@@ -1,0 +1,47 @@
+#include "storage/page_checksum.h"
+
+#include <bit>
+
+#include "proto/bytes.h"
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// An overflow page starts with a big-endian page number, and a B-tree page with its type.
+bool IsOverflow(std::span<const char> page) { return page[0] == 0; }
+
+uint32_t Expected(std::span<const char> page, int64_t offset) {
+  return Crc32c({page.data(), kUsableBytes}, static_cast<uint32_t>(offset / kPageBytes));
+}
+
+uint32_t Stamp(std::span<const char> page) { return Load<uint32_t>(&page[kUsableBytes]); }
+
+}  // namespace
+
+void StampPage(std::span<char> page, int64_t offset) {
+  Put(IsOverflow(page) ? 0 : Expected(page, offset), &page[kUsableBytes]);
+}
+
+bool UnstampPage(std::span<char> page, int64_t offset) {
+  if (!IsOverflow(page) && Stamp(page) != 0 && Stamp(page) != Expected(page, offset)) return false;
+  Put(uint32_t{0}, &page[kUsableBytes]);
+  return true;
+}
+
+void MendPage(std::span<char> page, int64_t offset) {
+  constexpr uint32_t kPolynomial = 0x82f63b78;
+  if (Stamp(page) == 0) return;
+  const uint32_t difference = Stamp(page) ^ Expected(page, offset);
+  if (std::has_single_bit(difference)) return StampPage(page, offset);
+  // Each bit changes the CRC in a way of its own: by one more step of the register than the next.
+  uint32_t change = 1;
+  for (size_t bit = kUsableBytes * 8; bit-- > 0 && difference != 0;) {
+    change = change >> 1 ^ ((change & 1) != 0 ? kPolynomial : 0);
+    if (change != difference) continue;
+    page[bit / 8] = static_cast<char>(page[bit / 8] ^ 1 << bit % 8);
+    return;
+  }
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,161 @@
+#include "storage/shortcut.h"
+
+#include <cstring>
+
+#include "storage/file_pages.h"
+
+namespace exampled::storage {
+namespace {
+
+// Directories that are remembered: those of about 300 MB of 1 KB records.
+constexpr size_t kMostChunkBytes = 2 << 20;
+constexpr size_t kChunkOverhead = 128;
+constexpr int kMostLevels = 8;
+// The most that SQLite's file layer reads at once.
+constexpr size_t kMostPages = (128 << 10) / kPageBytes - 1;
+
+constexpr size_t kLinkBytes = sizeof(uint32_t);
+
+}  // namespace
+
+void Shortcut::Begin(const Collection& collection, bool in_order) {
+  collection_ = collection.id;
+  salt_ = collection.salt;
+  in_order_ = in_order;
+  horizon_ = collection.next;
+  inner_.clear();
+  current_ = nullptr;
+  if (root_ != 0) return;
+  root_ = db_.Number(0, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks'").value_or(0);
+}
+
+bool Shortcut::Read(uint64_t position, Record& record) {
+  if (position >= horizon_) return false;
+  const int64_t key = Key(collection_, position);
+  Located* chunk = Find(key);
+  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  Search(key);
+  chunk = Find(key);
+  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  horizon_ = position;
+  return false;
+}
+
+Shortcut::Located* Shortcut::Find(int64_t key) {
+  if (current_ != nullptr && current_->directory.Holds(key)) return current_;
+  loaded_ = {};
+  // They are kept under their last keys.
+  const auto found = chunks_.lower_bound(key);
+  const bool holds = found != chunks_.end() && found->second.directory.Holds(key);
+  return current_ = holds ? &found->second : nullptr;
+}
+
+void Shortcut::Search(int64_t key) {
+  current_ = nullptr;
+  if (chunk_bytes_ > kMostChunkBytes) {
+    chunks_.clear();
+    chunk_bytes_ = 0;
+  }
+  // A chunk's key is that of its first record, so it may be the last of the leaf before.
+  uint32_t before = 0;
+  if (!NoteLeaf(root_, key, before)) NoteLeaf(before, key, before);
+}
+
+// Goes down from `page`. Returns whether the leaf there has a chunk at or before `key`, and sets
+// `before` to the nearest subtree that was passed on the left.
+bool Shortcut::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
+  std::string read;
+  for (int level = 0; level < kMostLevels; ++level) {
+    const auto known = inner_.find(page);
+    if (known == inner_.end() && !ReadPage(db_, page, read)) return false;
+    const Children children = ChildrenFor(known != inner_.end() ? known->second : read, key);
+    if (children.at == 0) break;
+    if (known == inner_.end()) inner_.emplace(page, std::move(read));
+    if (children.before != 0) before = children.before;
+    page = children.at;
+  }
+  const std::vector<Cell> cells = read.empty() ? std::vector<Cell>() : CellsOf(read);
+  for (const Cell& cell : cells) {
+    std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
+    if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
+        cell.overflow_pages > kMostPages ||
+        directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
+      continue;
+    }
+    std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
+    for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
+    const int64_t last = directory->end_key() - 1;
+    // The same chunk, as it was when it was shorter.
+    chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
+    chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
+    chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
+  }
+  return !cells.empty() && cells.front().key <= key;
+}
+
+bool Shortcut::ReadFrom(Located& chunk, int64_t key, Record& record) {
+  const Range place = chunk.directory.PlaceOf(key);
+  const auto parse = [&] {
+    return ParseFrame(key, salt_, {loaded_at_ + place.begin - loaded_.begin, place.size()}, record);
+  };
+  if (place.size() == 0) return false;
+  if (loaded_.begin <= place.begin && place.end <= loaded_.end) return parse();
+  if (in_order_ ? LoadPages(chunk, place.begin / kOverflowBytes) : LoadFrame(chunk, place)) {
+    if (parse()) return true;
+  }
+  return LoadPages(chunk, 0) && parse();
+}
+
+// Trusts `chunk.pages`.
+bool Shortcut::LoadFrame(const Located& chunk, Range place) {
+  const size_t first = place.begin / kOverflowBytes;
+  const size_t last = (place.end - 1) / kOverflowBytes;
+  if (chunk.pages[last] - chunk.pages[first] != last - first) return false;
+  constexpr size_t kSeam = kPageBytes - kOverflowBytes;
+  const size_t size = place.size() + (last - first) * kSeam;
+  if (buffer_.size() < size) buffer_.resize(size);
+  loaded_ = {};
+  const size_t skipped = place.begin % kOverflowBytes;
+  if (!db_.ReadFile(OverflowOffset(chunk.pages[first]) + skipped, {buffer_.data(), size}))
+    return false;
+  for (size_t to = kOverflowBytes - skipped, from = to + kSeam; to < place.size();
+       to += kOverflowBytes, from += kPageBytes) {
+    std::memmove(&buffer_[to], &buffer_[from], std::min(kOverflowBytes, place.size() - to));
+  }
+  loaded_ = place;
+  loaded_at_ = buffer_.data();
+  return true;
+}
+
+// Loads the chunk from its page number `first` on, following the links and correcting the guesses.
+bool Shortcut::LoadPages(Located& chunk, size_t first) {
+  std::vector<uint32_t>& pages = chunk.pages;
+  if (buffer_.size() < pages.size() * kPageBytes) buffer_.resize(pages.size() * kPageBytes);
+  loaded_ = {};
+  char* const start = buffer_.data() + kLinkBytes;
+  for (size_t i = first, read_until = first; i < pages.size(); ++i) {
+    char* const page = &buffer_[(i - first) * kPageBytes];
+    if (i == read_until) {
+      while (read_until < pages.size() && pages[read_until] - pages[i] == read_until - i)
+        ++read_until;
+      const uint64_t offset = OverflowOffset(pages[i]) - kLinkBytes;
+      // A guess may lead past the end of the file, so only the page itself has to be there.
+      if (!db_.ReadFile(offset, {page, (read_until - i) * kPageBytes})) {
+        read_until = i + 1;
+        if (!db_.ReadFile(offset, {page, kPageBytes})) return false;
+      }
+    }
+    if (i + 1 < pages.size() && LinkOf(page) != pages[i + 1]) {
+      pages[i + 1] = LinkOf(page);
+      for (size_t j = i + 2; j < pages.size(); ++j) pages[j] = PageAfter(pages[j - 1]);
+      read_until = i + 1;
+    }
+    if (i != first)
+      std::memmove(start + (i - first) * kOverflowBytes, page + kLinkBytes, kOverflowBytes);
+  }
+  loaded_ = {first * kOverflowBytes, pages.size() * kOverflowBytes};
+  loaded_at_ = start;
+  return true;
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,108 @@
+#include "storage/store_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <sqlite3.h>
+
+#include "proto/bytes.h"
+#include "storage/format.h"
+#include "storage/page_checksum.h"
+
+namespace exampled::storage {
+namespace {
+
+// Joined writes end at multiples of this, which lets the kernel cache them in large pieces.
+// SQLite's own file layer takes less than 128 KiB at once.
+constexpr int64_t kJoinBytes = 64 << 10;
+
+// Where SQLite's formats keep these.
+constexpr size_t kReservedBytesOffset = 20;
+constexpr size_t kApplicationIdOffset = 68;
+constexpr size_t kFrameHeaderBytes = 24;
+constexpr size_t kFrameCommitOffset = 4;
+
+}  // namespace
+
+StoreFile::StoreFile(sqlite3_file* real, StoreFile* database)
+    : real_(real), database_(database != nullptr ? *database : *this) {}
+
+bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
+  if (is_log()) return false;
+  // By either sign, so that one flipped bit cannot turn the checksums off.
+  if (offset == 0 && bytes.size() >= kApplicationIdOffset + sizeof(uint32_t)) {
+    is_store_ |= bytes[kReservedBytesOffset] == kPageBytes - kUsableBytes ||
+                 __builtin_bswap32(Load<uint32_t>(&bytes[kApplicationIdOffset])) == kApplicationId;
+  }
+  return is_store_ && bytes.size() == kPageBytes && offset % kPageBytes == 0;
+}
+
+int StoreFile::ReadUnchecked(std::span<char> to, int64_t offset) {
+  if (const int code = Flush(); code != SQLITE_OK) return code;
+  return real_->pMethods->xRead(real_, to.data(), static_cast<int>(to.size()), offset);
+}
+
+int StoreFile::Read(std::span<char> to, int64_t offset) {
+  int code = SQLITE_OK;
+  if (offset + to.size() <= first_page_.size()) {
+    first_page_.copy(to.data(), to.size(), offset);
+  } else {
+    code = ReadUnchecked(to, offset);
+  }
+  if (!IsPage(to, offset)) return code;
+  // SQLite would go on with the zeros that stand for the missing part of a page.
+  if (code == SQLITE_IOERR_SHORT_READ && to[0] != 0) return SQLITE_IOERR_DATA;
+  if (code != SQLITE_OK) return code;
+  if (on_damage_ != OnDamage::kReport) MendPage(to, offset);
+  return UnstampPage(to, offset) || on_damage_ == OnDamage::kAccept ? SQLITE_OK : SQLITE_IOERR_DATA;
+}
+
+int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
+  if (sync_failed()) return SQLITE_IOERR_FSYNC;
+  if (offset != held_at_ + std::ssize(held_)) {
+    if (const int code = Flush(); code != SQLITE_OK) return code;
+    held_at_ = offset;
+  }
+  held_.append(bytes.data(), bytes.size());
+  if (IsPage(bytes, offset)) StampPage(std::span(held_).last(kPageBytes), offset);
+
+  // Readers are shown a commit as soon as its last page has been written.
+  const bool is_commit =
+      std::exchange(commit_follows_, is_log() && bytes.size() == kFrameHeaderBytes &&
+                                         Load<uint32_t>(&bytes[kFrameCommitOffset]) != 0);
+  if (is_log() ? is_commit : !sync_follows_) return Flush();
+  const int64_t to_boundary = kJoinBytes - held_at_ % kJoinBytes;
+  return std::ssize(held_) >= to_boundary ? Flush(to_boundary) : SQLITE_OK;
+}
+
+int StoreFile::Flush(size_t most) {
+  const size_t size = std::min(most, held_.size());
+  if (size == 0) return SQLITE_OK;
+  const int code = real_->pMethods->xWrite(real_, held_.data(), static_cast<int>(size), held_at_);
+  held_at_ += static_cast<int64_t>(size);
+  held_.erase(0, code == SQLITE_OK ? size : held_.size());
+  return code;
+}
+
+int StoreFile::Truncate(int64_t size) {
+  if (sync_failed()) return SQLITE_IOERR_FSYNC;
+  if (const int code = Flush(); code != SQLITE_OK) return code;
+  const int code = real_->pMethods->xTruncate(real_, size);
+  // A log is emptied to be rid of erased records, which a power cut must not bring back.
+  return code == SQLITE_OK && is_log() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;
+}
+
+int StoreFile::Sync(int flags) {
+  if (sync_failed()) return SQLITE_IOERR_FSYNC;
+  if (const int code = Flush(); code != SQLITE_OK) return code;
+  const int code = real_->pMethods->xSync(real_, flags);
+  database_.sync_failed_ = code != SQLITE_OK;
+  return code;
+}
+
+int StoreFile::Size(long long& size) {
+  if (const int code = Flush(); code != SQLITE_OK) return code;
+  return real_->pMethods->xFileSize(real_, &size);
+}
+
+}  // namespace exampled::storage

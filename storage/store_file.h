@@ -1,0 +1,66 @@
+// What happens between SQLite and the store's two files:
+//
+// - Pages of the database get a checksum on their way out, which is verified on their way in.
+// - Neighbouring writes are joined. SQLite makes one for each page, and two in the log.
+// - After a sync has failed, every write does. The kernel may have dropped what it could not write,
+//   so a later sync that succeeds would prove nothing.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+struct sqlite3_file;
+
+namespace exampled::storage {
+
+// One connection's handle on one file. Functions that return an int give SQLite's result codes.
+class StoreFile {
+ public:
+  // `real` is open already, and outlives this. `database` is null, unless this is its log.
+  StoreFile(sqlite3_file* real, StoreFile* database);
+
+  int Read(std::span<char> to, int64_t offset);
+  int Write(std::span<const char> bytes, int64_t offset);
+  int Truncate(int64_t size);
+  int Sync(int flags);
+  int Size(long long& size);
+
+  // As the bytes are in the file, damaged or not.
+  int ReadUnchecked(std::span<char> to, int64_t offset);
+
+  // Writes to the database may be held back only where a sync is sure to follow them: SQLite
+  // counts the pages of an incomplete checkpoint as written without one.
+  void set_sync_follows(bool follows) { sync_follows_ = follows; }
+  // What to do about a page that fails its checksum.
+  enum class OnDamage {
+    kReport,
+    kMend,    // If one bit is wrong; report it otherwise.
+    kAccept,  // After mending it, if that is possible.
+  };
+  void set_on_damage(OnDamage on_damage) { on_damage_ = on_damage; }
+  // To be read in place of the file's first page.
+  void set_first_page(std::string page) { first_page_ = std::move(page); }
+
+  bool sync_failed() const { return database_.sync_failed_; }
+
+ private:
+  bool is_log() const { return &database_ != this; }
+  // Whether these bytes are a page of a store. Notes what the file's header says about that.
+  bool IsPage(std::span<const char> bytes, int64_t offset);
+  // Writes out what is held back, or its first `most` bytes. After an error nothing is held.
+  int Flush(size_t most = SIZE_MAX);
+
+  sqlite3_file* real_;
+  StoreFile& database_;
+  std::string held_;
+  int64_t held_at_ = 0;
+  std::string first_page_;
+  OnDamage on_damage_ = OnDamage::kReport;
+  bool is_store_ = false;
+  bool sync_follows_ = false;
+  bool commit_follows_ = false;
+  bool sync_failed_ = false;
+};
+
+}  // namespace exampled::storage

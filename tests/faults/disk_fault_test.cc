@@ -1,0 +1,138 @@
+#include <optional>
+
+#include "tests/faults/power_cuts.h"
+#include "tests/faults/workload.h"
+#include "tests/support/files.h"
+#include "tests/support/test.h"
+
+namespace exampled::storage {
+namespace {
+
+using Call = Disk::Call;
+using Fate = Disk::Fate;
+using Names = std::vector<std::string>;
+
+// One run of the workload, in which one call fails.
+class Run {
+ public:
+  Run(Call failing, Fate fate, size_t number) : failing_(failing), disk_(scratch_.path()) {
+    disk_.before = [=, this, calls = size_t{0}](Call call) mutable {
+      if (call != failing || ++calls != number) return Fate::kDone;
+      fired_ = fresh_ = true;
+      return fate;
+    };
+  }
+
+  // False if the workload makes fewer calls.
+  bool Go() {
+    Reopen();
+    for (; done_ < Workload().size(); ++done_) {
+      INFO(Workload()[done_].name);
+      const Status status = Workload()[done_].run(*open_);
+      // Only the fault may make a step fail, and only once.
+      REQUIRE_OK(fresh_ ? OkStatus() : status);
+      if (!status.ok()) Recover();
+      if (failing_ == Call::kRead && !fired_) LookThroughFault();
+      if (std::exchange(fresh_, false)) CheckDurable(done_ + 1);
+    }
+    const bool fired = fired_;
+    if (fired) CHECK(Differences(open_->Look(), ExpectedFacts().back()) == Names());
+    if (fired) CHECK(VALUE(open_->Problems()) == Names());
+    open_.reset();
+    CheckDurable(done_);
+    return fired_;
+  }
+
+ private:
+  void Reopen() {
+    open_.reset();
+    StatusOr<OpenStore> open = OpenStore::Open(scratch_.path());
+    // A failed sync may also leave it open for reading only.
+    if (fresh_ && (!open.ok() || failing_ == Call::kSync)) {
+      open = Internal("closed");
+      open = OpenStore::Open(scratch_.path());
+    }
+    open_ = VALUE(std::move(open));
+    fresh_ = false;
+  }
+
+  void Recover() {
+    const Names changed = Differences(open_->Look(), ExpectedFacts()[done_]);
+    if (failing_ == Call::kSync) {
+      // Reads go on, and anything that takes a writing transaction does not.
+      CHECK(changed == Names{"positions"});
+      CHECK_ERROR(open_->store->Write([](Writer& writer) { writer.Create("new").IgnoreError(); }),
+                  kUnavailable, "failed to sync");
+      power_.Cut(disk_, done_, true);
+      fresh_ = false;
+      Reopen();
+    } else {
+      CHECK(changed == Names());
+    }
+    REQUIRE_OK(Workload()[done_].run(*open_));
+    fresh_ = true;
+  }
+
+  // A read that the fault hits gives an error or the right answer.
+  void LookThroughFault() {
+    const Facts& expected = ExpectedFacts()[done_ + 1];
+    const Facts facts = open_->Look();
+    size_t errors = 0;
+    for (const auto& [name, value] : facts) {
+      if (value.starts_with("error")) {
+        ++errors;
+      } else if (!expected.contains(name) || expected.at(name) != value) {
+        FAIL(name << " is wrong");
+      }
+    }
+    if (errors > (fired_ ? 1 : 0) || (errors == 0 && facts.size() != expected.size()))
+      FAIL(errors << " errors, and " << facts.size() << " facts");
+  }
+
+  void CheckDurable(size_t done) {
+    power_.Cut(disk_, done, false);
+    CHECK(power_.findings == Names());
+  }
+
+  const Call failing_;
+  const Scratch scratch_;
+  Disk disk_;
+  PowerCuts power_;
+  std::optional<OpenStore> open_;
+  size_t done_ = 0;
+  bool fired_ = false;
+  // Whether the fault has come in the current step.
+  bool fresh_ = false;
+};
+
+// Every one at full size, and otherwise one in `stride`.
+size_t FailEach(Call call, Fate fate, size_t stride) {
+  ExpectedFacts();
+  size_t runs = 0;
+  for (size_t number = 1;; number += FullSize() ? 1 : stride, ++runs) {
+    CAPTURE(number);
+    if (!Run(call, fate, number).Go()) break;
+  }
+  CHECK(runs > 15);
+  return runs;
+}
+
+}  // namespace
+
+TEST_CASE("Whichever write fails nothing false is acknowledged and the store goes on") {
+  ReportCount(FailEach(Call::kWrite, Fate::kFails, 3), "failed writes");
+}
+
+TEST_CASE("Whichever write finds the disk full the store goes on once there is room") {
+  ReportCount(FailEach(Call::kWrite, Fate::kFull, 5), "writes to a full disk");
+}
+
+TEST_CASE("Whichever sync fails writes stop until the store is reopened and reads go on") {
+  ReportCount(FailEach(Call::kSync, Fate::kFails, 1), "failed syncs");
+}
+
+TEST_CASE("Whichever read fails no answer is wrong and the store goes on") {
+  ReportCount(FailEach(Call::kRead, Fate::kFails, 31), "failed reads");
+}
+
+}  // namespace exampled::storage
