@@ -18,6 +18,8 @@ class Batcher {
                                             Schema schema);
   // Refuses what is sure to make batches too large.
   static Status CheckTensorSize(const wire::Read& read, const Schema& schema);
+  // About how much memory it takes to read by this schema, before any rows.
+  static size_t SchemaBytes(const Schema& schema);
   virtual ~Batcher() = default;
 
   // One turn's work, which completes at most `credit` batches. After an error, the records before
@@ -30,6 +32,9 @@ class Batcher {
     uint64_t records = 0;
   };
   virtual Output Take() = 0;
+
+  // The memory that it keeps between turns.
+  virtual size_t held() const = 0;
 
   // Forgets the batch being filled, whose records may have been erased, and reads them again.
   void Rewind();

@@ -23,7 +23,12 @@ void Call::Send(wire::Reply reply) {
   SendFrames(EncodeFrame(reply));
 }
 
-void Call::SendFrames(std::string frames) { session_.connection_->Send(std::move(frames)); }
+void Call::SendFrames(std::string frames) { session_.Send(std::move(frames)); }
+
+void Call::Hold(size_t bytes) {
+  session_.call_bytes_ += bytes - std::exchange(held_, bytes);
+  session_.Account();
+}
 
 void Call::SendNotices(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) {

@@ -47,6 +47,9 @@ class Call {
   void SendFrames(std::string frames);
   void SendNotices(const std::vector<std::string>& texts);
 
+  // Says how much memory its handler now keeps between waits, for the MemoryBudget.
+  void Hold(size_t bytes);
+
   // Whether the client has taken most of what it was sent.
   bool has_room() const;
 
@@ -72,6 +75,7 @@ class Call {
   Session& session_;
   Incoming incoming_;
   wire::Reply reply_;
+  size_t held_ = 0;
   Status cancelled_;
   std::coroutine_handle<> waiter_;
 };

@@ -55,7 +55,8 @@ Task FindSchema(Call& call, std::optional<Schema>& schema) {
   co_return co_await call.Read([&](storage::Reader& reader) -> Status {
     std::string bytes = read.tensors().schema();
     if (bytes.empty()) {
-      RETURN_IF_ERROR(reader.Plan(read.collection(), wire::Selection(), 0).status());
+      ASSIGN_OR_RETURN(const bool exists, reader.Exists(read.collection()));
+      if (!exists) return NotFound("there is no collection {}", Quote(read.collection()));
       ASSIGN_OR_RETURN(bytes, reader.Schema(read.collection()));
     }
     if (bytes.empty()) {
@@ -119,7 +120,10 @@ Task HandleRead(Call& call) {
   }
   // Before the cursor is opened, so that a read which cannot start fences nobody out.
   std::optional<Schema> schema;
-  if (read.has_tensors()) CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
+  if (read.has_tensors()) {
+    CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
+    call.Hold(Batcher::SchemaBytes(*schema));
+  }
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(call, source));
   wire::Reply opened = Opened(read, source.scan());
@@ -135,6 +139,7 @@ Task HandleRead(Call& call) {
   const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
                               : Batcher::OfRecords(call.request(), source);
   uint64_t erasures = call.service().erasures;
+  call.Hold(batcher->held());
   while (!batcher->limit_reached() && !source.scan().finished()) {
     if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
@@ -147,6 +152,7 @@ Task HandleRead(Call& call) {
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
     if (output.records != 0) call.service().events->Note({.records_streamed = output.records});
+    call.Hold(batcher->held());
     call.SendFrames(std::move(output.frames));
     call.SendNotices(source.TakeWarnings());
     CO_RETURN_IF_ERROR(status);

@@ -8,6 +8,9 @@
 namespace exampled::daemon {
 namespace {
 
+// Holds any one batch.
+constexpr size_t kTurnBytes = kReadBatchBytes + 2 * kMaxExampleBytes;
+
 constexpr uint32_t kProducerTokens = wire::RecordBatch::kProducerTokensFieldNumber;
 
 // Writes records straight into their frame.
@@ -32,6 +35,8 @@ class RecordBatcher : public Batcher {
     return taken;
   }
 
+  size_t held() const override { return output_.frames.capacity() + producer_tokens_.capacity(); }
+
  private:
   size_t DropBatch() override {
     output_.frames.resize(batch_start_);
@@ -45,7 +50,7 @@ class RecordBatcher : public Batcher {
     const storage::Scan& scan = source_.scan();
     if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
     // A backlog fills the whole turn, so its room is taken at once.
-    if (frames.size() > kMaxTokenBytes) frames.reserve(kReadBatchBytes + 2 * kMaxExampleBytes);
+    if (frames.size() > kMaxTokenBytes) frames.reserve(kTurnBytes);
     const bool own_token = scan.plain() && !record.producer_token.empty();
     if (!own_token) storage::Mint(scan.place, minted_);
     EncodeRecord({record.example, own_token ? record.producer_token : minted_}, frames);
@@ -61,7 +66,7 @@ class RecordBatcher : public Batcher {
     if (records_ < batch_records_ && batch_bytes < kReadBatchBytes && !limit_reached()) return true;
     FinishBatch();
     // Stops where another batch like this one would take the turn past its size.
-    return output_.batches < credit && frames.size() + batch_bytes <= kReadBatchBytes &&
+    return output_.batches < credit && frames.size() + batch_bytes <= kTurnBytes &&
            !limit_reached();
   }
 

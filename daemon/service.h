@@ -10,6 +10,7 @@
 
 #include "daemon/admission.h"
 #include "daemon/config.h"
+#include "daemon/memory_budget.h"
 #include "daemon/read_pool.h"
 #include "daemon/turnstile.h"
 #include "daemon/write_thread.h"
@@ -67,6 +68,7 @@ struct Service {
   Workers* workers = nullptr;
   Admission admission;
   Changes changes;
+  MemoryBudget memory;
   Turnstile describing;
   int64_t started_unix_ms = 0;
   // Goes up with each erasure or deletion, before it is answered. Reading threads look at it too.

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 constexpr size_t kMaxOpenCalls = 64;
 constexpr size_t kMaxRequestBytesHeld = 3 << 20;
 constexpr size_t kMaxUnsentBytes = 2 << 20;
+// In place of the second, while many connections are busy.
+constexpr size_t kTightRequestBytesHeld = 128 << 10;
 
 // Streams can wait for ever, so they are refused before they could use up kMaxOpenCalls.
 constexpr size_t kMaxStreams = 16;
@@ -24,6 +26,26 @@ constexpr size_t kMaxStreams = 16;
 constexpr auto kHelloPatience = 10s;
 // For a client to take its last replies.
 constexpr auto kGoodbyePatience = 2s;
+
+// The memory that a request takes until it is answered.
+size_t Cost(const Incoming& incoming) {
+  constexpr size_t kCoroutineBytes = 4096;
+  // Measuring a message is slow, and a small one makes no difference.
+  const bool is_large = incoming.request.ByteSizeLong() > 256;
+  return kCoroutineBytes + incoming.bytes() + (is_large ? incoming.request.SpaceUsedLong() : 0);
+}
+
+std::string ErrorFrame(uint64_t id, const Status& status) {
+  wire::Reply reply;
+  reply.set_id(id);
+  ToWire(status, *reply.mutable_error());
+  return EncodeFrame(reply);
+}
+
+void LogClosing(const ipc::Peer& peer, const Status& reason) {
+  LogSparingly(Severity::kWarning, fmt::format("closing the connection of process {} (uid {}): {}",
+                                               peer.pid, peer.uid, Message(reason)));
+}
 
 }  // namespace
 
@@ -33,7 +55,8 @@ Session::Session(Service& service, std::unique_ptr<ipc::Connection> connection, 
       connection_(std::move(connection)),
       peer_(std::move(peer)),
       on_end_(std::move(on_end)),
-      deadline_(service.loop) {}
+      deadline_(service.loop),
+      memory_(service.memory, peer_.uid, [this] { Evict(); }) {}
 
 Session::~Session() = default;
 
@@ -58,6 +81,7 @@ void Session::Reauthorize() {
 }
 
 void Session::OnFrame(ipc::Frame frame) {
+  memory_.NoteProgress();
   Incoming incoming{std::move(frame)};
   Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
   if (status.ok()) status = Accept(std::move(incoming));
@@ -65,12 +89,12 @@ void Session::OnFrame(ipc::Frame frame) {
 }
 
 void Session::OnBadFrame(const Status& problem) {
-  LogSparingly(Severity::kWarning, fmt::format("closing the connection of process {} (uid {}): {}",
-                                               peer_.pid, peer_.uid, Message(problem)));
+  LogClosing(peer_, problem);
   End(problem);
 }
 
 void Session::OnSent() {
+  memory_.NoteProgress();
   for (const auto& [id, call] : calls_) call->Wake();
   Settle();
 }
@@ -93,7 +117,8 @@ Status Session::Accept(Incoming incoming) {
   } else if (request.id() == 0 || open != calls_.end()) {
     return InvalidArgument("a request needs an id that is not 0 and not in use");
   } else if (request.has_read() && streams_ == kMaxStreams) {
-    SendError(request.id(), ResourceExhausted("a connection may have {} reads open", kMaxStreams));
+    Send(ErrorFrame(request.id(),
+                    ResourceExhausted("a connection may have {} reads open", kMaxStreams)));
   } else {
     Run(std::move(incoming));
   }
@@ -108,18 +133,20 @@ Status Session::Greet(const Incoming& incoming) {
   wire::Reply reply;
   reply.set_id(incoming.request.id());
   reply.mutable_hello()->set_version(std::min(version, kProtocolVersion));
-  connection_->Send(EncodeFrame(reply));
+  Send(EncodeFrame(reply));
   return OkStatus();
 }
 
 Detached Session::Run(Incoming incoming) {
   const uint64_t id = incoming.request.id();
   const size_t bytes = incoming.bytes();
+  const size_t cost = Cost(incoming);
   const size_t streams = incoming.request.has_read() ? 1 : 0;
   Call call(*this, std::move(incoming));
   calls_[id] = &call;
   request_bytes_ += bytes;
   streams_ += streams;
+  call_bytes_ += cost;
 
   const Status status = co_await Handle(call);
   if (!status.ok()) ToWire(status, *call.reply().mutable_error());
@@ -130,27 +157,38 @@ Detached Session::Run(Incoming incoming) {
 
   calls_.erase(id);
   request_bytes_ -= bytes;
+  call_bytes_ -= cost + call.held_;
   streams_ -= streams;
   Settle();
 }
 
-void Session::SendError(uint64_t id, const Status& status) {
-  wire::Reply reply;
-  reply.set_id(id);
-  ToWire(status, *reply.mutable_error());
-  connection_->Send(EncodeFrame(reply));
+void Session::Send(std::string frames) {
+  connection_->Send(std::move(frames));
+  Account();
+}
+
+void Session::Account() { memory_.Set(connection_->held() + call_bytes_); }
+
+void Session::Evict() {
+  const Status reason = Unavailable(
+      "the daemon is short of memory, and this connection has held its part for longest");
+  LogClosing(peer_, reason);
+  connection_->Close(ErrorFrame(0, reason));
+  Account();
 }
 
 void Session::Settle() {
+  Account();
+  const size_t most_held = service_.memory.tight() ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
   // With only streams open nothing would end by itself, and their credit must still come in.
-  const bool busy = calls_.size() >= kMaxOpenCalls ||
-                    (request_bytes_ >= kMaxRequestBytesHeld && calls_.size() > streams_);
+  const bool busy =
+      calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
   connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);
   if (ending_.ok() || !calls_.empty()) return;
   if (closed_) {
     if (on_end_) service_.loop.Soon(std::exchange(on_end_, nullptr));
   } else if (!std::exchange(said_goodbye_, true)) {
-    SendError(0, ending_);
+    Send(ErrorFrame(0, ending_));
     deadline_.Start(kGoodbyePatience, [this] { connection_->Close(); });
   } else if (connection_->unsent() == 0) {
     connection_->Close();

@@ -36,6 +36,7 @@ class Session : private ipc::Connection::Handler {
   friend class Call;
 
   void OnFrame(ipc::Frame frame) override;
+  void OnFrameBegun() override { Account(); }
   void OnBadFrame(const Status& problem) override;
   void OnSent() override;
   void OnClosed() override;
@@ -43,7 +44,9 @@ class Session : private ipc::Connection::Handler {
   Status Accept(Incoming incoming);
   Status Greet(const Incoming& incoming);
   Detached Run(Incoming incoming);
-  void SendError(uint64_t id, const Status& status);
+  void Send(std::string frames);
+  void Account();
+  void Evict();
   // Pauses, resumes, closes or ends, as the state now calls for.
   void Settle();
 
@@ -56,6 +59,9 @@ class Session : private ipc::Connection::Handler {
   Turnstile reading_;
   size_t streams_ = 0;
   size_t request_bytes_ = 0;
+  // What its calls hold, their requests included.
+  size_t call_bytes_ = 0;
+  MemoryBudget::Share memory_;
   bool greeted_ = false;
   Status ending_;
   bool said_goodbye_ = false;

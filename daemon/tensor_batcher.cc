@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <exampled/limits.h>
 
 #include "daemon/batcher.h"
@@ -26,6 +28,7 @@ class TensorBatcher : public Batcher {
   TensorBatcher(const wire::Request& request, FilteredScan& source, Schema schema)
       : Batcher(request, source),
         skip_invalid_(request.read().tensors().skip_invalid()),
+        schema_bytes_(SchemaBytes(schema)),
         parser_(std::move(schema)) {}
 
   Status Produce(storage::Reader& reader, uint64_t credit) override {
@@ -43,6 +46,9 @@ class TensorBatcher : public Batcher {
   }
 
   Output Take() override { return std::exchange(output_, {}); }
+
+  // The parser keeps its buffers, which grow by doubling.
+  size_t held() const override { return schema_bytes_ + 2 * most_bytes_; }
 
  private:
   size_t DropBatch() override {
@@ -63,7 +69,8 @@ class TensorBatcher : public Batcher {
                                  Quote(source_.scan().TokenOf(record)), Message(misfit));
       return false;
     }
-    if (parser_.bytes() > kMaxTensorBatchBytes) {
+    most_bytes_ = std::max(most_bytes_, parser_.bytes());
+    if (most_bytes_ > kMaxTensorBatchBytes) {
       refusal_ = TooLarge(parser_.rows());
       parser_.Clear();
       return false;
@@ -125,6 +132,8 @@ class TensorBatcher : public Batcher {
   }
 
   const bool skip_invalid_;
+  const size_t schema_bytes_;
+  size_t most_bytes_ = 0;
   TensorParser parser_;
   Status refusal_;
   // Of the batch being filled, as of its last record.
@@ -140,6 +149,12 @@ class TensorBatcher : public Batcher {
 std::unique_ptr<Batcher> Batcher::OfTensors(const wire::Request& request, FilteredScan& source,
                                             Schema schema) {
   return std::make_unique<TensorBatcher>(request, source, std::move(schema));
+}
+
+size_t Batcher::SchemaBytes(const Schema& schema) {
+  constexpr size_t kColumnBytes = 1024;
+  return schema.features.size() * kColumnBytes +
+         2 * (ToBinary(schema).size() + FixedRowBytes(schema));
 }
 
 Status Batcher::CheckTensorSize(const wire::Read& read, const Schema& schema) {

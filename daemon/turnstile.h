@@ -20,7 +20,7 @@ class Turnstile {
     Pass(const Pass&) = delete;
     ~Pass() {
       turnstile_.line_.erase(place_);
-      turnstile_.WakeFirst();
+      if (!turnstile_.line_.empty()) turnstile_.line_.front()();
     }
 
     bool first() const { return place_ == turnstile_.line_.begin(); }
@@ -29,10 +29,6 @@ class Turnstile {
     Turnstile& turnstile_;
     std::list<ipc::Callback>::iterator place_;
   };
-
-  void WakeFirst() const {
-    if (!line_.empty()) line_.front()();
-  }
 
  private:
   std::list<ipc::Callback> line_;

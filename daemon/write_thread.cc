@@ -7,10 +7,16 @@
 namespace exampled::daemon {
 namespace {
 
+using namespace std::chrono_literals;
+
 // A transaction takes no more work once it has this much, or has this many jobs: that bounds the
 // wait of its first.
 constexpr size_t kGroupBytes = 4 << 20;
 constexpr size_t kGroupJobs = 1024;
+
+// Clients that have just been answered tend to come straight back, and waiting this long for the
+// next of them is cheaper than a commit of its own. A lone client never waits.
+constexpr auto kLinger = 100us;
 
 }  // namespace
 
@@ -44,12 +50,18 @@ Task WriteThread::Maintain(StoreWork work) {
 Task WriteThread::Submit(Job& job) {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
-    queue_.Push(&job);
+    // Once the loop has read what there is, so that one wake-up serves for many jobs.
+    if (arrived_.empty()) {
+      loop_.Soon([this] { queue_.Push(std::exchange(arrived_, {})); });
+    }
+    arrived_.push_back(&job);
   });
   co_return job.result;
 }
 
 void WriteThread::Run() {
+  // How many jobs were under way at the end of the last commit.
+  size_t expected = 0;
   while (Job* const first = queue_.Pop()) {
     std::vector<Job*> group{first};
     if (first->maintain != nullptr) {
@@ -61,7 +73,8 @@ void WriteThread::Run() {
           job->result = (*job->write)(writer);
           bytes += job->bytes;
           if (bytes >= kGroupBytes || group.size() == kGroupJobs) return;
-          job = queue_.PopIf([](const Job& next) { return next.write != nullptr; });
+          job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
+                             group.size() < expected ? kLinger : 0us);
           if (job == nullptr) return;
         }
       });
@@ -71,6 +84,7 @@ void WriteThread::Run() {
         LogSparingly(Severity::kError, Message(committed));
       }
     }
+    expected = group.size() + queue_.size();
     loop_.Post([group = std::move(group)] {
       for (const Job* job : group) job->waiter.resume();
     });

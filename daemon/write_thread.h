@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thread>
+#include <vector>
 
 #include <absl/functional/function_ref.h>
 
@@ -35,6 +36,7 @@ class WriteThread {
 
   ipc::Loop& loop_;
   storage::Store& store_;
+  std::vector<Job*> arrived_;
   JobQueue<Job> queue_;
   std::thread thread_;
 };

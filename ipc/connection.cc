@@ -2,7 +2,9 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <tuple>
 
 #include <uv.h>
 
@@ -13,6 +15,8 @@ namespace {
 
 // Holds any request but a large append. Small, because idle connections have one too.
 constexpr size_t kBufferBytes = 4096;
+// Small replies are sent together, up to this size.
+constexpr size_t kJoinedBytes = 16 << 10;
 
 uv_stream_t* Stream(const Handle<uv_pipe_t>& pipe) {
   return reinterpret_cast<uv_stream_t*>(pipe.get());
@@ -62,36 +66,74 @@ StatusOr<Peer> Connection::peer() const {
 
 void Connection::Send(std::string bytes) {
   if (!pipe_ || bytes.empty()) return;
+  unsent_ += bytes.size();
+  // Later, so that the sender can first set another thread to making the next.
+  if (outbox_.empty()) loop_.Soon([this] { Flush(); });
+  if (!outbox_.empty() && outbox_.back().size() + bytes.size() <= kJoinedBytes) {
+    unsent_capacity_ -= outbox_.back().capacity();
+    outbox_.back() += bytes;
+  } else {
+    outbox_.push_back(std::move(bytes));
+  }
+  unsent_capacity_ += outbox_.back().capacity();
+}
+
+size_t Connection::TryWrite(std::string& bytes) {
+  const uv_buf_t buffer{bytes.data(), bytes.size()};
+  return std::max(uv_try_write(Stream(pipe_), &buffer, 1), 0);
+}
+
+void Connection::NoteSent(const std::string& bytes) {
+  unsent_ -= bytes.size();
+  unsent_capacity_ -= bytes.capacity();
+}
+
+void Connection::Flush() {
+  const size_t before = unsent_;
+  for (std::string& bytes : std::exchange(outbox_, {})) {
+    if (!pipe_) return;
+    const size_t taken = TryWrite(bytes);
+    taken == bytes.size() ? NoteSent(bytes) : Queue(std::move(bytes), taken);
+  }
+  if (pipe_ && unsent_ != before) handler_->OnSent();
+}
+
+void Connection::Queue(std::string bytes, size_t taken) {
   auto write = std::make_unique<Write>(Write{.bytes = std::move(bytes)});
   write->request.data = write.get();
   const auto on_written = [](uv_write_t* request, int code) {
     std::unique_ptr<Write> done(static_cast<Write*>(request->data));
     auto* self = static_cast<Connection*>(request->handle->data);
     if (self == nullptr) return;
-    self->unsent_ -= done->bytes.size();
+    self->NoteSent(done->bytes);
     done.reset();
     code == 0 ? self->handler_->OnSent() : self->Close();
   };
-  const uv_buf_t buffer{write->bytes.data(), write->bytes.size()};
-  if (uv_write(&write->request, Stream(pipe_), &buffer, 1, on_written) != 0) return Close();
-  unsent_ += write.release()->bytes.size();
+  const uv_buf_t rest{write->bytes.data() + taken, write->bytes.size() - taken};
+  if (uv_write(&write->request, Stream(pipe_), &rest, 1, on_written) != 0) return Close();
+  std::ignore = write.release();
 }
 
 void Connection::SetPaused(bool paused) {
   if (std::exchange(paused_, paused) != paused) Deliver();
 }
 
-void Connection::Close() {
+void Connection::Close(std::string last_words) {
   if (!pipe_) return;
+  if (unsent_ == 0 && !last_words.empty()) TryWrite(last_words);
   pipe_.reset();
-  unsent_ = 0;
+  decoder_.Abandon();
+  outbox_.clear();
+  unsent_ = unsent_capacity_ = 0;
   loop_.Soon([handler = handler_] { handler->OnClosed(); });
 }
 
 void Connection::Deliver() {
   if (std::exchange(delivering_, true)) return;
   while (pipe_ && !paused_) {
+    const bool had_begun = decoder_.held() != 0;
     StatusOr<std::optional<Frame>> frame = decoder_.Next();
+    if (!had_begun && decoder_.held() != 0) handler_->OnFrameBegun();
     if (!frame.ok()) {
       paused_ = true;
       handler_->OnBadFrame(frame.status());

@@ -30,6 +30,8 @@ class Connection {
    public:
     virtual ~Handler() = default;
     virtual void OnFrame(Frame frame) = 0;
+    // A frame has begun to arrive, and held() counts all of it.
+    virtual void OnFrameBegun() = 0;
     // No frame can follow this.
     virtual void OnBadFrame(const Status& problem) = 0;
     // unsent() has gone down.
@@ -48,17 +50,26 @@ class Connection {
   // libuv's queue has no bound: whoever sends must watch unsent(). Does nothing once closed.
   void Send(std::string bytes);
   size_t unsent() const { return unsent_; }
+  // The memory that frames take on their way in and out. 0 once closed.
+  size_t held() const { return decoder_.held() + unsent_capacity_; }
 
   // While paused it delivers no frame and reads no byte, so the peer comes to wait.
   void SetPaused(bool paused);
 
-  // Drops what is unsent.
-  void Close();
+  // Drops what is unsent. If there is nothing, first sends `last_words`, as far as the socket takes
+  // them.
+  void Close(std::string last_words = "");
 
  private:
   friend class Listener;
   struct Write;
 
+  void Flush();
+  // How many of the bytes the socket took: none while a write is queued.
+  size_t TryWrite(std::string& bytes);
+  void NoteSent(const std::string& bytes);
+  // Leaves what is after the first `taken` bytes to libuv.
+  void Queue(std::string bytes, size_t taken);
   void Deliver();
   void SetReading(bool reading);
 
@@ -66,7 +77,9 @@ class Connection {
   Handle<uv_pipe_s> pipe_;
   FrameDecoder decoder_;
   Handler* handler_ = nullptr;
+  std::vector<std::string> outbox_;
   size_t unsent_ = 0;
+  size_t unsent_capacity_ = 0;
   bool paused_ = false;
   bool reading_ = false;
   bool delivering_ = false;

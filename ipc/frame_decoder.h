@@ -38,6 +38,11 @@ class FrameDecoder {
   // Absent until a whole frame is there. An oversized frame fails before any of it is allocated.
   StatusOr<std::optional<Frame>> Next();
 
+  // The size of the frame that it is in the middle of.
+  size_t held() const { return partial_ ? partial_->bytes().size() : 0; }
+  // Frees that frame. Nothing may be received after this.
+  void Abandon() { partial_.reset(); }
+
  private:
   size_t max_frame_bytes_;
   Frame buffer_;

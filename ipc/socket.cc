@@ -115,14 +115,15 @@ Status Socket::Send(std::string_view bytes, Deadline deadline) {
 StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Bell* bell) {
   while (true) {
     if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
+    if (bool rang = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, bell, rang))
+      return std::nullopt;
     const std::span<char> room = decoder_.Room();
     const ssize_t received = ::recv(fd_.get(), room.data(), room.size(), MSG_DONTWAIT);
+    drained_ = received < std::ssize(room);
     if (received > 0) {
       decoder_.Received(received);
     } else if (received == 0 || (errno != EAGAIN && errno != EINTR)) {
       return Lost(received == 0 ? 0 : errno);
-    } else if (bool rang = false; !Wait(fd_.get(), POLLIN, deadline, bell, rang)) {
-      return std::nullopt;
     }
   }
 }
