@@ -16,11 +16,11 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / os.environ.get("EXAMPLED_BUILD_DIR", "build") / "bin"
 
 
-def _wait_until(condition):
+def _wait_until(condition, every=0.005):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.005)
+        time.sleep(every)
 
 
 class Daemon:
@@ -40,9 +40,21 @@ class Daemon:
     def pid(self):
         return self._process.pid
 
-    def start(self):
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def configure(self, config):
+        """For its next start."""
+        self._config.write_text(config)
+
+    def launch(self):
+        """Starts it without waiting until it answers."""
         with self._log.open("ab") as log:
             self._process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stderr=log)
+
+    def start(self):
+        self.launch()
         _wait_until(self._answers)
 
     def kill(self):
@@ -56,7 +68,7 @@ class Daemon:
         """Kills it with SIGKILL and starts it again, with new settings if any are given."""
         self.kill()
         if config is not None:
-            self._config.write_text(config)
+            self.configure(config)
         self.start()
 
     def restore(self, backup):
@@ -73,7 +85,7 @@ class Daemon:
         return done.stdout.decode()
 
     def _answers(self):
-        assert self._process.poll() is None, self._log.read_text()
+        assert self._process.poll() is None, self.log
         try:
             exampled.Client(self.socket).close()
         except exampled.UnavailableError:
@@ -83,7 +95,7 @@ class Daemon:
     def _end(self, how, expected_status):
         process, self._process = self._process, None
         process.send_signal(how)
-        assert process.wait(60) == expected_status, self._log.read_text()
+        assert process.wait(60) == expected_status, self.log
 
 
 @pytest.fixture(autouse=True)

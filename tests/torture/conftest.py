@@ -1,0 +1,40 @@
+"""The size of a torture test, and its report."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+# The tests here import the modules beside them.
+sys.path.insert(0, str(Path(__file__).parent))
+
+
+@pytest.fixture
+def size():
+    """Picks `brief`, or `full` under EXAMPLED_TORTURE=full; EXAMPLED_TORTURE_<name> overrides."""
+
+    def pick(name, *, brief, full):
+        default = full if os.environ.get("EXAMPLED_TORTURE") == "full" else brief
+        return int(os.environ.get(f"EXAMPLED_TORTURE_{name}", default))
+
+    return pick
+
+
+@pytest.fixture
+def seed(size):
+    """It fixes what each client chooses to do. How they interleave is up to the machine."""
+    chosen = size("SEED", brief=1, full=int.from_bytes(os.urandom(3), "big"))
+    print(f"EXAMPLED_TORTURE_SEED={chosen}")  # Shown with a failure.
+    return chosen
+
+
+@pytest.fixture
+def report(capsys):
+    """Prints past pytest's capture."""
+
+    def show(*lines):
+        with capsys.disabled():
+            print("", *lines, sep="\n")
+
+    return show

@@ -1,0 +1,87 @@
+"""Records that all differ, and the digests by which a history knows them."""
+
+import hashlib
+import re
+from array import array
+
+from exampled import MAX_EXAMPLE_BYTES, FixedLen, TrainingExampleRecord, encode_example
+from history import NEVER, Sent
+
+LABELS = range(5)
+SCHEMA = {
+    "n": FixedLen(int),
+    "label": FixedLen(int),
+    "user": FixedLen(bytes),
+    "data": FixedLen(bytes),
+}
+USER = re.compile(rb"<user [a-z-]+ \d+>")
+
+# Each run of records has users of its own, mixed, so that an erasure leaves scattered holes.
+_RUN = 64
+_USERS_IN_A_RUN = 4
+
+
+def digest(data, token=None):
+    hashed = hashlib.blake2b(data, digest_size=8)
+    hashed.update(token or b"")
+    return int.from_bytes(hashed.digest(), "little", signed=True)
+
+
+def digests(records):
+    """Of records that were read."""
+    return array("q", (digest(each.training_example, _producers_token(each)) for each in records))
+
+
+def digests_of_rows(batch):
+    """Of the examples that these tensors came from, which must have had no tokens."""
+    rows = zip(*(batch[key].tolist() for key in SCHEMA))
+    return array("q", (digest(encode_example(dict(zip(SCHEMA, row)))) for row in rows))
+
+
+def where(labels):
+    return labels and f"label in ({', '.join(map(str, labels))})"
+
+
+def _producers_token(record):
+    minted = record.resumption_token.startswith(b"ex1.")
+    return record.producer_token if minted else record.resumption_token
+
+
+class Maker:
+    """One writer's records."""
+
+    def __init__(self, name, random):
+        self._name, self._random = name, random
+        self._made = 0
+
+    def make(self, with_token):
+        """A record, and its entry for the history."""
+        n, random = self._made, self._random
+        self._made += 1
+        number = n // _RUN * _USERS_IN_A_RUN + random.randrange(_USERS_IN_A_RUN)
+        user, label = f"<user {self._name} {number}>".encode(), random.choice(LABELS)
+        # The user is in it twice, since the end of a page may cut one copy.
+        data = user + random.randbytes(self._data_size())
+        features = {"n": n, "label": label, "user": user, "data": data}
+        example = encode_example(features)
+        if (excess := len(example) - MAX_EXAMPLE_BYTES) > 0:
+            example = encode_example(features | {"data": data[:-excess]})
+        token = f"{self._name} {n}".encode() if with_token else None
+        sent = Sent(digest(example, token), len(example), label, user)
+        return TrainingExampleRecord(example, token), sent
+
+    def _data_size(self):
+        (largest,) = self._random.choices((200, 4_000, 60_000), weights=(86, 12, 2))
+        return self._random.randrange(largest)
+
+
+def finished_users(batches):
+    """Of one writer's newest acknowledged records, the users who will get no more."""
+    newest = []
+    for batch in reversed(batches):
+        if len(newest) >= 8 * _RUN:
+            break
+        if batch.acknowledged != NEVER:
+            newest += reversed(batch.records)
+    users = {each.user for each in newest[_RUN:]} - {each.user for each in newest[:_RUN]}
+    return sorted(users)
