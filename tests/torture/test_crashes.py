@@ -47,6 +47,7 @@ def set_scene(daemon, seed, killer):
     scene.cast(Producer, "capped-producer", 0.1, capped)
     scene.cast(PlainReader, "capped-laggard", 0.3, capped, stride=20, shard=(0, 2))
     scene.cast(Shuffler, "capped-shuffler", 0.3, capped, stride=100)
+    # Not shuffled: such a cursor tells only its first reader what a new range has passed over.
     scene.cast(Trainer, "capped-trainer", 0.5, capped)
 
     scene.cast(Producer, "aged-producer", 0.2, aged)
@@ -95,7 +96,7 @@ def tally(scene, readout):
 
 
 def test_every_promise_holds_through_kills_at_any_moment(daemon, size, seed, report, wait_until):
-    kills = size("KILLS", brief=40, full=1000)
+    kills = size("KILLS", brief=100, full=1000)
     killer, chance, counts = Killer(seed, wait_until), random.Random(f"{seed} chance"), Counter()
     daemon.stop()
     while (so_far := killer.kills.total()) < kills:
@@ -116,3 +117,5 @@ def test_every_promise_holds_through_kills_at_any_moment(daemon, size, seed, rep
         f"{counts['changes of shard count']:,} changes of shard count, "
         f"{counts['erasures']:,} erasures; no violation.",
     )
+    if kills >= KILLS_FOR_A_STORE:
+        assert counts["whole"] and counts["absent"], "the kills missed one side of the commit"
