@@ -59,25 +59,29 @@ def set_scene(daemon, seed, killer):
     return scene
 
 
-def untried(scene, killer):
-    """What has yet to happen for the run to mean something."""
-    counts = scene.stage.counts
-    done = (*TARGETS, "tensors", "records missed", "changes of shard count")
-    missing = [f"no {what}" for what in done if not counts[what]]
-    missing += [f"no kill amid {kind}" for kind in TARGETS if not killer.cut[kind]]
-    return missing + ([] if killer.kills["recovering"] else ["no kill amid recovery"])
+def untried(killer):
+    """The kinds of work that no kill has cut yet."""
+    missing = [kind for kind in TARGETS if not killer.cut[kind]]
+    return missing + ([] if killer.kills["recovering"] else ["recovery"])
+
+
+def await_counts(stage, *wanted):
+    stage.wait(lambda: all(stage.counts[what] for what in wanted))
 
 
 def kill_repeatedly(scene, killer, until, chance):
     """Goes on past `until` kills for as long as something is untried."""
-    while killer.kills.total() < until or untried(scene, killer):
-        assert killer.kills.total() < until + 300, untried(scene, killer)
+    # The killer learns from these how long each call takes.
+    await_counts(scene.stage, *TARGETS)
+    while killer.kills.total() < until or untried(killer):
+        assert killer.kills.total() < until + 300, f"no kill lands amid {untried(killer)}"
         killer.kill_at_work(scene.stage)
         if chance.random() < 0.05:
             scene.inspect_files()
         while chance.random() < 0.25:
             killer.kill_at_start(scene.daemon)
         scene.stage.revive()
+    await_counts(scene.stage, "tensors", "records missed", "changes of shard count")
 
 
 def tally(scene, readout):
