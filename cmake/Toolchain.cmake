@@ -16,6 +16,28 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+set(EXAMPLED_SANITIZE "" CACHE STRING "Sanitizers: address (with undefined behaviour) or thread")
+if(EXAMPLED_SANITIZE STREQUAL "address")
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # AddressSanitizer misses an index that leaves a view but not the buffer behind it.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+elseif(EXAMPLED_SANITIZE STREQUAL "thread")
+  set(sanitizers -fsanitize=thread)
+elseif(EXAMPLED_SANITIZE)
+  message(FATAL_ERROR "EXAMPLED_SANITIZE is '${EXAMPLED_SANITIZE}'; it can be address or thread")
+endif()
+if(EXAMPLED_SANITIZE)
+  add_compile_options(${sanitizers} -O1 -fno-omit-frame-pointer
+    $<IF:$<CXX_COMPILER_ID:Clang>,-gline-tables-only,-g1>)
+  add_link_options(${sanitizers})
+endif()
+
+# The options that let libFuzzer see into a parser. Programs without libFuzzer still link and run,
+# so one tree serves the tests and the fuzzers.
+if(EXAMPLED_SANITIZE STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set(EXAMPLED_FUZZ_COVERAGE -fsanitize=fuzzer-no-link)
+endif()
+
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 
 # GCC 12 reports missing initializers for every designated one, and overlaps in std::string's +.

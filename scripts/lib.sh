@@ -51,9 +51,17 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING "$@" >&2
 }
 
+# Configures build-address or build-thread, with those sanitizers, and makes it the folder in use.
+configure_sanitized() {
+  need_packages clang-14 libclang-rt-14-dev llvm-14
+  build_dir=build-$1
+  configure -DCMAKE_CXX_COMPILER=clang++-14 -DEXAMPLED_SANITIZE="$1" "${@:2}"
+  export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+}
+
 # Builds these targets, or all.
 build() {
-  cmake --build "$build_dir" --parallel "$(nproc)" ${1:+--target "$@"} >&2
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target "$@"} >&2
 }
 
 # Starts a daemon of the script's own, with its files in $scratch, and sets $daemon to its process id.
