@@ -30,7 +30,7 @@ Status TooMany() {
 }
 
 bool ParseRecord(std::string_view bytes, RecordView& record) {
-  FieldReader field(bytes);
+  FieldReader field(bytes, 2);
   while (field.Next()) {
     if (field.tag() == Tag(kExampleField)) record.example = field.bytes();
     if (field.tag() == Tag(kTokenField)) record.token = field.bytes();
@@ -45,9 +45,8 @@ std::string_view WholeField(std::string_view before, const FieldReader& field) {
 
 // Moves a batch's records to `records`, and its other fields to `others`.
 Status SplitBatch(std::string_view batch, bool is_reply, std::vector<RecordView>& records,
-                  std::string& others) {
-  size_t producer_tokens = 0;
-  FieldReader field(batch);
+                  size_t& producer_tokens, std::string& others) {
+  FieldReader field(batch, 1);
   for (std::string_view before = batch; field.Next(); before = field.rest()) {
     if (field.tag() == Tag(kRecordsField)) {
       if (records.size() == kMaxBatchRecords) return TooMany();
@@ -62,18 +61,31 @@ Status SplitBatch(std::string_view batch, bool is_reply, std::vector<RecordView>
   return field.ok() ? OkStatus() : Malformed();
 }
 
+bool IsBody(uint32_t tag, const google::protobuf::Message& message) {
+  const int number = static_cast<int>(tag >> 3);
+  if (tag != Tag(number)) return false;
+  const auto* const field = message.GetDescriptor()->FindFieldByNumber(number);
+  return field != nullptr && field->containing_oneof() != nullptr;
+}
+
 Status Parse(std::string_view body, uint32_t batch_field, bool is_reply,
-             google::protobuf::MessageLite& message, std::vector<RecordView>& records) {
+             google::protobuf::Message& message, std::vector<RecordView>& records) {
   records.clear();
   std::string envelope;
   size_t inner_fields = 0;
+  size_t producer_tokens = 0;
   FieldReader field(body);
   for (std::string_view before = body; field.Next(); before = field.rest()) {
     if (field.tag() == Tag(batch_field)) {
       std::string others;
-      RETURN_IF_ERROR(SplitBatch(field.bytes(), is_reply, records, others));
+      RETURN_IF_ERROR(SplitBatch(field.bytes(), is_reply, records, producer_tokens, others));
       AppendField(batch_field, others, envelope);
       continue;
+    }
+    // As in protobuf, another body replaces the batch.
+    if (!records.empty() && IsBody(field.tag(), message)) {
+      records.clear();
+      producer_tokens = 0;
     }
     // Two bytes on the wire make a whole string in a message, so a request's fields are counted.
     for (FieldReader inner(field.bytes()); !is_reply && inner.Next();) {
@@ -108,7 +120,8 @@ Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordV
 
 Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) {
   std::string others;
-  return SplitBatch(encoded, false, records, others);
+  size_t producer_tokens = 0;
+  return SplitBatch(encoded, false, records, producer_tokens, others);
 }
 
 void EncodeRecord(const RecordView& record, std::string& to) {
