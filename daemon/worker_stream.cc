@@ -16,6 +16,13 @@ Status Garbage() {
   return InvalidArgument("sent garbage: a frame that is not a TrainingExamplesOutput");
 }
 
+bool IsMessage(std::string_view bytes) {
+  FieldReader field(bytes, 1);
+  while (field.Next()) {
+  }
+  return field.ok();
+}
+
 }  // namespace
 
 WorkerStream::WorkerStream(bool ignore_tokens, CommitRecords commit)
@@ -39,10 +46,14 @@ Status WorkerStream::Received(size_t bytes) {
 
 Status WorkerStream::TakeFrame(std::string_view body) {
   bool has_records = false;
-  std::optional<std::string_view> end;
+  std::optional<std::string> end;
   FieldReader field(body);
   while (field.Next()) {
-    if (field.tag() == Tag(Output::kEndFieldNumber)) end = field.bytes();
+    if (field.tag() == Tag(Output::kEndFieldNumber)) {
+      if (!IsMessage(field.bytes())) return Garbage();
+      // As in protobuf, a second end adds to the first, and so cannot hide its error.
+      (end ? *end : end.emplace()) += field.bytes();
+    }
     if (field.tag() != Tag(Output::kRecordsFieldNumber)) continue;
     has_records = true;
     RETURN_IF_ERROR(TakeRecord(field.bytes()));
@@ -53,7 +64,7 @@ Status WorkerStream::TakeFrame(std::string_view body) {
 
 Status WorkerStream::TakeRecord(std::string_view encoded) {
   RecordView record;
-  FieldReader part(encoded);
+  FieldReader part(encoded, 1);
   while (part.Next()) {
     if (part.tag() == Tag(Record::kResumptionTokenFieldNumber)) record.token = part.bytes();
     if (part.tag() == Tag(Record::kTrainingExampleFieldNumber)) record.example = part.bytes();
