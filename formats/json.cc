@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include <absl/strings/charconv.h>
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
 #include "proto/text.h"
@@ -193,9 +192,11 @@ const JsonValue& JsonValue::operator[](size_t index) const {
 }
 
 StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start) {
-  constexpr unsigned kFlags =
-      rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
-  rapidjson::MemoryStream stream(text.data(), text.size());
+  // Parsed in place, a copy needs none of RapidJSON's stack, which does arithmetic on null.
+  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                              rapidjson::kParseNanAndInfFlag;
+  std::string copy(text);
+  rapidjson::InsituStringStream stream(copy.data());
   JsonTreeBuilder builder;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
   // The parser takes a zero byte for the end.
