@@ -160,8 +160,11 @@ Status Scalars(Context& context, const Options& options) {
   for (const EventRun& run : runs.all()) {
     RunScalars scalars;
     RETURN_IF_ERROR(runs.Read(run, [&](const tf::Event& event) {
-      scalars.Add(event);
-      return OkStatus();
+      Status added = scalars.Add(event);
+      if (added.ok()) return added;
+      return ResourceExhausted("{} {}; `events show` prints any number",
+                               Printable(run.name == "." ? options.path : run.name),
+                               Message(added));
     }));
     for (const auto& [tag, curve] : scalars.curves())
       RETURN_IF_ERROR(print(run.name, tag, curve, std::exchange(first, false), context.out));

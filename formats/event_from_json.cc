@@ -62,25 +62,30 @@ Status TakeText(const std::string& tag, const JsonValue& value, tf::Event& event
 
 using Take = Status (*)(const std::string& tag, const JsonValue& value, tf::Event& event);
 
-Status TakeEach(Take take, const JsonValue& tags, const std::string& prefix, tf::Event& event) {
+Status TakeEach(Take take, const JsonValue& tags, const std::string& prefix, size_t& tag_bytes,
+                tf::Event& event) {
   if (!tags.is_object())
     return InvalidArgument("{} must be an object that gives each tag its value", Quote(tags.key()));
   for (const JsonValue& value : tags.items()) {
     const std::string tag = prefix + value.key();
+    tag_bytes += tag.size();
+    if (tag_bytes > kMaxJsonNameBytes) {
+      return InvalidArgument("the tags come to over {}", ByteSize(kMaxJsonNameBytes));
+    }
     RETURN_IF_ERROR(CheckTag(tag));
     if (value.is_null()) continue;
-    RETURN_IF_ERROR(value.is_object() ? TakeEach(take, value, tag + '/', event)
+    RETURN_IF_ERROR(value.is_object() ? TakeEach(take, value, tag + '/', tag_bytes, event)
                                       : take(tag, value, event));
   }
   return OkStatus();
 }
 
-Status TakeMember(const JsonValue& member, tf::Event& event) {
+Status TakeMember(const JsonValue& member, size_t& tag_bytes, tf::Event& event) {
   const std::string& key = member.key();
   if (key == "step" || member.is_null()) return OkStatus();
-  if (key == "scalars") return TakeEach(TakeScalar, member, "", event);
-  if (key == "histograms") return TakeEach(TakeHistogram, member, "", event);
-  if (key == "text") return TakeEach(TakeText, member, "", event);
+  if (key == "scalars") return TakeEach(TakeScalar, member, "", tag_bytes, event);
+  if (key == "histograms") return TakeEach(TakeHistogram, member, "", tag_bytes, event);
+  if (key == "text") return TakeEach(TakeText, member, "", tag_bytes, event);
   if (key != "wall_time") {
     return InvalidArgument(
         R"(has the unknown member {}; put values under "scalars", "histograms" or "text")",
@@ -102,7 +107,10 @@ StatusOr<tf::Event> EventFromJson(const JsonValue& line) {
     return InvalidArgument(R"(is not an object like {{"step":1,"scalars":{{"loss":0.5}}}})");
   ASSIGN_OR_RETURN(const int64_t step, StepOf(line["step"]));
   tf::Event event = NewEvent(step);
-  for (const JsonValue& member : line.items()) RETURN_IF_ERROR(TakeMember(member, event));
+  size_t tag_bytes = 0;
+  for (const JsonValue& member : line.items()) {
+    RETURN_IF_ERROR(TakeMember(member, tag_bytes, event));
+  }
   return event;
 }
 

@@ -6,11 +6,13 @@
 #include "formats/event.h"
 #include "formats/tfrecord.h"
 #include "proto/text.h"
+#include "proto/wire_format.h"
 
 namespace exampled {
 namespace {
 
 namespace fs = std::filesystem;
+using google::protobuf::FieldDescriptor;
 
 Status Search(const fs::path& folder, const std::string& name, std::vector<EventRun>& runs) {
   EventRun run{name};
@@ -46,6 +48,48 @@ bool RanOut(const TfRecordReader& reader) {
          (input.offset() > reader.record().offset || input.buffered().size() < kHeaderBytes);
 }
 
+// Whether EventToJson spells out these bytes, where it gives only the size of others.
+bool IsShown(const FieldDescriptor& field, std::string_view bytes) {
+  if (field.type() != FieldDescriptor::TYPE_BYTES) return true;
+  return field.containing_type() == tf::Summary::Tensor::descriptor() &&
+         (!field.is_repeated() || IsUtf8(bytes));
+}
+
+struct EventSize {
+  // No message of event.proto holds itself, so the recursion is shallow.
+  void Add(std::string_view message, const google::protobuf::Descriptor& type) {
+    for (FieldReader field(message); fields <= kMaxEventFields && field.Next();) {
+      const uint32_t number = field.tag() >> 3;
+      // Any byte of a group may start a field.
+      fields += field.tag() == Tag(number, WireType::kStartGroup) ? field.bytes().size() : 1;
+      const FieldDescriptor* const known = type.FindFieldByNumber(static_cast<int>(number));
+      if (known == nullptr || field.tag() != Tag(number)) continue;
+      if (known->message_type() != nullptr) {
+        Add(field.bytes(), *known->message_type());
+      } else if (IsShown(*known, field.bytes())) {
+        shown_bytes += field.bytes().size();
+      }
+    }
+  }
+
+  size_t fields = 0;
+  size_t shown_bytes = 0;
+};
+
+Status CheckEventSize(const TfRecordReader& reader) {
+  const std::string_view event = reader.record().data;
+  if (event.size() <= std::min(kMaxEventFields, kMaxEventShownBytes)) return OkStatus();
+  EventSize size;
+  size.Add(event, *tf::Event::descriptor());
+  if (size.fields > kMaxEventFields) {
+    return InvalidArgument("{} has too many fields; the limit is {}", reader.Place(),
+                           Commas(kMaxEventFields));
+  }
+  if (size.shown_bytes <= kMaxEventShownBytes) return OkStatus();
+  return InvalidArgument("{} has {} bytes of text and numbers; the limit is {}", reader.Place(),
+                         Commas(size.shown_bytes), ByteSize(kMaxEventShownBytes));
+}
+
 }  // namespace
 
 StatusOr<std::vector<EventRun>> FindRuns(const std::string& path) {
@@ -64,11 +108,13 @@ StatusOr<EventFileFlaws> ReadEventFile(const std::string& path,
   ASSIGN_OR_RETURN(Input input, Input::Open(path));
   ASSIGN_OR_RETURN(TfRecordReader reader, TfRecordReader::Open(std::move(input), kMaxEventBytes));
   EventFileFlaws flaws;
-  tf::Event event;
   while (reader.Next()) {
     const TfRecord& record = reader.record();
-    if (!record.problem.ok()) {
-      flaws.damage.Update(record.problem);
+    // One that was used again would keep the largest of each of its parts.
+    tf::Event event;
+    const Status problem = record.problem.ok() ? CheckEventSize(reader) : record.problem;
+    if (!problem.ok()) {
+      flaws.damage.Update(problem);
     } else if (ParseEvent(record.data, event)) {
       RETURN_IF_ERROR(visit(event));
     } else if (record.index == 0) {

@@ -15,6 +15,11 @@ namespace exampled {
 // Far more than the graph of a large model.
 inline constexpr size_t kMaxEventBytes = 256 << 20;
 
+// Of an event's parts, only graphs, images and other opaque bytes take no more memory when parsed
+// and shown than in the file. These bound the others.
+inline constexpr size_t kMaxEventFields = 1'000'000;
+inline constexpr size_t kMaxEventShownBytes = 16 << 20;
+
 struct EventRun {
   // Its folder's path below the one that was searched, or ".".
   std::string name;

@@ -4,32 +4,45 @@
 
 #include "exampled/proto/tensor.pb.h"
 #include "formats/event_tensor.h"
+#include "proto/text.h"
 
 namespace exampled {
+namespace {
 
-void RunScalars::Add(const tf::Event& event) {
-  if (event.session_log().status() == tf::SessionLog::START && std::exchange(started_, true))
-    DiscardFrom(event.step());
-  for (const tf::Summary::Value& value : event.summary().value()) {
-    const std::string& tag = value.tag().empty() ? value.node_name() : value.tag();
-    if (const std::optional<double> scalar = ScalarOf(tag, value))
-      curves_[tag].push_back({event.step(), event.wall_time(), *scalar});
-  }
-}
-
-std::optional<double> RunScalars::ScalarOf(const std::string& tag,
-                                           const tf::Summary::Value& value) {
-  std::string& plugin = plugins_[tag];
-  if (plugin.empty()) plugin = value.metadata().plugin_data().plugin_name();
+std::optional<double> ScalarOf(const tf::Summary::Value& value, bool tensors_count) {
   if (value.value_case() == tf::Summary::Value::kSimpleValue) return value.simple_value();
-
   const tf::Summary::Tensor& tensor = value.tensor();
-  if (!plugin.empty() && plugin != "scalars") return std::nullopt;
-  if (tensor.tensor_shape().dim_size() != 0) return std::nullopt;
+  if (!tensors_count || tensor.tensor_shape().dim_size() != 0) return std::nullopt;
   const auto numbers = NumbersOf(tensor);
   if (!numbers || tensor.dtype() == tf::DT_BOOL) return std::nullopt;
   if (numbers->empty()) return 0;  // Writers may leave out zeros.
   return std::visit([](auto number) { return static_cast<double>(number); }, numbers->front());
+}
+
+}  // namespace
+
+Status RunScalars::Add(const tf::Event& event) {
+  if (event.session_log().status() == tf::SessionLog::START && std::exchange(started_, true))
+    DiscardFrom(event.step());
+  for (const tf::Summary::Value& value : event.summary().value()) {
+    const std::string& tag = value.tag().empty() ? value.node_name() : value.tag();
+    const auto [entry, fresh] = plugins_.try_emplace(tag);
+    if (fresh) tag_bytes_ += tag.size();
+    if (plugins_.size() > kMaxRunTags || tag_bytes_ > kMaxRunTagBytes) {
+      return ResourceExhausted("has too many tags; the limit is {}, and {} in all",
+                               Commas(kMaxRunTags), ByteSize(kMaxRunTagBytes));
+    }
+    std::optional<bool>& is_scalars = entry->second;
+    const std::string& plugin = value.metadata().plugin_data().plugin_name();
+    if (!is_scalars.has_value() && !plugin.empty()) is_scalars = plugin == "scalars";
+    const std::optional<double> scalar = ScalarOf(value, is_scalars.value_or(true));
+    if (!scalar) continue;
+    if (++points_ > kMaxRunPoints) {
+      return ResourceExhausted("has too many points; the limit is {}", Commas(kMaxRunPoints));
+    }
+    curves_[tag].push_back({event.step(), event.wall_time(), *scalar});
+  }
+  return OkStatus();
 }
 
 void RunScalars::DiscardFrom(int64_t step) {

@@ -31,6 +31,7 @@ std::optional<std::vector<TensorNumber>> Decode(const std::string& content, cons
                                                 Widen widen) {
   if (content.size() % sizeof(Element) != 0) return std::nullopt;
   std::vector<TensorNumber> numbers;
+  numbers.reserve(content.empty() ? list.size() : content.size() / sizeof(Element));
   for (size_t at = 0; at < content.size(); at += sizeof(Element))
     numbers.emplace_back(widen(Load<Element>(content.data() + at)));
   if (!content.empty()) return numbers;

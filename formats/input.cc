@@ -68,13 +68,22 @@ StatusOr<bool> Input::Refill(size_t bytes) {
     end_ -= std::exchange(begin_, 0);
   }
   while (end_ < bytes && !ended_) {
-    // Growing with what has arrived keeps a false length from costing memory.
-    if (buffer_.size() - end_ < kLeastRoom) buffer_.resize(std::max(kBufferBytes, 2 * end_));
+    if (buffer_.size() - end_ < kLeastRoom) Grow(bytes);
     ASSIGN_OR_RETURN(const size_t count, ReadSome(std::span(buffer_).subspan(end_)));
     end_ += count;
     ended_ = count == 0;
   }
   return end_ >= bytes;
+}
+
+// Growing with what has arrived, or with what a file is known to have, keeps a false length from
+// costing memory. The last step is to the size wanted, and not to nearly twice that.
+void Input::Grow(size_t bytes) {
+  size_t size = std::max(kBufferBytes, 2 * end_);
+  if (size_) bytes = std::min(bytes, *size_ - std::min(*size_, dropped_));
+  if (bytes > size - kLeastRoom && (size_ || bytes < 2 * size)) size = bytes + kLeastRoom;
+  buffer_.reserve(size);
+  buffer_.resize(size);
 }
 
 StatusOr<size_t> Input::ReadSome(std::span<char> to) {

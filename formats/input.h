@@ -62,6 +62,7 @@ class Input {
   explicit Input(std::string name) : name_(std::move(name)) {}
 
   StatusOr<bool> Refill(size_t bytes);
+  void Grow(size_t bytes);
   StatusOr<size_t> ReadSome(std::span<char> to);
 
   std::string name_;

@@ -19,6 +19,10 @@ inline constexpr size_t kMaxJsonDepth = 64;
 // more than a fifth as many.
 inline constexpr size_t kMaxJsonValues = 1 << 18;
 
+// The names like "a/b" that one document's nested objects make. Nesting repeats an object's name in
+// each of its members, so a short document could otherwise spell gigabytes of names.
+inline constexpr size_t kMaxJsonNameBytes = 4 << 20;
+
 // Looking up what is not there gives null, so lookups chain: `report["files"][0]["name"].text()`.
 class JsonValue {
  public:

@@ -11,10 +11,6 @@
 namespace exampled {
 namespace {
 
-// Nesting repeats an object's name in each of its members, so a short document could otherwise
-// spell gigabytes of names.
-constexpr size_t kMaxNameBytesInAll = 4 << 20;
-
 constexpr std::string_view kMintedPrefix = "ex1.";
 
 Status About(std::string_view noun, std::string_view name, const Status& error) {
@@ -46,8 +42,8 @@ class FeaturesEncoder {
     if (member.is_null()) return OkStatus();
     std::string name = std::string(prefix) + member.key();
     name_bytes_ += name.size();
-    if (name_bytes_ > kMaxNameBytesInAll) {
-      return InvalidArgument("the features' names come to over {}", ByteSize(kMaxNameBytesInAll));
+    if (name_bytes_ > kMaxJsonNameBytes) {
+      return InvalidArgument("the features' names come to over {}", ByteSize(kMaxJsonNameBytes));
     }
     if (IsNestedObject(member)) {
       name += '/';

@@ -24,12 +24,6 @@ void AddGraphNames(const tf::TensorInfo& tensor, std::vector<std::string_view>& 
   for (const auto& part : tensor.composite_tensor().components()) AddGraphNames(part, to);
 }
 
-// Roughly. A report describes an object again for each function that is bound to it.
-size_t ReportedSize(const BoundObject& object) {
-  const size_t rank = object.spec && object.spec->shape ? object.spec->shape->size() : 0;
-  return 64 + object.path.size() + object.name.size() + 8 * rank;
-}
-
 class MetaGraphReader {
  public:
   MetaGraphReader(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget)
@@ -38,11 +32,8 @@ class MetaGraphReader {
   void Read() {
     to_.tags.assign(from_.meta_info_def().tags().begin(), from_.meta_info_def().tags().end());
     to_.tensorflow_version = from_.meta_info_def().tensorflow_version();
-    ReadObjectGraph(from_, to_);
+    ReadObjectGraph(from_, to_, budget_);
     for (const auto& [name, function] : to_.concrete_functions) {
-      for (const int32_t id : function.bound_inputs) {
-        budget_.Spend(ReportedSize(to_.bound_objects.at(id)));
-      }
       std::vector<const Structure*> specs = Specs(function.input_signature);
       if (std::any_of(specs.begin(), specs.end(), [](auto* of) { return of->is_composite(); })) {
         with_composites_[name] = std::move(specs);
@@ -69,6 +60,7 @@ class MetaGraphReader {
       if (tensor.spec.dtype != tf::DT_STRING || to_.parse_nodes.empty()) continue;
       if (!needed) needed = graph_.Needed(outputs);
       tensor.parse_nodes = graph_.ParseNodesFed(input.value().name(), *needed);
+      budget_.Spend(tensor.parse_nodes.size() * kReportLineBytes);
     }
     if (!with_composites_.empty()) signature.arguments = FindSplitArguments(from);
     return signature;
@@ -95,7 +87,8 @@ class MetaGraphReader {
       std::vector<SplitArgument> arguments;
       auto input = inputs.begin();
       for (const Structure* spec : specs) {
-        if (!budget_.Spend(spec->key.size() + PythonText(*spec).size())) break;
+        // Every two characters may stand for an item, which is copied.
+        if (!budget_.Spend(spec->key.size() + PythonText(*spec).size() * sizeof *spec / 2)) break;
         std::vector<std::string>& names = arguments.emplace_back(SplitArgument{*spec}).inputs;
         while (names.size() < spec->tensors) names.emplace_back((input++)->second);
       }

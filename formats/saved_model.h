@@ -17,8 +17,10 @@ namespace exampled {
 
 // Of saved_model.pb, which holds the graph but not the variables' values.
 inline constexpr size_t kMaxModelBytes = 1 << 30;
-// Protobuf fields, which bound the memory that a small file can claim: some 300,000 graph nodes.
+// Protobuf fields, which bound the time that a file can claim: some 300,000 graph nodes.
 inline constexpr size_t kMaxModelFields = 8'000'000;
+// What the parsed fields may take beside the file itself, as estimated before they are parsed.
+inline constexpr size_t kMaxModelMemory = 512 << 20;
 // Messages inside one another, as in TensorFlow: about 30 levels of dicts or 45 of lists.
 inline constexpr int kMaxModelDepth = 100;
 

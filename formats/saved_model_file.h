@@ -13,7 +13,8 @@ namespace tf {
 class SavedModel;
 }  // namespace tf
 
-// The file, or the saved_model.pb of a folder, with all of its content buffered.
+// The file, or the saved_model.pb of a folder, with all of its content buffered; or only its
+// start, if that is no model's.
 StatusOr<Input> ReadModelFile(const std::string& path);
 
 // Fails unless there is a graph and the limits are kept. Messages follow the file's name.

@@ -15,7 +15,8 @@
 namespace exampled {
 
 // Bounds work that can outgrow the file, as when many signatures share one large graph. A step is
-// an edge followed or a byte copied. Once they are spent, results are incomplete.
+// an edge followed, or a byte that is kept or reported. Once they are spent, results are
+// incomplete.
 class StepBudget {
  public:
   static constexpr size_t kSteps = 100'000'000;
@@ -29,6 +30,9 @@ class StepBudget {
  private:
   size_t spent_ = 0;
 };
+
+// A line of a report, without the names in it.
+inline constexpr size_t kReportLineBytes = 64;
 
 // The main graph, or one function.
 struct GraphScope {

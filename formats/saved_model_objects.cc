@@ -1,6 +1,7 @@
 #include "formats/saved_model_objects.h"
 
 #include "exampled/proto/saved_model.pb.h"
+#include "proto/text.h"
 
 namespace exampled {
 namespace {
@@ -73,9 +74,19 @@ BoundObject Describe(const tf::SavedObject& object, const tf::MetaGraphDef& grap
   }
 }
 
+// At most. A report describes an object again for each function that is bound to it.
+size_t ReportedSize(const BoundObject& object) {
+  constexpr size_t kLongestEscape = 6;
+  constexpr size_t kLongestDimension = 22;
+  const std::string names = object.path + object.name;
+  const bool plain = names.find_first_of("\"\\") == std::string::npos && Printable(names) == names;
+  const size_t rank = object.spec && object.spec->shape ? object.spec->shape->size() : 0;
+  return kReportLineBytes + names.size() * (plain ? 1 : kLongestEscape) + rank * kLongestDimension;
+}
+
 }  // namespace
 
-void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to) {
+void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget) {
   const tf::SavedObjectGraph& graph = from.object_graph_def();
   const std::vector<Link> links = FindLinks(graph);
   for (const auto& entry : graph.concrete_functions()) {
@@ -86,9 +97,12 @@ void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to) {
         .output_signature = StructureFromProto(function.output_signature())};
     for (const int32_t id : function.bound_inputs()) {
       const auto [place, fresh] = to.bound_objects.try_emplace(id, BoundObject{.kind = "missing"});
-      if (!fresh || id < 0 || id >= graph.nodes_size()) continue;
-      place->second = Describe(graph.nodes(id), from);
-      place->second.path = PathOf(id, links);
+      BoundObject& object = place->second;
+      if (fresh && id >= 0 && id < graph.nodes_size()) {
+        object = Describe(graph.nodes(id), from);
+        object.path = PathOf(id, links);
+      }
+      if (!budget.Spend(ReportedSize(object) + (fresh ? sizeof object : 0))) return;
     }
   }
 }

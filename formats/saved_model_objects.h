@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/saved_model.h"
+#include "formats/saved_model_graph.h"
 
 namespace exampled {
 
@@ -10,6 +11,6 @@ class MetaGraphDef;
 }  // namespace tf
 
 // Fills in the concrete functions, and the objects that they are bound to.
-void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to);
+void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget);
 
 }  // namespace exampled

@@ -74,6 +74,8 @@ class ConstantInputs {
       if (node == nullptr || !budget_.Spend(1 + node->attr_size())) return nullptr;
       const std::string& op = node->op();
       if (op == "Const") {
+        // The model's excerpt lacks one that is too large for a schema.
+        if (!Attribute(*node, "value").has_tensor()) return nullptr;
         const tf::TensorProto& tensor = Attribute(*node, "value").tensor();
         // Each of its bytes may be an empty string.
         return budget_.Spend(tensor.ByteSizeLong() * sizeof(std::string)) ? &tensor : nullptr;
@@ -109,12 +111,17 @@ std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope
   if (op == std::end(kParseOps)) return std::nullopt;
   const std::string_view function =
       scope.function == nullptr ? std::string_view() : scope.function->signature().name();
-  // Each byte of the node may list a feature.
-  if (!budget.Spend(function.size() + node.ByteSizeLong() * 32)) return std::nullopt;
-
   const auto list = [&](const char* name) -> const tf::AttrValue::List& {
     return Attribute(node, std::string(op->prefix) + name).list();
   };
+  const size_t count = Attribute(node, op->dense_types).list().type_size() +
+                       list("sparse_types").type_size() + list("ragged_value_types").type_size();
+  // Names are copied, escaped and printed.
+  constexpr size_t kCopies = 32;
+  if (!budget.Spend((function.size() + node.ByteSizeLong()) * kCopies +
+                    count * (sizeof(ParsedFeature) + kReportLineBytes))) {
+    return std::nullopt;
+  }
   ParseNode parse = {.name = node.name(),
                      .op = node.op(),
                      .function = std::string(function),

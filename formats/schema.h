@@ -20,6 +20,9 @@ inline constexpr size_t kMaxSchemaFeatures = 4096;
 inline constexpr size_t kMaxSchemaBytes = 2 << 20;
 // The text of the largest schema, with every byte escaped.
 inline constexpr size_t kMaxSchemaFileBytes = 16 << 20;
+// Messages, numbers and strings in that text, each of which takes memory however short it is. The
+// largest schema has about two thirds as many.
+inline constexpr size_t kMaxSchemaTextValues = 1'000'000;
 // With the batch's own, the 32 dimensions that every NumPy takes.
 inline constexpr size_t kMaxFeatureRank = 31;
 // What fixed-length features may add to a batch for each example. An example that is all small

@@ -1,4 +1,5 @@
 #include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
 
 #include "exampled/proto/schema.pb.h"
@@ -78,12 +79,34 @@ StatusOr<Schema> FromProto(const tf::ExampleParserConfiguration& configuration) 
 struct FirstError : google::protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {
     constexpr size_t kLongestMessage = 300;  // It may quote a token of any size.
-    status.Update(InvalidArgument("line {}, column {}: {}", line + 1, column + 1,
-                                  Printable(message.substr(0, kLongestMessage))));
+    if (!status.ok()) return;
+    status = InvalidArgument("line {}, column {}: {}", line + 1, column + 1,
+                             Printable(message.substr(0, kLongestMessage)));
   }
 
   Status status;
 };
+
+// Leaves it to the parser to report mistakes.
+Status CheckValueCount(std::string_view text) {
+  using google::protobuf::io::Tokenizer;
+  google::protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
+  FirstError ignored;
+  Tokenizer tokens(&stream, &ignored);
+  tokens.set_comment_style(Tokenizer::SH_COMMENT_STYLE);
+  for (size_t values = 0; tokens.Next();) {
+    const Tokenizer::Token& token = tokens.current();
+    // A word is a field's name, or a value such as inf.
+    values += token.type == Tokenizer::TYPE_IDENTIFIER
+                  ? tokens.previous().text == ","
+                  : token.type != Tokenizer::TYPE_SYMBOL || token.text == "{" || token.text == "<";
+    if (values > kMaxSchemaTextValues) {
+      return InvalidArgument("the schema has too many values; the limit is {}",
+                             Commas(kMaxSchemaTextValues));
+    }
+  }
+  return OkStatus();
+}
 
 StatusOr<Schema> FromText(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
@@ -92,6 +115,7 @@ StatusOr<Schema> FromText(std::string_view text) {
         "line 1, column 1: this seems to be JSON, but a schema is in protobuf's text format, as "
         "`examplectl schema infer` prints it");
   }
+  RETURN_IF_ERROR(CheckValueCount(text));
   FirstError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);

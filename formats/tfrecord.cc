@@ -102,6 +102,12 @@ bool TfRecordReader::Next() {
 }
 
 bool TfRecordReader::SkipOversized() {
+  if (record_.length > kMaxSkippedRecordBytes) {
+    status_ = InvalidArgument("{} claims {} bytes; the limit is {}, and none over {} is skipped",
+                              Place(), Commas(record_.length), Commas(max_record_bytes_),
+                              ByteSize(kMaxSkippedRecordBytes));
+    return false;
+  }
   if (!Check(input_.Skip(record_.length)) || !Need(kCrcBytes)) return false;
   record_.crc = Load<uint32_t>(input_.buffered().data());
   input_.Consume(kCrcBytes);

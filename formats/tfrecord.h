@@ -14,6 +14,9 @@
 
 namespace exampled {
 
+// No protobuf message is longer, so reading ends at such a record instead of passing over it.
+inline constexpr uint64_t kMaxSkippedRecordBytes = uint64_t{2} << 30;
+
 struct TfRecord {
   // Why this one record cannot be used: it is too long (kInvalidArgument) or damaged (kDataLoss).
   // The records after it can still be read.
@@ -40,7 +43,7 @@ class TfRecordReader {
   bool Next();
 
   const TfRecord& record() const { return record_; }
-  // OK unless the rest cannot be read: the file is cut short, or a length is damaged.
+  // OK unless the rest cannot be read: the file is cut short, or a length is damaged or absurd.
   const Status& status() const { return status_; }
 
   // "train.tfrecord: record 412 at byte 9,311,204", to begin a message about the current record.

@@ -29,6 +29,9 @@ exampled_tests(daemon exampled::daemon)
 exampled_tests(client)
 exampled_tests(cli)
 
+set_source_files_properties(cli/limits_test.cc PROPERTIES
+  COMPILE_DEFINITIONS EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
+
 add_subdirectory(programs)
 target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
 add_dependencies(daemon_test test_worker)

@@ -110,6 +110,12 @@ TEST_CASE("A parse node's default is followed to its constant") {
              Contains("computes the default of feature \"a\""));
 }
 
+TEST_CASE("A default that is too large for any schema is not taken for zeros in silence") {
+  const std::string content = "tensor_content: '" + std::string(kMaxSchemaBytes, 'x') + "'";
+  CHECK_THAT(Notes(WithDefault("node" + Constant("default", content))),
+             Contains("computes the default of feature \"a\""));
+}
+
 TEST_CASE("Other parse operations have their keys in other places") {
   const auto [node, outline] = GENERATE(table<std::string, std::string>({
       {"op: 'ParseExample' input: ['in', '', 'k'] attr { key: 'sparse_types'", "a: int64 list"},

@@ -159,6 +159,20 @@ TEST_CASE("A schema that would make batches huge is refused") {
   CHECK_ERROR(ParseSchema(text + FixedText("a", kPair)), kInvalidArgument, "too many features");
 }
 
+TEST_CASE("The text of a schema with the most features and dimensions can be read") {
+  std::vector<SchemaFeature> features;
+  for (size_t i = 0; i < kMaxSchemaFeatures; ++i) {
+    SchemaFeature& feature = features.emplace_back(
+        SchemaFeature{.key = std::to_string(i), .kind = FeatureKind::kFloat, .fixed = true});
+    feature.shape.assign(kMaxFeatureRank, 1);
+    feature.shape[0] = 32;
+    feature.default_value = {.floats = std::vector<float>(32, 0.5f)};
+  }
+  const Schema schema = VALUE(MakeSchema(std::move(features)));
+  CHECK(FixedRowBytes(schema) == kMaxFixedRowBytes);
+  CHECK((ToBinary(VALUE(ParseSchema(ToText(schema)))) == ToBinary(schema)));
+}
+
 TEST_CASE("A misfit's message names the feature and what was found and expected") {
   SchemaChecker checker(
       VALUE(ParseSchema(FixedText("xy", kPair) + VarLenText("tags", "dtype: DT_STRING"))));

@@ -50,7 +50,7 @@ inline std::vector<tf::Event> EventsAt(const std::string& path) {
 
 inline Points PointsOf(const std::vector<tf::Event>& events, const std::string& tag = "loss") {
   RunScalars scalars;
-  for (const tf::Event& event : events) scalars.Add(event);
+  for (const tf::Event& event : events) REQUIRE_OK(scalars.Add(event));
   Points points;
   if (!scalars.curves().contains(tag)) return points;
   for (const CurvePoint& point : scalars.curves().at(tag))
