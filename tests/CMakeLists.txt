@@ -1,6 +1,8 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+add_subdirectory(fuzz)
+
 # Tests are many and short: they compile in half the time unoptimized.
 add_compile_options(-O0)
 
