@@ -1,6 +1,8 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+add_subdirectory(fuzz)
+
 # Tests are many and short: they compile in half the time unoptimized.
 add_compile_options(-O0)
 
@@ -29,6 +31,9 @@ exampled_tests(ipc)
 exampled_tests(daemon exampled::daemon)
 exampled_tests(client)
 exampled_tests(cli)
+
+set_source_files_properties(cli/limits_test.cc PROPERTIES
+  COMPILE_DEFINITIONS EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
 
 add_subdirectory(programs)
 target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
