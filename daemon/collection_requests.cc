@@ -23,6 +23,8 @@ Task ListVisible(Call& call, wire::CollectionList& visible) {
 Task HandleList(Call& call) { return ListVisible(call, *call.reply().mutable_collections()); }
 
 Task HandleStatus(Call& call) {
+  if (const Status stopped = call.service().store.Writable(); !stopped.ok())
+    call.SendNotices({std::string(Message(stopped))});
   const Service& service = call.service();
   wire::CollectionList list;
   CO_RETURN_IF_ERROR(co_await ListVisible(call, list));

@@ -82,7 +82,7 @@ Task HandleErase(Call& call) {
   } else {
     FilteredScan source;
     // Behind the appends that came before it.
-    CO_RETURN_IF_ERROR(co_await call.Write([](storage::Writer& /*writer*/) { return OkStatus(); }));
+    CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier());
     CO_RETURN_IF_ERROR(
         co_await source.Plan(call, request.collection(), *request.mutable_selection()));
     status = co_await EraseMatches(call, source, records);

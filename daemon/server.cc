@@ -104,8 +104,7 @@ class Server {
 
   // Only after a round trip through the storage threads, so that a stuck disk starves it.
   Task FeedWatchdog() {
-    const Status written =
-        co_await service_.writer.Maintain([](storage::Store& /*store*/) { return OkStatus(); });
+    const Status written = co_await service_.writer.Barrier();
     const Status read =
         co_await service_.readers.Read([](storage::Reader& /*reader*/) { return OkStatus(); });
     Notify("WATCHDOG=1");

@@ -39,8 +39,7 @@ Task RunWorker(Call& call, const std::string& name, wire::AppendCounts& counts) 
 Task HandleListWorkers(Call& call) {
   Service& service = call.service();
   // Behind the loading of their last runs.
-  CO_RETURN_IF_ERROR(
-      co_await service.writer.Maintain([](storage::Store& /*store*/) { return OkStatus(); }));
+  CO_RETURN_IF_ERROR(co_await service.writer.Barrier());
   wire::WorkerList& list = *call.reply().mutable_workers();
   for (const auto& [name, worker] : service.config.workers) {
     if (May(service.config, call.peer(), Right::kAny, worker.key.collection))

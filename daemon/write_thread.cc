@@ -47,6 +47,10 @@ Task WriteThread::Maintain(StoreWork work) {
   co_return co_await Submit(job);
 }
 
+Task WriteThread::Barrier() {
+  co_return co_await Maintain([](storage::Store& /*store*/) { return OkStatus(); });
+}
+
 Task WriteThread::Submit(Job& job) {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;

@@ -25,6 +25,9 @@ class WriteThread {
   // about how much it writes.
   Task Write(size_t bytes, WriteWork work);
 
+  // Ends once all that was awaited before it has.
+  Task Barrier();
+
   // Runs alone, outside any transaction.
   Task Maintain(StoreWork work);
 

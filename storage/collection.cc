@@ -92,4 +92,16 @@ StatusOr<uint64_t> Gaps::Look(uint64_t position) {
   return position;
 }
 
+Status RenewIdentities(Database& db) {
+  Transaction transaction(db, Database::Access::kWrite);
+  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(db));
+  for (const Collection& collection : collections) {
+    RETURN_IF_ERROR(db.Run("INSERT INTO former_identities VALUES (?, ?, ?)", collection.identity,
+                           Text{collection.name}, collection.next));
+    RETURN_IF_ERROR(
+        db.Run("UPDATE collections SET identity = ? WHERE id = ?", RandomId(), collection.id));
+  }
+  return transaction.Commit();
+}
+
 }  // namespace exampled::storage

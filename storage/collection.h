@@ -42,6 +42,10 @@ StatusOr<std::vector<Collection>> AllCollections(Database& db);
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name);
 Status SaveCollection(Database& db, const Collection& collection);
 
+// For a store that has gone back in time. Positions past its end will name other records, so tokens
+// minted from now on need an identity that no earlier token has. A transaction of its own.
+Status RenewIdentities(Database& db);
+
 // Tells which positions have lost their records. Lasts no longer than its transaction.
 class Gaps {
  public:

@@ -160,7 +160,7 @@ Status PrepareForWriting(Database& db, std::span<const Migration> migrations) {
   // The last run may have left a commit that only the kernel's cache has, as when it was killed
   // before its sync. Nothing may be acknowledged or built on that until it is on the disk. On a
   // full disk the log is synced all the same, and reading goes on.
-  db.Checkpoint(false).IgnoreError();
+  db.Checkpoint(true).IgnoreError();
   return Annotate(Migrate(db, version, migrations), "upgrading it failed, and it is as it was");
 }
 

@@ -9,6 +9,7 @@
 #include "storage/file_pages.h"
 #include "storage/folder.h"
 #include "storage/format.h"
+#include "storage/log_check.h"
 #include "storage/maintenance.h"
 #include "storage/page_checksum.h"
 #include "storage/raw_chunks.h"
@@ -54,7 +55,6 @@ class Salvage {
       RETURN_IF_ERROR(CopyRecords(collection));
       RETURN_IF_ERROR(DropDamagedExtras(collection));
     }
-    RETURN_IF_ERROR(fresh_.Checkpoint(true).status());
     return dropped_;
   }
 
@@ -235,6 +235,7 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
   RETURN_IF_ERROR(Initialize(*fresh));
   RETURN_IF_ERROR(fresh->Checkpoint(true).status());
 
+  const bool log_is_sound = CheckLog(DatabasePath(folder)).ok();
   ASSIGN_OR_RETURN(auto old, OpenDamaged(folder, ""));
   StatusOr<int64_t> version = CheckVersion(*old);
   // Chunks are proof that it is a store.
@@ -249,7 +250,15 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
     return FailedPrecondition("it is in format {}; repair it with the release that wrote it",
                               *version);
   RETURN_IF_ERROR(old->Checkpoint(true).status());
-  return Salvage(*old, *fresh).Run();
+  ASSIGN_OR_RETURN(std::vector<std::string> dropped, Salvage(*old, *fresh).Run());
+  if (!log_is_sound) {
+    dropped.emplace_back(
+        "the newest changes, from the damage in the log on; tokens from past that point will be "
+        "refused");
+    RETURN_IF_ERROR(RenewIdentities(*fresh));
+  }
+  RETURN_IF_ERROR(fresh->Checkpoint(true).status());
+  return dropped;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include <filesystem>
 
-#include "proto/bytes.h"
 #include "proto/text.h"
 #include "storage/checkup.h"
 #include "storage/folder.h"
@@ -11,20 +10,6 @@ namespace exampled::storage {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Positions past the backup's end will name other records, so tokens minted from now on need an
-// identity that no earlier token has.
-Status RenewIdentities(Database& db) {
-  Transaction transaction(db, Database::Access::kWrite);
-  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(db));
-  for (const Collection& collection : collections) {
-    RETURN_IF_ERROR(db.Run("INSERT INTO former_identities VALUES (?, ?, ?)", collection.identity,
-                           Text{collection.name}, collection.next));
-    RETURN_IF_ERROR(
-        db.Run("UPDATE collections SET identity = ? WHERE id = ?", RandomId(), collection.id));
-  }
-  return transaction.Commit();
-}
 
 Status MakeDraft(const std::string& draft, const std::string& backup) {
   std::error_code error;

@@ -7,6 +7,7 @@
 #include "storage/deletion.h"
 #include "storage/folder.h"
 #include "storage/format.h"
+#include "storage/log_check.h"
 #include "storage/sources.h"
 #include "storage/store_file.h"
 
@@ -58,6 +59,7 @@ Status Store::Load() {
   if (error == std::errc::no_such_file_or_directory) RETURN_IF_ERROR(Create(folder_));
   // SQLite would take it for a new database, and remove its log.
   if (bytes <= 1) return DataLoss("the store is damaged: its file is empty");
+  RETURN_IF_ERROR(CheckLog(DatabasePath(folder_)));
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*db_));
   ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
@@ -87,23 +89,43 @@ DiskUsage Store::Usage() const {
   return usage;
 }
 
-Status Store::CheckRoom() const {
+Status Store::Writable() const { return db_->file().sync_failed() ? SyncFailed() : OkStatus(); }
+
+Status Store::CheckRoom() {
   const uint64_t floor = min_free_;
+  if (floor == 0) return OkStatus();
   std::error_code error;
-  const uint64_t available = floor == 0 ? 0 : fs::space(folder_, error).available;
-  if (available >= floor) return OkStatus();
+  uint64_t available = fs::space(folder_, error).available;
+  // What is in the log may need as much room again in the database.
+  if (available >= floor + db_->wal_pages() * kPageBytes) return OkStatus();
+  if (db_->wal_pages() != 0 && !frozen_ && db_->Checkpoint(false).value_or(false)) {
+    available = fs::space(folder_, error).available;
+    if (available >= floor) return OkStatus();
+  }
   return ResourceExhausted("the store's disk is full: {} is free, and min_free_disk keeps {} spare",
                            ByteSize(available), ByteSize(floor));
 }
 
 Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
   // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
-  if (db_->file().sync_failed()) return SyncFailed();
+  RETURN_IF_ERROR(Writable());
+  Status status = Commit(changes, CheckRoom());
+  MadeRoom(status);
+  return status;
+}
+
+bool Store::MadeRoom(const Status& outcome) {
+  if (!absl::IsResourceExhausted(outcome) || db_->wal_pages() == 0) return false;
+  frozen_ = false;
+  return db_->Checkpoint(false).value_or(false);
+}
+
+Status Store::Commit(absl::FunctionRef<void(Writer&)> changes, Status room) {
   Transaction transaction(*db_, Database::Access::kWrite);
   Timeline timeline = timeline_;
   // If this fails, so does everything after it.
   const Now now = timeline.Tick(*db_, clock_).value_or(Now{});
-  Appender appender(*db_, now, CheckRoom());
+  Appender appender(*db_, now, std::move(room));
   Writer writer(*db_, appender, now);
   changes(writer);
   RETURN_IF_ERROR(appender.Flush());
@@ -118,16 +140,21 @@ Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
 }
 
 Status Store::CheckpointIfDue() {
-  if (db_->file().sync_failed()) return OkStatus();
+  if (!Writable().ok()) return OkStatus();
   if (db_->wal_pages() < (frozen_ ? kFrozenLogPages : checkpoint_at_)) return OkStatus();
   frozen_ = false;
-  Status status = db_->Checkpoint(false).status();
+  RETURN_IF_ERROR(db_->Checkpoint(false).status());
   // If a long reader was in the way, trying after every commit would make each wait for it.
   checkpoint_at_ = db_->wal_pages() + kCheckpointPages;
-  return status;
+  return OkStatus();
 }
 
 StatusOr<bool> Store::Tidy(bool thorough) {
+  StatusOr<bool> more = TidySome(thorough);
+  return MadeRoom(more.status()) ? true : more;
+}
+
+StatusOr<bool> Store::TidySome(bool thorough) {
   Transaction transaction(*db_, Database::Access::kWrite);
   int64_t collection = 0;
   const StatusOr<bool> more = PurgeSome(*db_, thorough, unpurgeable_, collection);

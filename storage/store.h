@@ -147,15 +147,16 @@ class Store {
   static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, Clock clock = {});
   ~Store();
 
-  // These three may be called from any thread. Readers must be gone before the store is.
+  // These four may be called from any thread. Readers must be gone before the store is.
   StatusOr<std::unique_ptr<Reader>> NewReader() const;
   DiskUsage Usage() const;
+  // An error once a sync has failed: nothing is written then, until the store is opened again.
+  Status Writable() const;
   // With less free disk than this, whatever would add records is RESOURCE_EXHAUSTED.
   void set_min_free(uint64_t bytes) { min_free_ = bytes; }
 
   // Runs `changes` in one transaction. If this returns OK they survive a power cut. If it does not,
-  // they may still be found, all or none, when the store is next opened. After a failed sync it is
-  // UNAVAILABLE until then.
+  // they may still be found, all or none, when the store is next opened.
   Status Write(absl::FunctionRef<void(Writer&)> changes);
 
   // Keeps the log short. Call it after each Write, once its results have been passed on.
@@ -184,7 +185,11 @@ class Store {
  private:
   Store(std::string folder, Descriptor lock, Clock clock);
   Status Load();
-  Status CheckRoom() const;
+  Status CheckRoom();
+  Status Commit(absl::FunctionRef<void(Writer&)> changes, Status room);
+  StatusOr<bool> TidySome(bool thorough);
+  // Whether a change failed for want of room in the log, and the log now starts afresh.
+  bool MadeRoom(const Status& outcome);
 
   std::string folder_;
   Descriptor lock_;

@@ -6,6 +6,7 @@
 //   so a later sync that succeeds would prove nothing.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -42,6 +43,7 @@ class StoreFile {
   // To be read in place of the file's first page.
   void set_first_page(std::string page) { first_page_ = std::move(page); }
 
+  // May be called from any thread.
   bool sync_failed() const { return database_.sync_failed_; }
 
  private:
@@ -60,7 +62,7 @@ class StoreFile {
   bool is_store_ = false;
   bool sync_follows_ = false;
   bool commit_follows_ = false;
-  bool sync_failed_ = false;
+  std::atomic<bool> sync_failed_ = false;
 };
 
 }  // namespace exampled::storage

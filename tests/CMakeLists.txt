@@ -10,7 +10,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
 exampled_configure(test_support)
 target_link_libraries(test_support PUBLIC Catch2::Catch2 exampled::client exampled::ipc)
-target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  PUBLIC EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
 
 # Makes FOLDER_test of a folder's sources, and a CTest test of each of its cases.
 function(exampled_tests folder)
@@ -32,10 +33,8 @@ exampled_tests(daemon exampled::daemon)
 exampled_tests(client)
 exampled_tests(cli)
 
-set_source_files_properties(cli/limits_test.cc PROPERTIES
-  COMPILE_DEFINITIONS EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
-
 add_subdirectory(programs)
 target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
 add_dependencies(daemon_test test_worker)
+add_dependencies(faults_test failing_disk)
 add_dependencies(client_test test_worker example_next_word_worker)

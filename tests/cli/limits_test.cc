@@ -9,9 +9,6 @@
 namespace exampled {
 namespace {
 
-// A sanitized program reserves terabytes, and so runs without the cap.
-constexpr bool kSanitized = EXAMPLED_SANITIZED;
-
 constexpr int kSmallCapMiB = 256;
 constexpr int kLargeCapMiB = 1024;
 

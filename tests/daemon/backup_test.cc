@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "storage/sql.h"
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
 
@@ -114,8 +115,8 @@ TEST_CASE("Check names what is damaged and repair drops just that") {
   const std::string path = daemon.state_dir() + "/store.db";
   FlipBitIn(path, "victim");
   FlipBitIn(path, "spoilt weights");
-  REQUIRE(Run({"sqlite3", path, "UPDATE collections SET bytes = 1 WHERE name = 'other'"}).status ==
-          0);
+  REQUIRE_OK(VALUE(storage::Database::Open(path, storage::Database::Access::kWrite))
+                 ->Run("UPDATE collections SET bytes = 1 WHERE name = 'other'"));
   daemon.Start();
   const Outcome checked = daemon.Ctl({"check"});
   CHECK(checked.status == 1);

@@ -11,6 +11,9 @@
 
 namespace exampled {
 
+// What a process ends with when its power is cut.
+inline constexpr int kPowerCutStatus = 99;
+
 // Makes the VFS of every Disk the default. Call it before anything opens a database.
 void InstallDisks();
 

@@ -1,1 +1,7 @@
 exampled_program(test_worker test_worker.cc acts.cc LINK exampled::client SQLite::SQLite3)
+
+add_library(failing_disk MODULE failing_disk.cc ../faults/disk.cc)
+exampled_configure(failing_disk)
+target_link_libraries(failing_disk PRIVATE SQLite::SQLite3)
+set_target_properties(failing_disk PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -13,6 +13,9 @@ namespace exampled {
 
 using Catch::Matchers::Contains;
 
+// Sanitized programs reserve terabytes and keep what was freed, so their memory says nothing.
+inline constexpr bool kSanitized = EXAMPLED_SANITIZED;
+
 // Whether scripts/torture has asked for the full sizes.
 bool FullSize();
 

@@ -47,8 +47,7 @@ def set_scene(daemon, seed, killer):
     scene.cast(Producer, "capped-producer", 0.1, capped)
     scene.cast(PlainReader, "capped-laggard", 0.3, capped, stride=20, shard=(0, 2))
     scene.cast(Shuffler, "capped-shuffler", 0.3, capped, stride=100)
-    # Not shuffled: such a cursor tells only its first reader what a new range has passed over.
-    scene.cast(Trainer, "capped-trainer", 0.5, capped)
+    scene.cast(Trainer, "capped-trainer", 0.5, capped, shuffle=1)
 
     scene.cast(Producer, "aged-producer", 0.2, aged)
     scene.cast(PlainReader, "aged-laggard", 0.3, aged, stride=10, follow=True, labels=(0, 1, 2))

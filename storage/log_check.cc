@@ -1,0 +1,67 @@
+// The layout is that of SQLite's write-ahead log. Its checksums are stored big-endian.
+#include "storage/log_check.h"
+
+#include <fstream>
+#include <string_view>
+
+#include "proto/bytes.h"
+#include "storage/format.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr size_t kHeaderBytes = 32;
+constexpr size_t kHeaderSaltOffset = 16;
+constexpr size_t kHeaderSumOffset = 24;
+constexpr size_t kCommitOffset = 4;
+constexpr size_t kSaltOffset = 8;
+constexpr size_t kSumOffset = 16;
+constexpr size_t kPageOffset = 24;
+
+struct Sum {
+  static Sum At(const char* stored) {
+    return {__builtin_bswap32(Load<uint32_t>(stored)),
+            __builtin_bswap32(Load<uint32_t>(stored + 4))};
+  }
+
+  Sum Plus(std::string_view bytes) const {
+    Sum sum = *this;
+    for (size_t i = 0; i < bytes.size(); i += 8) {
+      sum.first += Load<uint32_t>(&bytes[i]) + sum.second;
+      sum.second += Load<uint32_t>(&bytes[i + 4]) + sum.first;
+    }
+    return sum;
+  }
+
+  bool operator==(const Sum&) const = default;
+
+  uint32_t first = 0;
+  uint32_t second = 0;
+};
+
+}  // namespace
+
+Status CheckLog(const std::string& database_path) {
+  std::ifstream log(database_path + "-wal", std::ios::binary);
+  std::string header(kHeaderBytes, 0);
+  log.read(header.data(), std::ssize(header));
+  Sum sum = Sum::At(&header[kHeaderSumOffset]);
+  if (sum != Sum().Plus({header.data(), kHeaderSumOffset})) return OkStatus();
+
+  bool broken = false;
+  bool after_commit = false;
+  for (std::string frame(kPageOffset + kPageBytes, 0); log.read(frame.data(), std::ssize(frame));) {
+    const Sum expected =
+        sum.Plus({frame.data(), kSaltOffset}).Plus({&frame[kPageOffset], kPageBytes});
+    sum = Sum::At(&frame[kSumOffset]);
+    const bool sound = sum == expected && Load<uint64_t>(&frame[kSaltOffset]) ==
+                                              Load<uint64_t>(&header[kHeaderSaltOffset]);
+    if (broken && after_commit && sound)
+      return DataLoss("the store is damaged: its log fails a checksum, with commits after that");
+    broken |= !sound;
+    after_commit = sound && Load<uint32_t>(&frame[kCommitOffset]) != 0;
+  }
+  return OkStatus();
+}
+
+}  // namespace exampled::storage

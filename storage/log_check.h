@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "proto/status.h"
+
+namespace exampled::storage {
+
+// SQLite takes a frame of its log that fails its checksum for the torn end, and drops all the rest
+// without a word. But a commit is synced before the next is begun, so if one is begun further on,
+// the frame was damaged later and acknowledged changes are at stake: that is DATA_LOSS. Damage in
+// the log's header, or from the end of its last commit but one, cannot be told from a torn end.
+//
+// Call it before SQLite opens the database.
+Status CheckLog(const std::string& database_path);
+
+}  // namespace exampled::storage
