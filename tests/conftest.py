@@ -140,5 +140,10 @@ def wait_until():
 
 
 @pytest.fixture
+def programs():
+    return PROGRAMS
+
+
+@pytest.fixture
 def root():
     return ROOT

@@ -1,13 +1,8 @@
 """The size of a torture test, and its report."""
 
 import os
-import sys
-from pathlib import Path
 
 import pytest
-
-# The tests here import the modules beside them.
-sys.path.insert(0, str(Path(__file__).parent))
 
 
 @pytest.fixture

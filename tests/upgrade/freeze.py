@@ -1,0 +1,155 @@
+"""Makes the fixture of a new format, which must never be made again. For format 2:
+
+    EXAMPLED_FREEZE=format-2 python3 -m pytest tests/upgrade/freeze.py
+"""
+
+import base64
+import json
+import os
+import select
+import socket
+import tarfile
+import threading
+from pathlib import Path
+
+from exampled import Selection
+from frozen import FOLDER, Frozen, configure, receive_frame, run
+
+SCHEMA = "feature_map { key: 'n' value { fixed_len_feature { dtype: DT_INT64 shape {} } } }"
+
+
+def lines(numbers, padding=0):
+    """Every third has a producer's token."""
+    features = ({"n": n, "text": ["é" * (n % 5) + "." * padding], "x": n / 4} for n in numbers)
+    return "".join(
+        json.dumps({"token": f"t{each['n']}" if each["n"] % 3 == 0 else None, "features": each})
+        + "\n"
+        for each in features
+    )
+
+
+def fill(daemon, programs, wait_until):
+    """Uses every table, and returns tokens of every kind."""
+
+    def ctl(line, text=""):
+        return daemon.ctl(*line.split(), input=text.encode())
+
+    def token_after(line):
+        return json.loads(ctl(line).splitlines()[-1])["token"]
+
+    configure(daemon, programs, upto=5)
+    daemon.restart()
+    ctl("append gone", lines(range(3)))
+    tokens = {"deleted": token_after("read gone")}
+    ctl("delete gone --yes")
+    ctl("append c", lines(range(600)))
+    ctl("append c", '{"token":"marker"}\n')
+    ctl("append large", lines(range(4), padding=30_000))
+    ctl("append expired", lines(range(12)))
+    wait_until(lambda: int(ctl("count expired")) < 12)
+    ctl("schema set c -", SCHEMA)
+    ctl("worker run counter")
+    daemon.ctl("erase", "c", "--where", "n >= 6 and n < 11", "--yes")
+    tokens["plain"] = token_after("read c --limit 588")
+    tokens["shuffled"] = token_after("read c --shuffle 7 --epochs 2 --limit 590")
+    tokens["small shuffle"] = token_after("read worked --shuffle 7 --limit 2")
+    tokens["shard"] = token_after("read c --shard 1/3 --limit 190")
+    tokens["pin"] = ctl("pin c").strip()
+    ctl("read c --cursor dealt --shuffle 3 --shard 0/2 --limit 290 --commit")
+    ctl("read c --cursor dealt --shard 1/3 --limit 95 --commit")
+    ctl("read c --cursor filtered --where bucket(n,10)<2 --limit 110 --commit")
+    tokens["uncommitted"] = token_after("read c --cursor pending --limit 585")
+    return tokens
+
+
+def questions(tokens):
+    """Command lines with their input. None changes what an earlier one would print."""
+    for name in ("plain", "shuffled", "shard"):
+        yield ["read", "c", "--after", tokens[name], "--limit", "12", "--batch", "5"], ""
+    yield ["read", "worked", "--after", tokens["small shuffle"]], ""
+    yield ["read", "c", "--after", tokens["pin"], "--shuffle", "9", "--shard", "2/100"], ""
+    yield ["read", "gone", "--after", tokens["deleted"]], ""
+    yield ["get", "c", "t3", tokens["plain"]], ""
+    yield ["cursor", "commit", "c", "pending", tokens["uncommitted"]], ""
+    for line in (
+        "list --json",
+        "check --json",
+        "count c --json",
+        "count c --scan --where bucket(100)<50",
+        "read c --after t3 --limit 4",
+        "read c --after t9 --limit 1",
+        "read c --after marker",
+        "read c --after unknown",
+        "read expired --after t0",
+        "read large --where n==2",
+        "read c --tensors --batch 3 --limit 5",
+        "read c --cursor dealt --shard 1/3",
+        "read c --cursor filtered",
+        "read c --cursor pending",
+        "read c --cursor trained --limit 2",
+        "schema show c",
+        "describe expired --json",
+        "worker run counter --json",
+        "read worked",
+    ):
+        yield line.split(), ""
+    yield ["append", "c", "--json"], lines([3, 9, 600, 601])
+    yield ["append", "c", "--json"], '{"token":"t3","features":{"other":1}}'
+    yield ["erase", "c", "--where", "n < 2", "--yes", "--json"], ""
+    yield ["read", "c", "--after", "marker"], ""
+    yield ["read", "c", "--limit", "1"], ""
+
+
+class Tap:
+    """A socket that passes frames on to the daemon's, and notes them."""
+
+    def __init__(self, path, daemon_path):
+        self.connections = []
+        self._daemon_path = daemon_path
+        self._listener = socket.create_server(path, family=socket.AF_UNIX)
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        while True:
+            client = self._listener.accept()[0]
+            self.connections.append([])
+            threading.Thread(target=self._relay, args=(client, self.connections[-1])).start()
+
+    def _relay(self, client, frames):
+        with client, socket.socket(socket.AF_UNIX) as server:
+            server.connect(self._daemon_path)
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (frame := receive_frame(source)):
+                    return
+                kind = "request" if source is client else "reply"
+                frames.append({kind: base64.b64encode(frame).decode()})
+                (server if source is client else client).sendall(frame)
+
+
+def test_freeze(daemon, client, programs, private_folder, wait_until):
+    frozen = Frozen(FOLDER / os.environ["EXAMPLED_FREEZE"])
+    frozen.folder.mkdir()
+    tokens = fill(daemon, programs, wait_until)
+    with client.read("c", Selection(cursor="trained"), limit=300) as reader:
+        assert len(list(reader)) == 300
+        reader.commit(b"weights")
+    with client.writer("sourced", source="log") as writer:
+        writer.append({"n": 1}, position="line 1")
+    daemon.ctl("backup", Path(daemon.state_dir) / "backup")
+    # Killed with a commit in its log, which a later release must recover.
+    daemon.ctl("append", "logged", input=lines([1]).encode())
+    daemon.kill()
+    with tarfile.open(frozen.archive, "w:xz") as archive:
+        for name in ("store.db", "store.db-wal", "backup"):
+            archive.add(Path(daemon.state_dir) / name, name)
+
+    daemon.start()
+    frozen.thaw(daemon, programs)
+    tap = Tap(str(private_folder / "tap"), daemon.socket)
+    with frozen.answers.open("w") as answers:
+        for arguments, text in questions(tokens):
+            status, output = run(programs, private_folder / "tap", arguments, text)
+            connections, tap.connections = tap.connections, []
+            command = {"arguments": arguments, "input": text, "status": status, "output": output}
+            print(json.dumps({**command, "connections": connections}), file=answers)

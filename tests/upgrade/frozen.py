@@ -1,0 +1,62 @@
+"""What a release left behind: its store, and how it answered commands about that store."""
+
+import json
+import shutil
+import socket
+import struct
+import subprocess
+import tarfile
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent
+
+# PROGRAMS stands for the folder of the built programs.
+CONFIG = """
+[collections.expired]
+max_bytes = 200
+
+[workers.counter]
+command = ["PROGRAMS/test_worker", "upto", "UPTO"]
+collection = "worked"
+population = "people"
+task = "counting"
+"""
+
+
+class Frozen:
+    def __init__(self, folder):
+        self.folder = folder
+        self.archive = folder / "store.tar.xz"
+        self.answers = folder / "answers.jsonl"
+
+    def commands(self):
+        """Each has its arguments, input, exit status and output, and its connections' frames."""
+        return [json.loads(line) for line in self.answers.read_text().splitlines()]
+
+    def thaw(self, daemon, programs):
+        """Puts the store in place of the daemon's, and returns the path of its backup."""
+        daemon.stop()
+        shutil.rmtree(daemon.state_dir)
+        with tarfile.open(self.archive) as archive:
+            archive.extractall(daemon.state_dir)
+        configure(daemon, programs, upto=8)
+        daemon.start()
+        return Path(daemon.state_dir) / "backup"
+
+
+def configure(daemon, programs, upto):
+    daemon.configure(CONFIG.replace("PROGRAMS", str(programs)).replace("UPTO", str(upto)))
+
+
+def run(programs, socket_path, arguments, text):
+    """Returns the exit status and the output of examplectl."""
+    command = [programs / "examplectl", "--socket", socket_path, *arguments]
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
+    return done.returncode, done.stdout
+
+
+def receive_frame(connection):
+    """With its length; empty at the end."""
+    header = connection.recv(4, socket.MSG_WAITALL)
+    size = struct.unpack("<I", header)[0] if header else 0
+    return header + (connection.recv(size, socket.MSG_WAITALL) if size else b"")
