@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 
+import chart
 from harness import Report, Server, Settings, fresh, load, run_json
 
 # A name, the examples' size, and how many of them to move.
@@ -229,8 +230,9 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument("--chart", type=pathlib.Path, help="also draw the ratios in this SVG file")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="of every count of records")
     parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 5 GB")
     parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
@@ -243,6 +245,8 @@ def main() -> None:
         for name in options.only:
             PARTS[name](settings, report)
     print(report.as_json() if options.json else report.as_table())
+    if options.chart:
+        options.chart.write_text(chart.draw(report))
 
 
 if __name__ == "__main__":

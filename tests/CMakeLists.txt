@@ -13,6 +13,10 @@ target_link_libraries(test_support PUBLIC Catch2::Catch2 exampled::client exampl
 target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   PUBLIC EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
 
+# Everything that the C++ tests run.
+add_custom_target(tests)
+add_dependencies(tests exampled examplectl)
+
 # Makes FOLDER_test of a folder's sources, and a CTest test of each of its cases.
 function(exampled_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -20,6 +24,7 @@ function(exampled_tests folder)
     return()
   endif()
   exampled_program(${folder}_test ${sources} LINK test_support ${ARGN})
+  add_dependencies(tests ${folder}_test)
   catch_discover_tests(${folder}_test TEST_PREFIX "${folder}: "
     PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 300)
 endfunction()

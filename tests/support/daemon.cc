@@ -11,9 +11,22 @@
 #include "tests/support/test.h"
 
 namespace exampled {
+namespace {
+
+// A sanitized worker cannot start under a limit on its memory.
+std::string ForThisBuild(std::string_view config) {
+  std::string changed;
+  for (const std::string& line : Lines(std::string(config))) {
+    changed += line + "\n";
+    if (kSanitized && line.find("[workers.") != std::string::npos) changed += "max_memory = 0\n";
+  }
+  return changed;
+}
+
+}  // namespace
 
 TestDaemon::TestDaemon(std::string_view config) {
-  scratch.Write("exampled.toml", config);
+  scratch.Write("exampled.toml", ForThisBuild(config));
   Start();
 }
 
@@ -44,7 +57,7 @@ void TestDaemon::Restart() {
 }
 
 void TestDaemon::Reload(std::string_view config) const {
-  scratch.Write("exampled.toml", config);
+  scratch.Write("exampled.toml", ForThisBuild(config));
   const size_t logged = process_->err().size();
   process_->Signal(SIGHUP);
   WaitUntil([&] { return process_->err().find(" configuration", logged) != std::string::npos; });
