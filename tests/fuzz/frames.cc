@@ -170,13 +170,14 @@ Strings Seeds() {
                               Field(1, Field(1, "")) + Field(1, Field(2, "marker"));
   Strings seeds = {
       "\x08\x07" + Field(3, records + Field(2, "clicks") + Field(3, Field(1, "source"))),
-      "\x08\x07" + Field(8, records + Field(15, "own")),
-      Field(3, Field(1, NestedGroups(98))),
-      Field(8, Field(1, NestedGroups(98))),
-      Field(1, Field(2, "t") + NestedGroups(99)),
-      records + Field(2, ""),
-      records + Field(2, "\x08\x05"),
-      Framed("one") + Framed("") + Framed(std::string(100, 'x'))};
+      "\x08\x07" + Field(8, records + Field(15, "own")), records + Field(2, ""),
+      records + Field(2, "\x08\x05"), Framed("one") + Framed("") + Framed(std::string(100, 'x'))};
+  // Either side of protobuf's limit on depth, which mutations seldom cross.
+  for (const int levels : {98, 99, 100}) {
+    const std::string record = Field(1, Field(2, "t") + NestedGroups(levels));
+    seeds.insert(seeds.end(),
+                 {record, Field(3, record), Field(8, record), Field(3, NestedGroups(levels))});
+  }
   for (int body = 2; body <= wire::Request::descriptor()->field_count(); ++body) {
     seeds.push_back("\x08\x01" + Field(body, ""));
   }

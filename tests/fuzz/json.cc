@@ -92,6 +92,7 @@ Strings Seeds() {
       R"({"token":7,"a":true,"b":{"c":[1.5,-2e-3],"d":null},"e":"\u00e9\ud83d\ude00"})",
       R"({"token":"ex1.A","producer_token":{"b64":"/w=="},"x":{"float":["NaN",Infinity]}})",
       R"({"step":3,"wall_time":1.5,"scalars":{"a":{"b":0.5}},"text":{"t":"hi"}})",
+      R"([{"a":"\"},{\\"},"]\""])",
       R"({"step":1.0,"histograms":{"h":[[1,2],null,-1e308,1e308]}})",
       "[{\"a\":1},\r\n {\"token\":\"marker\"}, 3]",
       "\xef\xbb\xbf{\n  \"a\": [\n    1\n  ]\n}\n{\"a\":2}\nlabel,text\n",

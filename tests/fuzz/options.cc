@@ -117,6 +117,12 @@ Strings Seeds() {
                    "52w 1d",
                    "2.5 GiB",
                    "18446744073709551615"};
+  // Values that the sample examples have, where one operator differs from its neighbour.
+  for (const std::string_view op : {"==", "!=", "<", "<=", ">", ">="}) {
+    for (const char* test : {"a {} 3", "b {} -2", "b {} 0.5", "c {} 'hi'"}) {
+      seeds.push_back(fmt::format(fmt::runtime(test), op));
+    }
+  }
   for (const std::string& seed : TokenSeeds()) seeds.push_back(seed);
   return seeds;
 }
