@@ -5,4 +5,5 @@ pkg_check_modules(hiredis QUIET IMPORTED_TARGET hiredis)
 if(hiredis_FOUND)
   exampled_program(bench_load load.cc exampled_loads.cc machine_loads.cc redis_loads.cc
     LINK exampled::client exampled::ipc PkgConfig::hiredis)
+  set_target_properties(bench_load PROPERTIES UNITY_BUILD OFF)
 endif()

@@ -11,7 +11,7 @@
 namespace exampled {
 namespace {
 
-constexpr size_t kBufferBytes = 256 << 10;
+constexpr size_t kOutputBufferBytes = 256 << 10;
 
 }  // namespace
 
@@ -58,9 +58,10 @@ Output& Output::operator=(Output&&) noexcept = default;
 Output::~Output() = default;
 
 Status Output::Write(std::string_view bytes) {
-  if (buffer_.size() + bytes.size() > kBufferBytes) RETURN_IF_ERROR(Drain(Then::kContinue));
-  for (; status_.ok() && bytes.size() >= kBufferBytes; bytes.remove_prefix(kBufferBytes)) {
-    status_ = Encode(bytes.substr(0, kBufferBytes), Then::kContinue);
+  if (buffer_.size() + bytes.size() > kOutputBufferBytes) RETURN_IF_ERROR(Drain(Then::kContinue));
+  for (; status_.ok() && bytes.size() >= kOutputBufferBytes;
+       bytes.remove_prefix(kOutputBufferBytes)) {
+    status_ = Encode(bytes.substr(0, kOutputBufferBytes), Then::kContinue);
   }
   if (status_.ok()) buffer_.append(bytes);
   return status_;

@@ -5,13 +5,12 @@
 
 #include "formats/feature_json.h"
 #include "formats/record_json.h"
+#include "proto/names.h"
 #include "proto/text.h"
 #include "proto/wire_format.h"
 
 namespace exampled {
 namespace {
-
-constexpr std::string_view kMintedPrefix = "ex1.";
 
 Status About(std::string_view noun, std::string_view name, const Status& error) {
   return InvalidArgument("{} {} {}", noun, Quote(name), Message(error));

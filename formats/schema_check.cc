@@ -18,17 +18,17 @@ std::optional<Misfit> FindMisfit(const SchemaFeature& feature, const FoundFeatur
   return std::nullopt;
 }
 
-std::string Values(size_t count, FeatureKind kind) {
+std::string CountedValues(size_t count, FeatureKind kind) {
   return Plural(count, fmt::format("{} value", KindName(kind)));
 }
 
 std::string Expected(const SchemaFeature& feature) {
-  if (feature.fixed) return Values(feature.length(), feature.kind);
+  if (feature.fixed) return CountedValues(feature.length(), feature.kind);
   return fmt::format("{} values", KindName(feature.kind));
 }
 
 std::string Found(const FoundFeature& found) {
-  return found.kind == FeatureKind::kNone ? "none" : Values(found.size(), found.kind);
+  return found.kind == FeatureKind::kNone ? "none" : CountedValues(found.size(), found.kind);
 }
 
 }  // namespace

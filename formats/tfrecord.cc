@@ -10,16 +10,16 @@
 namespace exampled {
 namespace {
 
-constexpr size_t kLengthBytes = sizeof(uint64_t);
+constexpr size_t kRecordLengthBytes = sizeof(uint64_t);
 constexpr size_t kCrcBytes = sizeof(uint32_t);
-constexpr size_t kHeaderBytes = kLengthBytes + kCrcBytes;
+constexpr size_t kHeaderBytes = kRecordLengthBytes + kCrcBytes;
 
 uint32_t MaskedCrc(std::string_view bytes) { return std::rotr(Crc32c(bytes), 15) + 0xa282ead8; }
 
 std::array<char, kHeaderBytes> Header(uint64_t length) {
   std::array<char, kHeaderBytes> header;
   Put(length, header.data());
-  Put(MaskedCrc({header.data(), kLengthBytes}), header.data() + kLengthBytes);
+  Put(MaskedCrc({header.data(), kRecordLengthBytes}), header.data() + kRecordLengthBytes);
   return header;
 }
 
@@ -32,8 +32,8 @@ bool ResemblesHeader(std::string_view start) {
 }  // namespace
 
 bool StartsWithTfRecordHeader(std::string_view bytes) {
-  return bytes.size() >= kHeaderBytes &&
-         MaskedCrc({bytes.data(), kLengthBytes}) == Load<uint32_t>(bytes.data() + kLengthBytes);
+  return bytes.size() >= kHeaderBytes && MaskedCrc({bytes.data(), kRecordLengthBytes}) ==
+                                             Load<uint32_t>(bytes.data() + kRecordLengthBytes);
 }
 
 StatusOr<TfRecordReader> TfRecordReader::Open(Input input, size_t max_record_bytes) {

@@ -17,7 +17,7 @@
 namespace exampled::ipc {
 namespace {
 
-constexpr size_t kBufferBytes = 16 << 10;
+constexpr size_t kReplyBufferBytes = 16 << 10;
 
 // Whether `fd` is ready before the deadline, and the bell silent. Either may be absent.
 bool Wait(int fd, short events, Deadline deadline, const Bell* bell, bool& rang) {
@@ -96,7 +96,7 @@ StatusOr<Socket> Socket::Connect(const std::string& path) {
   return SystemError(error, "cannot connect to " + Printable(path));
 }
 
-Socket::Socket(Descriptor fd) : fd_(std::move(fd)), decoder_(kMaxReplyBytes, kBufferBytes) {
+Socket::Socket(Descriptor fd) : fd_(std::move(fd)), decoder_(kMaxReplyBytes, kReplyBufferBytes) {
   WidenSendBuffer(fd_.get());
 }
 

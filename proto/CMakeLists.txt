@@ -15,6 +15,7 @@ foreach(definition ${definitions})
       --cpp_out=${generated} exampled/proto/${name}.proto
     DEPENDS ${definition})
   target_sources(exampled_proto PRIVATE ${stem}.pb.cc)
+  set_source_files_properties(${stem}.pb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
 target_include_directories(exampled_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 install(FILES protocol.proto worker.proto example.proto event.proto DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/exampled/proto)

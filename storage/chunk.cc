@@ -7,8 +7,8 @@
 namespace exampled::storage {
 namespace {
 
-// A chunk takes no new page once it holds this much. Larger chunks would waste less on padding, but
-// the last one is written again whenever it grows by a page.
+// A chunk that holds this much takes new pages only to waste less on padding. A reader loads a
+// whole chunk at a time, and an erasure writes it again.
 constexpr size_t kFullBytes = 48'000;
 
 }  // namespace
@@ -122,8 +122,10 @@ bool Chunk::IsFullFor(size_t frame_bytes) const {
   if (directory_.size() == Directory::kMaxPositions) return true;
   if (data_.size() + frame_bytes <= row) return false;
   // To grow a row is to write all of it again, which is not worth it where little would be saved.
-  return held >= kFullBytes ||
-         (row == saved_size_ && row > 2 * kPageBytes && row - held <= row / 8);
+  if (row == saved_size_ && (held >= kFullBytes || (row > 2 * kPageBytes && row - held <= row / 8)))
+    return true;
+  return held >= kFullBytes &&
+         (row - held <= row / 16 || held + frame_bytes >= kMaxChunkPages * kOverflowBytes);
 }
 
 Status Chunk::Append(Database& db, std::string_view example, std::string_view token) {

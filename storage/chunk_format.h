@@ -24,6 +24,9 @@ namespace exampled::storage {
 
 inline constexpr size_t kFrameHeaderBytes = 6;
 
+// Of overflow pages: as many as SQLite's file layer reads at once.
+inline constexpr size_t kMaxChunkPages = 15;
+
 class Directory {
  public:
   static constexpr size_t kHeaderBytes = 10;

@@ -14,7 +14,7 @@ namespace exampled::storage {
 namespace {
 
 // From a row that starts with id, name, progress and checksum.
-StatusOr<Cursor> FromRow(const Rows& row) {
+StatusOr<Cursor> CursorFromRow(const Rows& row) {
   const std::string_view progress = row.Bytes(2);
   stored::Cursor saved;
   if (Crc32c(progress) != row.Int(3) ||
@@ -32,7 +32,7 @@ StatusOr<Cursor> Find(Database& db, const Collection& collection, std::string_vi
       "SELECT id, name, progress, checksum FROM cursors WHERE collection = ? AND owner = ? AND "
       "name = ?",
       collection.id, owner, Text{name});
-  if (row.Next()) return FromRow(row);
+  if (row.Next()) return CursorFromRow(row);
   RETURN_IF_ERROR(row.status());
   return Cursor(0, std::string(name), {});
 }
@@ -116,7 +116,7 @@ Status CursorTable::CheckLease(const Place& place) {
     RETURN_IF_ERROR(row.status());
     return Aborted("this reader is fenced out: its cursor has been deleted");
   }
-  ASSIGN_OR_RETURN(const Cursor cursor, FromRow(row));
+  ASSIGN_OR_RETURN(const Cursor cursor, CursorFromRow(row));
   return cursor.CheckLease(place);
 }
 
@@ -163,7 +163,7 @@ Status CursorTable::Forget() {
                        collection_.id);
   while (row.Next()) {
     // Nobody can use a damaged one.
-    StatusOr<Cursor> cursor = FromRow(row);
+    StatusOr<Cursor> cursor = CursorFromRow(row);
     if (!cursor.ok()) continue;
     cursor->Forget();
     RETURN_IF_ERROR(Update(db_, *cursor));
@@ -176,7 +176,7 @@ Status CursorTable::Verify(absl::FunctionRef<void(int64_t id, const Status& dama
       "SELECT id, name, progress, checksum FROM cursors WHERE collection = ? ORDER BY name",
       collection_.id);
   while (row.Next()) {
-    const StatusOr<Cursor> cursor = FromRow(row);
+    const StatusOr<Cursor> cursor = CursorFromRow(row);
     const Status status = cursor.ok() ? LoadState(db_, *cursor).status() : cursor.status();
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
     if (!status.ok()) tell(row.Int(0), status);
@@ -192,7 +192,7 @@ Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
       collection_.id);
   while (row.Next()) {
     if (owner && *owner != row.Int(4)) continue;
-    ASSIGN_OR_RETURN(const Cursor cursor, FromRow(row));
+    ASSIGN_OR_RETURN(const Cursor cursor, CursorFromRow(row));
     ASSIGN_OR_RETURN(const bool has_state, SeekState(db_, cursor.id(), blob));
     ASSIGN_OR_RETURN(const size_t state_bytes, has_state ? SealedSize(blob) : 0);
     wire::CursorInfo& info = *list.add_cursors();

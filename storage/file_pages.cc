@@ -13,7 +13,6 @@ constexpr char kTableLeaf = 0x0d;
 constexpr size_t kCellCountOffset = 3;
 constexpr size_t kLeafHeaderBytes = 8;
 constexpr size_t kInnerHeaderBytes = 12;
-constexpr size_t kLinkBytes = sizeof(uint32_t);
 // Of a chunk's row: its own size, the id's NULL, and the blob's type.
 constexpr size_t kRowHeaderBytes = 5;
 constexpr size_t kLargestRow = 256 << 10;

@@ -12,6 +12,9 @@
 
 namespace exampled::storage {
 
+// An overflow page starts with the number of the next.
+inline constexpr size_t kLinkBytes = sizeof(uint32_t);
+
 // A row of a table's leaf that is laid out as a chunk's is.
 struct Cell {
   int64_t key = 0;

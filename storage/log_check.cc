@@ -14,8 +14,8 @@ constexpr size_t kHeaderBytes = 32;
 constexpr size_t kHeaderSaltOffset = 16;
 constexpr size_t kHeaderSumOffset = 24;
 constexpr size_t kCommitOffset = 4;
-constexpr size_t kSaltOffset = 8;
-constexpr size_t kSumOffset = 16;
+constexpr size_t kFrameSaltOffset = 8;
+constexpr size_t kFrameSumOffset = 16;
 constexpr size_t kPageOffset = 24;
 
 struct Sum {
@@ -52,9 +52,9 @@ Status CheckLog(const std::string& database_path) {
   bool after_commit = false;
   for (std::string frame(kPageOffset + kPageBytes, 0); log.read(frame.data(), std::ssize(frame));) {
     const Sum expected =
-        sum.Plus({frame.data(), kSaltOffset}).Plus({&frame[kPageOffset], kPageBytes});
-    sum = Sum::At(&frame[kSumOffset]);
-    const bool sound = sum == expected && Load<uint64_t>(&frame[kSaltOffset]) ==
+        sum.Plus({frame.data(), kFrameSaltOffset}).Plus({&frame[kPageOffset], kPageBytes});
+    sum = Sum::At(&frame[kFrameSumOffset]);
+    const bool sound = sum == expected && Load<uint64_t>(&frame[kFrameSaltOffset]) ==
                                               Load<uint64_t>(&header[kHeaderSaltOffset]);
     if (broken && after_commit && sound)
       return DataLoss("the store is damaged: its log fails a checksum, with commits after that");

@@ -36,7 +36,7 @@ std::string RawChunks::Assemble(const Found& chunk) const {
   std::string page;
   for (uint32_t next = chunk.first_overflow; frames.size() < chunk.directory.frame_bytes();) {
     ReadPage(db_, next, page);
-    frames.append(page, sizeof(uint32_t), kOverflowBytes);
+    frames.append(page, kLinkBytes, kOverflowBytes);
     // Where the link is lost, the usual one is the best guess.
     next = LinkOf(page.data()) != 0 ? LinkOf(page.data()) : PageAfter(next);
   }

@@ -11,10 +11,6 @@ namespace {
 constexpr size_t kMostChunkBytes = 2 << 20;
 constexpr size_t kChunkOverhead = 128;
 constexpr int kMostLevels = 8;
-// The most that SQLite's file layer reads at once.
-constexpr size_t kMostPages = (128 << 10) / kPageBytes - 1;
-
-constexpr size_t kLinkBytes = sizeof(uint32_t);
 
 }  // namespace
 
@@ -78,7 +74,7 @@ bool Shortcut::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
   for (const Cell& cell : cells) {
     std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
     if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
-        cell.overflow_pages > kMostPages ||
+        cell.overflow_pages > kMaxChunkPages ||
         directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
       continue;
     }

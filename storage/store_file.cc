@@ -19,7 +19,7 @@ constexpr int64_t kJoinBytes = 64 << 10;
 // Where SQLite's formats keep these.
 constexpr size_t kReservedBytesOffset = 20;
 constexpr size_t kApplicationIdOffset = 68;
-constexpr size_t kFrameHeaderBytes = 24;
+constexpr size_t kLogFrameHeaderBytes = 24;
 constexpr size_t kFrameCommitOffset = 4;
 
 }  // namespace
@@ -68,7 +68,7 @@ int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
 
   // Readers are shown a commit as soon as its last page has been written.
   const bool is_commit =
-      std::exchange(commit_follows_, is_log() && bytes.size() == kFrameHeaderBytes &&
+      std::exchange(commit_follows_, is_log() && bytes.size() == kLogFrameHeaderBytes &&
                                          Load<uint32_t>(&bytes[kFrameCommitOffset]) != 0);
   if (is_log() ? is_commit : !sync_follows_) return Flush();
   const int64_t to_boundary = kJoinBytes - held_at_ % kJoinBytes;

@@ -8,6 +8,7 @@ add_compile_options(-O0)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
+set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 exampled_configure(test_support)
 target_link_libraries(test_support PUBLIC Catch2::Catch2 exampled::client exampled::ipc)
 target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"

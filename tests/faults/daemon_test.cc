@@ -34,8 +34,9 @@ constexpr int kBatch = 4;
 // The next batch of the collection, of about 200 KB.
 Status AppendBatch(Client& client, const std::string& collection, int64_t& stored) {
   std::vector<std::string> examples(kBatch);
-  for (int i = 0; i < kBatch; ++i) examples[i] = NumberedExample(stored + i, 50'000);
-  const std::vector<RecordView> records(examples.begin(), examples.end());
+  std::vector<RecordView> records(kBatch);
+  for (int i = 0; i < kBatch; ++i)
+    records[i].example = examples[i] = NumberedExample(stored + i, 50'000);
   RETURN_IF_ERROR(client.Append(collection, records).status());
   stored += kBatch;
   return OkStatus();

@@ -6,7 +6,7 @@
 namespace exampled {
 namespace {
 
-std::string Canonical(std::string_view text) { return VALUE(Filter::Parse(text)).text(); }
+std::string CanonicalText(std::string_view text) { return VALUE(Filter::Parse(text)).text(); }
 
 std::string Mistake(std::string_view text) {
   return std::string(Message(Filter::Parse(text).status()));
@@ -21,14 +21,17 @@ std::string Repeat(std::string_view text, size_t times) {
 }  // namespace
 
 TEST_CASE("Spellings of one filter have the same canonical text") {
-  CHECK(Canonical("((label IN(3,1,3.0)))AND\n NOT('lang'=='en'or score<.50)and(has( image/x ))") ==
+  CHECK(CanonicalText(
+            "((label IN(3,1,3.0)))AND\n NOT('lang'=='en'or score<.50)and(has( image/x ))") ==
         R"(label in (1, 3) and not (lang == "en" or score < 0.5) and has(image/x))");
-  CHECK(Canonical("a==1 or(b==1 or(c==1 and d==1))") == "a == 1 or b == 1 or c == 1 and d == 1");
-  CHECK(Canonical("bucket(1e2)<9 and bucket('a b',7)not in(true)") ==
+  CHECK(CanonicalText("a==1 or(b==1 or(c==1 and d==1))") ==
+        "a == 1 or b == 1 or c == 1 and d == 1");
+  CHECK(CanonicalText("bucket(1e2)<9 and bucket('a b',7)not in(true)") ==
         R"(bucket(100) < 9 and bucket("a b", 7) not in (1))");
-  CHECK(Canonical("x in (+012.50, -0.0, 1E3, 15e-4, 25e39, 1e-30, -inf)") ==
+  CHECK(CanonicalText("x in (+012.50, -0.0, 1E3, 15e-4, 25e39, 1e-30, -inf)") ==
         "x in (-inf, 0, 1e-30, 0.0015, 12.5, 1000, 2.5e40)");
-  CHECK(Canonical(R"('Or' in ('é\t"\\', '\xff', ''))") == R"("Or" in ("", "é\x09\"\\", "\xff"))");
+  CHECK(CanonicalText(R"('Or' in ('é\t"\\', '\xff', ''))") ==
+        R"("Or" in ("", "é\x09\"\\", "\xff"))");
 }
 
 TEST_CASE("A syntax error shows the filter with a caret under its column") {
@@ -101,7 +104,7 @@ TEST_CASE("A mangled filter is refused with a caret or has canonical text that p
     }
     const StatusOr<Filter> filter = Filter::Parse(text);
     accepted += filter.ok();
-    if (filter.ok() ? Canonical(filter->text()) != filter->text()
+    if (filter.ok() ? CanonicalText(filter->text()) != filter->text()
                     : !Message(filter.status()).ends_with('^')) {
       FAIL(text);
     }

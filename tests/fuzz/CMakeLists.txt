@@ -1,6 +1,8 @@
 # Any compiler can build these, which lets the linters see them. Only libFuzzer can run them.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources} ../support/files.cc)
+# Each target has the same private names.
+set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD OFF)
 exampled_configure(fuzz_targets)
 target_link_libraries(fuzz_targets PUBLIC exampled::daemon ZLIB::ZLIB)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
