@@ -31,10 +31,16 @@ class Batcher {
     uint64_t batches = 0;
     uint64_t records = 0;
   };
+  bool has_output() const { return output_.batches != 0; }
   virtual Output Take() = 0;
 
   // The memory that it keeps between turns.
   virtual size_t held() const = 0;
+
+  // Whether its next batch may take many megabytes, and many turns.
+  virtual bool large() const { return false; }
+  // Gives back what it keeps for its next batch, if that is not begun.
+  virtual void Shrink() {}
 
   // Forgets the batch being filled, whose records may have been erased, and reads them again.
   void Rewind();

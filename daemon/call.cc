@@ -25,6 +25,8 @@ void Call::Send(wire::Reply reply) {
 
 void Call::SendFrames(std::string frames) { session_.Send(std::move(frames)); }
 
+void Call::NoteProgress() { session_.memory_.NoteProgress(); }
+
 void Call::Hold(size_t bytes) {
   session_.call_bytes_ += bytes - std::exchange(held_, bytes);
   session_.Account();

@@ -47,6 +47,8 @@ class Call {
   void SendFrames(std::string frames);
   void SendNotices(const std::vector<std::string>& texts);
 
+  // Puts its connection last among those that the MemoryBudget may close.
+  void NoteProgress();
   // Says how much memory its handler now keeps between waits, for the MemoryBudget.
   void Hold(size_t bytes);
 

@@ -1,13 +1,12 @@
 #include "daemon/memory_budget.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace exampled::daemon {
 namespace {
 
-constexpr size_t kTightBytes = 16 << 20;
+constexpr size_t kCrowdedBytes = 64 << 20;
 // Room for two reads of the largest tensor batches, or for two hundred of records.
 constexpr size_t kMostBytes = 256 << 20;
 constexpr size_t kMostLeavingBytes = 64 << 20;
@@ -33,16 +32,16 @@ void MemoryBudget::Share::NoteProgress() {
 
 void MemoryBudget::Share::Set(size_t bytes) {
   const size_t before = std::exchange(bytes_, bytes);
-  (evict_ ? budget_.bytes_ : budget_.leaving_) += bytes - before;
+  (evict_ ? budget_.bytes_ : budget_.leaving_[user_]) += bytes - before;
   if (!evict_ || bytes <= before) return;
   if (before <= kSmallBytes) NoteProgress();
   while (budget_.bytes_ > kMostBytes) budget_.Evict(budget_.Victim());
   if (evict_ && bytes > kSmallBytes &&
-      budget_.bytes_ + budget_.leaving_ > kMostBytes + kMostLeavingBytes)
+      budget_.bytes_ + budget_.leaving_[user_] > kMostBytes + kMostLeavingBytes)
     budget_.Evict(*this);
 }
 
-bool MemoryBudget::tight() const { return bytes_ + leaving_ > kTightBytes; }
+bool MemoryBudget::crowded() const { return bytes_ > kCrowdedBytes; }
 
 // Of the user who holds most, the first connection that holds its part of that.
 MemoryBudget::Share& MemoryBudget::Victim() const {
@@ -66,7 +65,7 @@ MemoryBudget::Share& MemoryBudget::Victim() const {
 void MemoryBudget::Evict(Share& share) {
   shares_.erase(share.place_);
   bytes_ -= share.bytes_;
-  leaving_ += share.bytes_;
+  leaving_[share.user_] += share.bytes_;
   std::exchange(share.evict_, nullptr)();
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <map>
 
 #include "ipc/loop.h"
 
@@ -38,8 +39,8 @@ class MemoryBudget {
     size_t bytes_ = 0;
   };
 
-  // Whether enough is waiting to keep the disk busy, so that nobody needs to send far ahead.
-  bool tight() const;
+  // Whether so much is held that work which needs a lot more should take turns.
+  bool crowded() const;
 
  private:
   Share& Victim() const;
@@ -48,8 +49,8 @@ class MemoryBudget {
   // Those that are not evicted, the one that has gone longest without progress first.
   std::list<Share*> shares_;
   size_t bytes_ = 0;
-  // What evicted shares still hold, such as appends that are waiting for the disk.
-  size_t leaving_ = 0;
+  // What each user's evicted shares still hold, such as appends that are waiting for the disk.
+  std::map<uid_t, size_t> leaving_;
 };
 
 }  // namespace exampled::daemon

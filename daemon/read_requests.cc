@@ -86,6 +86,38 @@ Task Open(Call& call, FilteredScan& source) {
   co_return OkStatus();
 }
 
+// One turn at the next batches; or, while memory is short, as many as it takes to finish a large
+// one. Those are built one at a time. Side by side they could fill the memory with none of them
+// done.
+Task Produce(Call& call, Batcher& batcher, const storage::Scan& scan, ReadWork turn) {
+  constexpr size_t kTurnBytes = 8 << 20;
+  // Enough for the largest batch. A filter that matches little must not keep the others waiting.
+  constexpr int kMostTurns = 16;
+  Service& service = call.service();
+  if (!batcher.large()) co_return co_await call.Read(turn);
+  CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+  if (!service.memory.crowded()) {
+    call.Hold(batcher.held() + kTurnBytes);
+    co_return co_await call.Read(turn);
+  }
+  // It never waits for its client with the pass in hand, who could then hold up the others.
+  std::optional<Turnstile::Pass> pass;
+  while (!pass || !call.has_room()) {
+    pass.reset();
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    pass.emplace(service.building, [&call] { call.Wake(); });
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return pass->first(); }));
+  }
+  for (int turns = 0; turns < kMostTurns && call.cancelled().ok(); ++turns) {
+    call.NoteProgress();
+    call.Hold(batcher.held());
+    CO_RETURN_IF_ERROR(co_await service.readers.Read(turn));
+    if (batcher.has_output() || scan.caught_up || !batcher.large()) break;
+  }
+  batcher.Shrink();
+  co_return OkStatus();
+}
+
 wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
   wire::Reply reply;
   wire::ReadOpened& opened = *reply.mutable_opened();
@@ -144,11 +176,12 @@ Task HandleRead(Call& call) {
     if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
     const uint64_t credit = call.credit;
-    const Status status = co_await call.Read([&](storage::Reader& reader) {
-      const uint64_t now = call.service().erasures;
-      if (std::exchange(erasures, now) != now) batcher->Rewind();
-      return batcher->Produce(reader, credit);
-    });
+    const Status status =
+        co_await Produce(call, *batcher, source.scan(), [&](storage::Reader& reader) {
+          const uint64_t now = call.service().erasures;
+          if (std::exchange(erasures, now) != now) batcher->Rewind();
+          return batcher->Produce(reader, credit);
+        });
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
     if (output.records != 0) call.service().events->Note({.records_streamed = output.records});

@@ -70,10 +70,13 @@ struct Service {
   Changes changes;
   MemoryBudget memory;
   Turnstile describing;
+  Turnstile building;
   int64_t started_unix_ms = 0;
   // Goes up with each erasure or deletion, before it is answered. Reading threads look at it too.
   std::atomic<uint64_t> erasures = 0;
   size_t connections = 0;
+  // Of all appends that are not answered yet.
+  size_t append_bytes = 0;
   size_t tasks = 0;
   ipc::Callback on_task_end;
   bool stopping = false;

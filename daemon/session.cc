@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 constexpr size_t kMaxOpenCalls = 64;
 constexpr size_t kMaxRequestBytesHeld = 3 << 20;
 constexpr size_t kMaxUnsentBytes = 2 << 20;
-// In place of the second, while many connections are busy.
+// In place of the second, while enough appends are waiting to keep the disk busy.
+constexpr size_t kPlentyOfAppends = 12 << 20;
 constexpr size_t kTightRequestBytesHeld = 128 << 10;
 
 // Streams can wait for ever, so they are refused before they could use up kMaxOpenCalls.
@@ -140,12 +141,14 @@ Status Session::Greet(const Incoming& incoming) {
 Detached Session::Run(Incoming incoming) {
   const uint64_t id = incoming.request.id();
   const size_t bytes = incoming.bytes();
+  const size_t appended = incoming.request.has_append() ? bytes : 0;
   const size_t cost = Cost(incoming);
   const size_t streams = incoming.request.has_read() ? 1 : 0;
   Call call(*this, std::move(incoming));
   calls_[id] = &call;
   request_bytes_ += bytes;
   streams_ += streams;
+  service_.append_bytes += appended;
   call_bytes_ += cost;
 
   const Status status = co_await Handle(call);
@@ -157,6 +160,7 @@ Detached Session::Run(Incoming incoming) {
 
   calls_.erase(id);
   request_bytes_ -= bytes;
+  service_.append_bytes -= appended;
   call_bytes_ -= cost + call.held_;
   streams_ -= streams;
   Settle();
@@ -179,7 +183,8 @@ void Session::Evict() {
 
 void Session::Settle() {
   Account();
-  const size_t most_held = service_.memory.tight() ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
+  const size_t most_held =
+      service_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
   // With only streams open nothing would end by itself, and their credit must still come in.
   const bool busy =
       calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);

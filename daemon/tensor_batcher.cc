@@ -13,6 +13,7 @@ namespace exampled::daemon {
 namespace {
 
 constexpr size_t kAlignment = 64;
+constexpr size_t kLargeBytes = 1 << 20;
 
 Status TooLarge(size_t rows) {
   return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches",
@@ -35,6 +36,8 @@ class TensorBatcher : public Batcher {
     Status status =
         source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
     status.Update(refusal_);
+    begun_ = true;
+    largest_ = std::max(largest_, most_bytes_);
     if (parser_.rows() != 0) {
       // Only the last batch may be short, however long the next record takes.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
@@ -49,6 +52,14 @@ class TensorBatcher : public Batcher {
 
   // The parser keeps its buffers, which grow by doubling.
   size_t held() const override { return schema_bytes_ + 2 * most_bytes_; }
+
+  bool large() const override { return !begun_ || largest_ > kLargeBytes; }
+
+  void Shrink() override {
+    if (parser_.rows() != 0) return;
+    parser_.Shrink();
+    most_bytes_ = 0;
+  }
 
  private:
   size_t DropBatch() override {
@@ -133,7 +144,10 @@ class TensorBatcher : public Batcher {
 
   const bool skip_invalid_;
   const size_t schema_bytes_;
+  // The most that the parser has held since it last shrank, and ever.
   size_t most_bytes_ = 0;
+  size_t largest_ = 0;
+  bool begun_ = false;
   TensorParser parser_;
   Status refusal_;
   // Of the batch being filled, as of its last record.

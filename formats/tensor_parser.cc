@@ -65,6 +65,8 @@ void TensorParser::Clear() {
   state_->row_bytes = 0;
 }
 
+void TensorParser::Shrink() { state_ = std::make_unique<State>(state_->schema); }
+
 void AppendTensorsJson(std::string_view token, std::span<const TensorView> tensors,
                        std::string& to) {
   JsonWriter json(to);

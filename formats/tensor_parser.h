@@ -41,6 +41,8 @@ class TensorParser {
 
   // Starts the next batch, and keeps the memory.
   void Clear();
+  // The same, but frees it.
+  void Shrink();
 
  private:
   struct State;

@@ -123,8 +123,11 @@ StatusOr<Appender::Verdict> Appender::Index(Target& target, const RecordView& re
   const Collection& collection = target.collection;
   const bool marker = !record.example;
   const uint64_t resume_at = collection.next + accepted.examples.size() + (marker ? 0 : 1);
-  RETURN_IF_ERROR(db_.Run("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", collection.id,
-                          record.token, resume_at, marker));
+  {
+    const CheckedOverflow checked(db_);
+    RETURN_IF_ERROR(db_.Run("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", collection.id,
+                            record.token, resume_at, marker));
+  }
   if (db_.changes() != 0) return Verdict::kNew;
 
   const auto verdict = [](bool same) { return same ? Verdict::kDuplicate : Verdict::kConflict; };

@@ -67,6 +67,8 @@ Status Checkup::Start(Database& db) {
 }
 
 Status Checkup::CheckTable(Database& db, const std::string& table) {
+  std::optional<CheckedOverflow> checked;
+  if (!ChecksItself(table)) checked.emplace(db);
   Rows row = db.Query("SELECT * FROM pragma_integrity_check(?) LIMIT 1", Text{table});
   if (row.Next() && row.Bytes(0) != "ok") return DataLoss("{}", Quote(row.Bytes(0)));
   return row.status();

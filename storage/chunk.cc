@@ -142,12 +142,15 @@ Status Chunk::Save(Database& db) {
   directory_.Write(data_.data());
   const size_t used = data_.size();
   data_.resize(PaddedSize(directory_.frame_bytes()));
-  // SQLite overwrites a row of the same size in place, and logs only the pages that differ. A row
-  // of another size is deleted first, so that it gets its own pages back.
+  // An update that keeps the size overwrites the row in place, and logs only the pages that differ.
+  // A row of another size is deleted first, so that it gets its own pages back.
   if (saved_size_ != 0 && saved_size_ != data_.size()) {
     RETURN_IF_ERROR(db.Run("DELETE FROM chunks WHERE id = ?", directory_.key()));
   }
-  RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO chunks VALUES (?, ?)", directory_.key(), data_));
+  RETURN_IF_ERROR(db.Run(saved_size_ == data_.size()
+                             ? "UPDATE chunks SET data = ?2 WHERE id = ?1"
+                             : "INSERT OR REPLACE INTO chunks VALUES (?1, ?2)",
+                         directory_.key(), data_));
   saved_size_ = data_.size();
   data_.resize(used);
   return OkStatus();

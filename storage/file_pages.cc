@@ -19,6 +19,8 @@ constexpr size_t kLargestRow = 256 << 10;
 // Every so many pages, from page 2 on, one is a map of the pages after it.
 constexpr uint32_t kMapEvery = kUsableBytes / 5 + 1;
 
+bool IsMap(uint32_t number) { return number % kMapEvery == 2; }
+
 uint16_t Load16(std::string_view page, size_t at) {
   return __builtin_bswap16(Load<uint16_t>(&page[at]));
 }
@@ -81,9 +83,33 @@ Children ChildrenFor(std::string_view page, int64_t key) {
   return {Load32(page, cell(low)), low == 0 ? 0 : Load32(page, cell(low - 1))};
 }
 
+bool IsOverflow(std::string_view page) {
+  // Both start with a page number, where a tree's page has its type. The free list's then has a
+  // count.
+  const uint32_t count = Load32(page, kLinkBytes);
+  return page[0] == 0 && (count == 0 || count > kUsableBytes / kLinkBytes);
+}
+
+bool HasLostItsEnd(std::string_view page, uint32_t number) {
+  constexpr size_t kSectorBytes = 512;
+  constexpr size_t kMostFragmentBytes = 60;
+  const size_t header = number == 1 ? 100 : 0;
+  if (page[0] == 0 || IsMap(number) || Load16(page, header + kCellCountOffset) == 0 ||
+      page.find_first_not_of('\0', kPageBytes - kSectorBytes) != std::string_view::npos) {
+    return false;
+  }
+  // Cells fill a page from its end, but for free blocks. Each of those has the next's offset, and
+  // its own size.
+  size_t free_until = 0;
+  for (size_t at = Load16(page, header + 1); at > free_until && at + 4 <= kUsableBytes;
+       at = Load16(page, at))
+    free_until = at + Load16(page, at + 2);
+  return free_until + kMostFragmentBytes < kUsableBytes;
+}
+
 uint32_t LinkOf(const char* page) { return __builtin_bswap32(Load<uint32_t>(page)); }
 
-uint32_t PageAfter(uint32_t number) { return number + ((number - 1) % kMapEvery == 0 ? 2 : 1); }
+uint32_t PageAfter(uint32_t number) { return number + (IsMap(number + 1) ? 2 : 1); }
 
 uint64_t OverflowOffset(uint32_t number) { return uint64_t{number - 1} * kPageBytes + kLinkBytes; }
 

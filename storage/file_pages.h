@@ -1,4 +1,4 @@
-// SQLite's file format, as far as it takes to find chunks in a database's file without SQLite.
+// SQLite's file format, as far as it takes to tell pages apart and find chunks without SQLite.
 // Nothing here trusts the file: it may be damaged, behind the log, or changing.
 #pragma once
 
@@ -37,6 +37,13 @@ struct Children {
   uint32_t before = 0;
 };
 Children ChildrenFor(std::string_view page, int64_t key);
+
+// Whether it looks like an overflow page, and not like a page of a tree or of the free list.
+bool IsOverflow(std::string_view page);
+
+// Whether it is a page of a tree that has a cell at its end, and nothing but zeros in its last
+// sector.
+bool HasLostItsEnd(std::string_view page, uint32_t number);
 
 // The page that an overflow page links to.
 uint32_t LinkOf(const char* page);

@@ -10,6 +10,7 @@
 #include "proto/files.h"
 #include "proto/text.h"
 #include "storage/format.h"
+#include "storage/log_check.h"
 
 namespace exampled::storage {
 namespace {
@@ -57,12 +58,15 @@ Status AdoptDraft(const std::string& folder) {
   // The old log must never meet the new file. Closing a connection folds it into the old one, where
   // that is sound enough.
   if (::access(path.c_str(), F_OK) == 0) {
+    CheckLog(path).IgnoreError();
     if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())
       (*old)->Run("PRAGMA schema_version").IgnoreError();
   }
   RemoveLog(path);
   RETURN_IF_ERROR(SyncParent(path));
   if (::rename(draft.c_str(), path.c_str()) != 0) return SystemError(errno, Printable(path));
+  RETURN_IF_ERROR(SyncParent(path));
+  ForgetLogDamage(path);
   return SyncParent(path);
 }
 

@@ -125,6 +125,11 @@ Status Migrate(Database& db, size_t from, std::span<const Migration> migrations)
 
 }  // namespace
 
+bool ChecksItself(std::string_view table) {
+  return table == "chunks" || table == "cursors" || table == "cursor_states" ||
+         table == "schemas" || table == "staged";
+}
+
 std::span<const Migration> Migrations() { return kMigrations; }
 
 StatusOr<int64_t> CheckVersion(Database& db, size_t known) {

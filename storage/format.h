@@ -42,6 +42,9 @@ constexpr int64_t Key(int64_t collection, uint64_t position) {
 }
 constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
 
+// Whether the long values of a table have checksums of their own. See CheckedOverflow.
+bool ChecksItself(std::string_view table);
+
 // Format N is what the first N of these make of an empty database. One that has been released never
 // changes.
 struct Migration {

@@ -1,10 +1,14 @@
 // The layout is that of SQLite's write-ahead log. Its checksums are stored big-endian.
 #include "storage/log_check.h"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <fstream>
 #include <string_view>
 
 #include "proto/bytes.h"
+#include "proto/files.h"
 #include "storage/format.h"
 
 namespace exampled::storage {
@@ -39,14 +43,14 @@ struct Sum {
   uint32_t second = 0;
 };
 
-}  // namespace
+std::string MarkerPath(const std::string& database_path) { return database_path + "-wal.damaged"; }
 
-Status CheckLog(const std::string& database_path) {
+bool IsDamaged(const std::string& database_path) {
   std::ifstream log(database_path + "-wal", std::ios::binary);
   std::string header(kHeaderBytes, 0);
   log.read(header.data(), std::ssize(header));
   Sum sum = Sum::At(&header[kHeaderSumOffset]);
-  if (sum != Sum().Plus({header.data(), kHeaderSumOffset})) return OkStatus();
+  if (sum != Sum().Plus({header.data(), kHeaderSumOffset})) return false;
 
   bool broken = false;
   bool after_commit = false;
@@ -56,12 +60,27 @@ Status CheckLog(const std::string& database_path) {
     sum = Sum::At(&frame[kFrameSumOffset]);
     const bool sound = sum == expected && Load<uint64_t>(&frame[kFrameSaltOffset]) ==
                                               Load<uint64_t>(&header[kHeaderSaltOffset]);
-    if (broken && after_commit && sound)
-      return DataLoss("the store is damaged: its log fails a checksum, with commits after that");
+    if (broken && after_commit && sound) return true;
     broken |= !sound;
     after_commit = sound && Load<uint32_t>(&frame[kCommitOffset]) != 0;
   }
-  return OkStatus();
+  return false;
+}
+
+}  // namespace
+
+Status CheckLog(const std::string& database_path) {
+  const std::string marker = MarkerPath(database_path);
+  if (::access(marker.c_str(), F_OK) != 0) {
+    if (!IsDamaged(database_path)) return OkStatus();
+    if (!std::ofstream(marker)) return SystemError(errno, "cannot note that the log is damaged");
+    RETURN_IF_ERROR(SyncParent(marker));
+  }
+  return DataLoss("the store is damaged: its log fails a checksum, with commits after that");
+}
+
+void ForgetLogDamage(const std::string& database_path) {
+  ::unlink(MarkerPath(database_path).c_str());
 }
 
 }  // namespace exampled::storage

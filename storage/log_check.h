@@ -11,7 +11,11 @@ namespace exampled::storage {
 // the frame was damaged later and acknowledged changes are at stake: that is DATA_LOSS. Damage in
 // the log's header, or from the end of its last commit but one, cannot be told from a torn end.
 //
-// Call it before SQLite opens the database.
+// Call it before SQLite opens the database. That destroys the evidence, so the finding is kept in a
+// file beside the log, until the database is replaced.
 Status CheckLog(const std::string& database_path);
+
+// After the database has been replaced.
+void ForgetLogDamage(const std::string& database_path);
 
 }  // namespace exampled::storage

@@ -3,13 +3,11 @@
 #include <bit>
 
 #include "proto/bytes.h"
+#include "storage/file_pages.h"
 #include "storage/format.h"
 
 namespace exampled::storage {
 namespace {
-
-// An overflow page starts with a big-endian page number, and a B-tree page with its type.
-bool IsOverflow(std::span<const char> page) { return page[0] == 0; }
 
 uint32_t Expected(std::span<const char> page, int64_t offset) {
   return Crc32c({page.data(), kUsableBytes}, static_cast<uint32_t>(offset / kPageBytes));
@@ -20,13 +18,15 @@ uint32_t Stamp(std::span<const char> page) { return Load<uint32_t>(&page[kUsable
 }  // namespace
 
 void StampPage(std::span<char> page, int64_t offset) {
-  Put(IsOverflow(page) ? 0 : Expected(page, offset), &page[kUsableBytes]);
+  Put(Expected(page, offset), &page[kUsableBytes]);
 }
 
 bool UnstampPage(std::span<char> page, int64_t offset) {
-  if (!IsOverflow(page) && Stamp(page) != 0 && Stamp(page) != Expected(page, offset)) return false;
+  const bool sound = Stamp(page) != 0
+                         ? Stamp(page) == Expected(page, offset)
+                         : !HasLostItsEnd({page.data(), page.size()}, offset / kPageBytes + 1);
   Put(uint32_t{0}, &page[kUsableBytes]);
-  return true;
+  return sound;
 }
 
 void MendPage(std::span<char> page, int64_t offset) {

@@ -61,6 +61,8 @@ class Salvage {
  private:
   // From each end, as far as the damage.
   Status CopyTable(const std::string& table, const std::string& backwards) {
+    std::optional<CheckedOverflow> checked;
+    if (!ChecksItself(table)) checked.emplace(old_);
     Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
     if (table == "collections") return RecoverCollections();
@@ -235,7 +237,8 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
   RETURN_IF_ERROR(Initialize(*fresh));
   RETURN_IF_ERROR(fresh->Checkpoint(true).status());
 
-  const bool log_is_sound = CheckLog(DatabasePath(folder)).ok();
+  const Status log = CheckLog(DatabasePath(folder));
+  if (!absl::IsDataLoss(log)) RETURN_IF_ERROR(log);
   ASSIGN_OR_RETURN(auto old, OpenDamaged(folder, ""));
   StatusOr<int64_t> version = CheckVersion(*old);
   // Chunks are proof that it is a store.
@@ -251,7 +254,7 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
                               *version);
   RETURN_IF_ERROR(old->Checkpoint(true).status());
   ASSIGN_OR_RETURN(std::vector<std::string> dropped, Salvage(*old, *fresh).Run());
-  if (!log_is_sound) {
+  if (!log.ok()) {
     dropped.emplace_back(
         "the newest changes, from the damage in the log on; tokens from past that point will be "
         "refused");

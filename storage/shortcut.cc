@@ -129,11 +129,15 @@ bool Shortcut::LoadPages(Located& chunk, size_t first) {
   if (buffer_.size() < pages.size() * kPageBytes) buffer_.resize(pages.size() * kPageBytes);
   loaded_ = {};
   char* const start = buffer_.data() + kLinkBytes;
+  // Where one page was not where it was expected, the next probably is not either.
+  bool scattered = false;
   for (size_t i = first, read_until = first; i < pages.size(); ++i) {
     char* const page = &buffer_[(i - first) * kPageBytes];
     if (i == read_until) {
-      while (read_until < pages.size() && pages[read_until] - pages[i] == read_until - i)
+      do {
         ++read_until;
+      } while (!scattered && read_until < pages.size() &&
+               pages[read_until] - pages[i] == read_until - i);
       const uint64_t offset = OverflowOffset(pages[i]) - kLinkBytes;
       // A guess may lead past the end of the file, so only the page itself has to be there.
       if (!db_.ReadFile(offset, {page, (read_until - i) * kPageBytes})) {
@@ -141,7 +145,8 @@ bool Shortcut::LoadPages(Located& chunk, size_t first) {
         if (!db_.ReadFile(offset, {page, kPageBytes})) return false;
       }
     }
-    if (i + 1 < pages.size() && LinkOf(page) != pages[i + 1]) {
+    scattered = i + 1 < pages.size() && LinkOf(page) != pages[i + 1];
+    if (scattered) {
       pages[i + 1] = LinkOf(page);
       for (size_t j = i + 2; j < pages.size(); ++j) pages[j] = PageAfter(pages[j - 1]);
       read_until = i + 1;

@@ -17,6 +17,7 @@ StatusOr<Source> Source::Load(Database& db, std::string_view collection, int64_t
   source.collection_ = collection;
   source.owner_ = owner;
   source.name_ = name;
+  const CheckedOverflow checked(db);
   Rows row = db.Query(
       "SELECT anonymous, lease, sequence, position, stored, duplicates, skipped FROM sources "
       "WHERE collection = ? AND owner = ? AND name = ?",

@@ -38,7 +38,10 @@ Status ToStatus(sqlite3* db, int code) {
   const int kind = code & 0xff;
   const bool system = kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN;
   if (code == SQLITE_IOERR_FSYNC || code == SQLITE_IOERR_DIR_FSYNC) return SyncFailed();
-  if (code == SQLITE_IOERR_DATA) return DataLoss("the store is damaged: a page fails its checksum");
+  if (code == SQLITE_IOERR_DATA)
+    return DataLoss(
+        "the store is damaged: a page fails its checksum, as it also does if another program has "
+        "written to it");
   if (kind == SQLITE_FULL || (system && (error == ENOSPC || error == EDQUOT || error == EFBIG))) {
     return ResourceExhausted("the store's disk is full; free some space and try again");
   }
@@ -191,6 +194,11 @@ bool Database::ReadFile(uint64_t offset, std::span<char> to) {
   return file_->ReadUnchecked(to, static_cast<int64_t>(offset)) == SQLITE_OK;
 }
 
+void Database::KeepLogFiles() {
+  int keep = 1;
+  sqlite3_file_control(db_, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+}
+
 void Database::ReservePageBytes(int bytes) {
   sqlite3_file_control(db_, "main", SQLITE_FCNTL_RESERVE_BYTES, &bytes);
 }
@@ -220,6 +228,10 @@ StatusOr<bool> Database::Checkpoint(bool truncate) {
 Status Database::Check(int code) {
   return code == SQLITE_OK ? OkStatus() : FailOn(ToStatus(db_, code));
 }
+
+CheckedOverflow::CheckedOverflow(Database& db) : db_(db) { db.file().set_checks_overflow(true); }
+
+CheckedOverflow::~CheckedOverflow() { db_.file().set_checks_overflow(false); }
 
 Transaction::Transaction(Database& db, Database::Access access) : db_(db) {
   db.in_transaction_ = true;

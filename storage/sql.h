@@ -122,6 +122,8 @@ class Database {
   // the transaction, and leaves zeros where the file has ended.
   bool ReadFile(uint64_t offset, std::span<char> to);
 
+  // Leaves the log and its index in place at the end, so that opening needs no room on the disk.
+  void KeepLogFiles();
   // Keeps SQLite out of the last bytes of each page. Only for a new database.
   void ReservePageBytes(int bytes);
   StoreFile& file() { return *file_; }
@@ -156,6 +158,19 @@ class Database {
   // SQLite may roll a transaction back by itself after an error, and what ran next would then
   // commit alone. So the first error fails every statement until the transaction is over.
   Status failure_;
+};
+
+// Damage in an overflow page is let through, because records, states and schemas have checksums of
+// their own: it costs one of them, which can still be deleted. Long values that have none, such as
+// tokens, are read while one of these lives.
+class CheckedOverflow {
+ public:
+  explicit CheckedOverflow(Database& db);
+  CheckedOverflow(const CheckedOverflow&) = delete;
+  ~CheckedOverflow();
+
+ private:
+  Database& db_;
 };
 
 // Rolls back unless it was committed. If it cannot begin, every statement in it fails.

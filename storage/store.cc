@@ -62,6 +62,7 @@ Status Store::Load() {
   RETURN_IF_ERROR(CheckLog(DatabasePath(folder_)));
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*db_));
+  db_->KeepLogFiles();
   ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
   // Reading needs neither, so a full disk does not keep the store shut.
   db_->Run("DELETE FROM staged").IgnoreError();

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "proto/bytes.h"
+#include "storage/file_pages.h"
 #include "storage/format.h"
 #include "storage/page_checksum.h"
 
@@ -54,7 +55,9 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
   if (code == SQLITE_IOERR_SHORT_READ && to[0] != 0) return SQLITE_IOERR_DATA;
   if (code != SQLITE_OK) return code;
   if (on_damage_ != OnDamage::kReport) MendPage(to, offset);
-  return UnstampPage(to, offset) || on_damage_ == OnDamage::kAccept ? SQLITE_OK : SQLITE_IOERR_DATA;
+  const bool excused =
+      on_damage_ == OnDamage::kAccept || (!checks_overflow_ && IsOverflow({to.data(), to.size()}));
+  return UnstampPage(to, offset) || excused ? SQLITE_OK : SQLITE_IOERR_DATA;
 }
 
 int StoreFile::Write(std::span<const char> bytes, int64_t offset) {

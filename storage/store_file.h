@@ -40,6 +40,8 @@ class StoreFile {
     kAccept,  // After mending it, if that is possible.
   };
   void set_on_damage(OnDamage on_damage) { on_damage_ = on_damage; }
+  // See CheckedOverflow.
+  void set_checks_overflow(bool checks) { checks_overflow_ = checks; }
   // To be read in place of the file's first page.
   void set_first_page(std::string page) { first_page_ = std::move(page); }
 
@@ -59,6 +61,7 @@ class StoreFile {
   int64_t held_at_ = 0;
   std::string first_page_;
   OnDamage on_damage_ = OnDamage::kReport;
+  bool checks_overflow_ = false;
   bool is_store_ = false;
   bool sync_follows_ = false;
   bool commit_follows_ = false;

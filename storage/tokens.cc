@@ -59,6 +59,7 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
 
 StatusOr<std::optional<Place>> FindProducerToken(Database& db, const Collection& collection,
                                                  std::string_view token) {
+  const CheckedOverflow checked(db);
   Rows row = db.Query("SELECT resume_at, marker FROM tokens WHERE collection = ? AND token = ?",
                       collection.id, token);
   if (!row.Next()) {

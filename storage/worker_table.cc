@@ -8,6 +8,7 @@
 namespace exampled::storage {
 
 StatusOr<std::optional<std::string>> WorkerTable::Position(const WorkerKey& key) {
+  const CheckedOverflow checked(db_);
   Rows row = db_.Query(
       "SELECT token FROM worker_positions WHERE name = ? AND population = ? AND task = ? AND "
       "collection = ?",
@@ -27,6 +28,7 @@ Status WorkerTable::Reset(std::string_view name) {
 }
 
 StatusOr<std::string> WorkerTable::LastRun(std::string_view name) {
+  const CheckedOverflow checked(db_);
   Rows row = db_.Query("SELECT report FROM worker_runs WHERE name = ?", Text{name});
   if (row.Next()) return std::string(row.Bytes(0));
   RETURN_IF_ERROR(row.status());

@@ -13,9 +13,10 @@ Outcome Maintain(const TestDaemon& daemon, std::vector<std::string> arguments) {
   return Run(arguments);
 }
 
-void FlipBitIn(const std::string& path, std::string_view bytes) {
+// Two bits, which is more than repair can put right.
+void FlipBitsIn(const std::string& path, std::string_view bytes) {
   std::string file = ReadFile(path);
-  file.at(file.find(bytes)) ^= 1;
+  file.at(file.find(bytes)) ^= 3;
   std::ofstream(path) << file;
 }
 
@@ -83,7 +84,7 @@ TEST_CASE("A bad backup is refused and leaves the store as it was") {
   daemon.Fill("c", 50, 60);
   daemon.Kill();
   const std::string flipped = daemon.scratch.Write("flipped", file);
-  FlipBitIn(flipped, "ppppppp");
+  FlipBitsIn(flipped, "ppppppp");
   for (const std::string& bad :
        {flipped, daemon.scratch.Write("cut", file.substr(0, file.size() - 10'000)),
         daemon.scratch.Write("empty", ""),
@@ -113,8 +114,8 @@ TEST_CASE("Check names what is damaged and repair drops just that") {
   CHECK(daemon.Out({"check"}) == "601 records in 2 collections are sound\n");
   daemon.Stop();
   const std::string path = daemon.state_dir() + "/store.db";
-  FlipBitIn(path, "victim");
-  FlipBitIn(path, "spoilt weights");
+  FlipBitsIn(path, "victim");
+  FlipBitsIn(path, "spoilt weights");
   REQUIRE_OK(VALUE(storage::Database::Open(path, storage::Database::Access::kWrite))
                  ->Run("UPDATE collections SET bytes = 1 WHERE name = 'other'"));
   daemon.Start();

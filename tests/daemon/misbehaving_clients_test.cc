@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include <atomic>
 #include <list>
 #include <thread>
 
@@ -19,6 +20,8 @@ using namespace std::chrono_literals;
 // As docs/limits.md states it.
 constexpr int64_t kMemoryBound = 512 << 20;
 constexpr int kStored = 400;
+constexpr char kPaddingSchema[] =
+    "feature_map { key: 'padding' value { fixed_len_feature { dtype: DT_STRING shape {} } } }";
 
 std::string Frame(const std::string& request) { return EncodeFrame(RawClient::Parse(request)); }
 
@@ -111,9 +114,7 @@ TEST_CASE("Clients that never read cannot fill the daemon's memory") {
 
 TEST_CASE("Clients that never read the largest tensors cannot fill the daemon's memory") {
   Scene scene;
-  REQUIRE_OK(scene.good.SetSchema(
-      "c",
-      "feature_map { key: 'padding' value { fixed_len_feature { dtype: DT_STRING shape {} } } }"));
+  REQUIRE_OK(scene.good.SetSchema("c", kPaddingSchema));
   std::string requests;
   for (int id = 1; id <= 16; ++id) {
     requests +=
@@ -126,6 +127,24 @@ TEST_CASE("Clients that never read the largest tensors cannot fill the daemon's 
       [&] { return scene.daemon.process().err().find("short of memory") != std::string::npos; });
   scene.CheckGoodClient();
   scene.End("never read their 32 MB batches");
+}
+
+TEST_CASE("Readers whose tensors would not all fit in memory at once take turns") {
+  Scene scene;
+  REQUIRE_OK(scene.good.SetSchema("c", kPaddingSchema));
+  std::atomic<int> batches = 0;
+  {
+    std::vector<std::jthread> trainers;
+    for (int i = 0; i < 24; ++i) {
+      trainers.emplace_back([&, client = scene.daemon.Connect()]() mutable {
+        StatusOr<TensorReader> reader =
+            client.ReadTensors("c", {.epochs = 6}, {.batch_records = 1200});
+        while (reader.ok() && reader->Next() != nullptr) ++batches;
+      });
+    }
+  }
+  CHECK(batches == 48);
+  scene.End("are beside 24 readers of 24 MB batches");
 }
 
 TEST_CASE("Clients that vanish in the middle of a stream leave nothing behind") {
@@ -199,6 +218,7 @@ TEST_CASE("With few descriptors the daemon refuses clients in words and serves t
 }
 
 TEST_CASE("When descriptors run out altogether the daemon serves those it has and recovers") {
+  SKIP_UNLESS(!kSanitized, "the sanitizers need descriptors of their own");
   const TestDaemon daemon;
   daemon.Fill("c", 0, 1);
   Client good = daemon.Connect({.retry_for = 0ms});

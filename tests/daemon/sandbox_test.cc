@@ -11,7 +11,7 @@
 
 #include <sqlite3.h>
 
-#include "tests/daemon/worker_run.h"
+#include "tests/daemon/trial_run.h"
 
 namespace exampled::daemon {
 namespace {
@@ -24,12 +24,12 @@ void CheckForbidden(const std::string& act, const std::string& target,
   command.read_only = read_only;
   for (const int abi : {1, command.max_landlock_abi}) {
     command.max_landlock_abi = abi;
-    const std::string message(Message(WorkerRun().Call(command)));
+    const std::string message(Message(TrialRun().Call(command)));
     CHECK_THAT(message, Catch::EndsWith(fmt::format("error code {}", EPERM)) ||
                             Catch::EndsWith(fmt::format("error code {}", EACCES)));
   }
   command.sandbox = false;
-  const Status free = WorkerRun().Call(command);
+  const Status free = TrialRun().Call(command);
   // Yama, a container or the file system may refuse these to anyone.
   if (!free.ok() && (act == "trace" || act == "io_uring" || act == "xattr" || act == "ioctl")) {
     WARN("this system refuses " << act << " outside the sandbox too");
@@ -50,7 +50,7 @@ Descriptor Listen(int family, Address& address) {
   return fd;
 }
 
-TEST_CASE_METHOD(WorkerRun, "a sandboxed worker reads its read_only paths and nothing beside") {
+TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads its read_only paths and nothing beside") {
   const Scratch scratch;
   const std::string mine = scratch.Write("app/log", "mine");
   const std::string single = scratch.Write("single", "!");
@@ -94,7 +94,7 @@ TEST_CASE("a sandboxed worker has no channel but its own") {
   ::shmdt(attached);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a sandboxed worker can signal itself but touch no other process") {
+TEST_CASE_METHOD(TrialRun, "a sandboxed worker can signal itself but touch no other process") {
   const Process other({"sleep", "1000"});
   for (const char* act : {"kill", "tgkill", "sigqueue", "sigio", "trace", "environ", "prlimit",
                           "renice", "affinity", "leave-group", "signal-keeper"}) {
@@ -106,7 +106,7 @@ TEST_CASE_METHOD(WorkerRun, "a sandboxed worker can signal itself but touch no o
   REQUIRE_OK(Call(command));
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker inherits no descriptor or variable or signal or capability") {
+TEST_CASE_METHOD(TrialRun, "a worker inherits no descriptor or variable or signal or capability") {
   const Descriptor stray(::fcntl(STDERR_FILENO, F_DUPFD, 8));
   ::setenv("EXAMPLED_TEST_SECRET", "1", 1);
   const auto before = std::signal(SIGUSR1, SIG_IGN);
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(WorkerRun, "a worker inherits no descriptor or variable or sign
   CHECK_THAT(result.stderr_tail, Contains("NoNewPrivs:\\x091"));
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker cannot have more memory than its limit") {
+TEST_CASE_METHOD(TrialRun, "a worker cannot have more memory than its limit") {
   WorkerCommand command = ShellWorker("dd if=/dev/zero of=/dev/null bs=100M count=1");
   CHECK_ERROR(Call(command), kAborted, "status 0");
   command.max_memory_bytes = 64 << 20;
@@ -131,7 +131,7 @@ TEST_CASE_METHOD(WorkerRun, "a worker cannot have more memory than its limit") {
   CHECK_THAT(result.stderr_tail, Contains("memory"));
 }
 
-TEST_CASE_METHOD(WorkerRun, "without Landlock a worker runs only with the sandbox off") {
+TEST_CASE_METHOD(TrialRun, "without Landlock a worker runs only with the sandbox off") {
   WorkerCommand command = TestWorker({"upto", "1"});
   command.max_landlock_abi = 0;
   CHECK_ERROR(Call(command), kFailedPrecondition, "sandbox = false");
@@ -163,7 +163,7 @@ TEST_CASE("a worker's command is refused if its paths are unusable or would expo
   CHECK_ERROR(CheckWorkerCommand({.argv = {"/usr"}}), kInvalidArgument, "not a file");
 }
 
-TEST_CASE_METHOD(WorkerRun, "a sandboxed worker reads an application's live WAL database") {
+TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads an application's live WAL database") {
   const Scratch scratch;
   sqlite3* db = nullptr;
   REQUIRE(sqlite3_open(scratch.Path("app.db").c_str(), &db) == SQLITE_OK);
@@ -187,7 +187,7 @@ TEST_CASE_METHOD(WorkerRun, "a sandboxed worker reads an application's live WAL 
   CHECK(numbers == Sequence(0, 3));
 }
 
-TEST_CASE_METHOD(WorkerRun, "a Python script with NumPy and protobuf runs in the sandbox") {
+TEST_CASE_METHOD(TrialRun, "a Python script with NumPy and protobuf runs in the sandbox") {
   SKIP_UNLESS(Run({"sh", "-c", "/usr/bin/python3 -c 'import numpy, google.protobuf'"}).status == 0,
               "needs python3-numpy and python3-protobuf");
   const Scratch scratch;

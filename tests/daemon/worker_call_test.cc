@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "tests/daemon/worker_run.h"
+#include "tests/daemon/trial_run.h"
 
 namespace exampled::daemon {
 namespace {
@@ -24,7 +24,7 @@ int ProcessesNaming(const std::string& word) {
   return count;
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker gets its input and goes on after the token") {
+TEST_CASE_METHOD(TrialRun, "a worker gets its input and goes on after the token") {
   REQUIRE_OK(Call(TestWorker({"input", "upto", "2"})));
   CHECK(result.stderr_tail == "people guess words none -1");
   input.resumption_token = tokens.back();
@@ -35,19 +35,19 @@ TEST_CASE_METHOD(WorkerRun, "a worker gets its input and goes on after the token
   CHECK(tokens == Tokens{"0", "1", "2", "3", "last"});
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker's records share commits of a bounded size") {
+TEST_CASE_METHOD(TrialRun, "a worker's records share commits of a bounded size") {
   REQUIRE_OK(Call(TestWorker({"upto", "40000", "pad", "50000", "upto", "40300"})));
   CHECK(numbers == Sequence(0, 40'300));
   CHECK(commits < 500);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker's records without a token commit with the next token") {
+TEST_CASE_METHOD(TrialRun, "a worker's records without a token commit with the next token") {
   REQUIRE_OK(Call(TestWorker({"upto", "5", "bare", "16382", "token", "ex1.x", "marker", "m"})));
   CHECK(numbers == Sequence(0, 16'388));
   CHECK(tokens == Tokens{"0", "1", "2", "3", "4", "m"});
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker that replaces has its tokens and markers dropped") {
+TEST_CASE_METHOD(TrialRun, "a worker that replaces has its tokens and markers dropped") {
   ignore_tokens = true;
   REQUIRE_OK(Call(TestWorker({"token", "a", "token", "a", "marker", "m", "bare", "20000"})));
   CHECK(numbers == Sequence(0, 20'002));
@@ -71,12 +71,12 @@ TEST_CASE("a failed worker keeps its records up to the last token and says what 
   }));
   WorkerCommand command = TestWorker({"upto", "3", "bare", "1"});
   command.argv.insert(command.argv.end(), steps.begin(), steps.end());
-  WorkerRun run;
+  TrialRun run;
   CHECK_THAT(run.Call(command).ToString(), Contains(message));
   CHECK(run.numbers == Sequence(0, 3));
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker that does not speak the protocol fails") {
+TEST_CASE_METHOD(TrialRun, "a worker that does not speak the protocol fails") {
   CHECK_ERROR(Call(ShellWorker("exit 0")), kAborted, "status 0 without an end message");
   CHECK_ERROR(Call(ShellWorker("kill -SEGV $$")), kAborted, "crashed with SIGSEGV");
   CHECK_ERROR(Call(ShellWorker("echo hello >&3")), kInvalidArgument, "garbage");
@@ -86,7 +86,7 @@ TEST_CASE_METHOD(WorkerRun, "a worker that does not speak the protocol fails") {
   CHECK(commits == 0);
 }
 
-TEST_CASE_METHOD(WorkerRun, "the end of what a worker prints comes apart from its status") {
+TEST_CASE_METHOD(TrialRun, "the end of what a worker prints comes apart from its status") {
   CHECK_ERROR(Call(ShellWorker(R"(seq 5000; printf 'secret\033\n' >&2; exit 3)")), kAborted, "3");
   CHECK_THAT(result.status.ToString(), !Contains("secret"));
   CHECK(result.stderr_tail.starts_with("..."));
@@ -94,7 +94,7 @@ TEST_CASE_METHOD(WorkerRun, "the end of what a worker prints comes apart from it
   CHECK(result.stderr_tail.size() < 4096);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker that cannot be started says why") {
+TEST_CASE_METHOD(TrialRun, "a worker that cannot be started says why") {
   const Scratch scratch;
   const std::string script = scratch.Write("script", "#!/no/such/interpreter\n");
   CHECK_ERROR(Call({.argv = {scratch.Path("none")}}), kNotFound, "could not be started");
@@ -103,7 +103,7 @@ TEST_CASE_METHOD(WorkerRun, "a worker that cannot be started says why") {
   CHECK_ERROR(Call({.argv = {script}}), kNotFound, "or its interpreter");
 }
 
-TEST_CASE_METHOD(WorkerRun, "a timeout tells a worker that hangs from one that never stops") {
+TEST_CASE_METHOD(TrialRun, "a timeout tells a worker that hangs from one that never stops") {
   WorkerCommand command = ShellWorker("exec 3>&-; sleep 1000");
   command.timeout = milliseconds(100);
   CHECK_ERROR(Call(command), kDeadlineExceeded, "hung after 0 records");
@@ -113,13 +113,13 @@ TEST_CASE_METHOD(WorkerRun, "a timeout tells a worker that hangs from one that n
   CHECK(commits > 0);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a commit's error ends a worker's run") {
+TEST_CASE_METHOD(TrialRun, "a commit's error ends a worker's run") {
   on_commit = [] { return ResourceExhausted("the disk is full"); };
   CHECK(Call(TestWorker({"upto", "1000000", "hang"})) == ResourceExhausted("the disk is full"));
   CHECK(commits == 1);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker's descendants are gone however its run ends") {
+TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends") {
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1"});
   command.sandbox = GENERATE(true, false);
@@ -151,7 +151,7 @@ TEST_CASE_METHOD(WorkerRun, "a worker's descendants are gone however its run end
   CHECK(ProcessesNaming(unique.path()) == 0);
 }
 
-TEST_CASE_METHOD(WorkerRun, "a worker and its descendants die with a caller that is killed") {
+TEST_CASE_METHOD(TrialRun, "a worker and its descendants die with a caller that is killed") {
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1", "hang"});
   command.sandbox = GENERATE(true, false);

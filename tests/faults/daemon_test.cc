@@ -155,6 +155,35 @@ TEST_CASE("On a file system that fills up reads go on and appends come back once
   CHECK(VALUE(client.Check()).problems.empty());
 }
 
+TEST_CASE("A store is sound after sqlite3 has folded in the log of a killed daemon") {
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 300, 1000);
+  daemon.Out({"erase", "c", "--where", "n < 100", "--yes"});
+  daemon.Fill("c", 300, 600, 1000);
+  daemon.Kill();
+  REQUIRE(Run({"sqlite3", daemon.state_dir() + "/store.db", "PRAGMA quick_check"}).out == "ok\n");
+  REQUIRE(!fs::exists(daemon.state_dir() + "/store.db-wal"));
+  daemon.Start();
+  CHECK(daemon.Out({"check"}) == "500 records in 1 collection are sound\n");
+}
+
+TEST_CASE("A daemon starts and serves reads on a file system with no room at all") {
+  SKIP_UNLESS(Run({"unshare", "--mount", "--map-root-user", "true"}).status == 0,
+              "it takes a mount namespace");
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 10);
+  daemon.Stop();
+  fs::copy(daemon.state_dir(), daemon.scratch.Path("copy"));
+  daemon.Start({"unshare", "--mount", "--map-root-user", "sh", "-c",
+                R"(mount -t tmpfs -o size=2m tmpfs "$0" && cp "$0"/../copy/* "$0" &&
+                   ! cat /dev/zero > "$0/ballast" && exec "$@")",
+                daemon.state_dir()});
+  Client client = daemon.Connect();
+  CHECK(ReadAll(client, "c").numbers == Sequence(0, 10));
+  int64_t stored = 10;
+  CHECK_ERROR(AppendBatch(client, "c", stored), kResourceExhausted, "disk is full");
+}
+
 TEST_CASE("A flipped bit in the log of a killed daemon does not lose commits in silence") {
   TestDaemon daemon;
   daemon.Fill("c", 0, 3);
@@ -169,6 +198,9 @@ TEST_CASE("A flipped bit in the log of a killed daemon does not lose commits in 
   const std::vector<std::string> command = {"exampled", "--socket", daemon.socket(), "--state-dir",
                                             daemon.state_dir()};
   CHECK_THAT(Run(command).err, Contains("its log fails a checksum") && Contains("--repair"));
+  // Whoever opens the database now takes the damage for the log's end, and removes it.
+  REQUIRE(Run({"sqlite3", daemon.state_dir() + "/store.db", "PRAGMA quick_check"}).out == "ok\n");
+  CHECK_THAT(Run(command).err, Contains("its log fails a checksum"));
   CHECK_THAT(Run({"exampled", "--state-dir", daemon.state_dir(), "--repair"}).err,
              Contains("dropped the newest changes"));
   daemon.Start();

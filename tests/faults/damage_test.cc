@@ -43,6 +43,11 @@ bool IsReported(const std::string& folder) {
     CHECK_ERROR(open, kDataLoss, "--repair");
     return true;
   }
+  // This uses up the free pages, in case their list now names one that is not.
+  const std::string report(100'000, 'r');
+  const Status written = open->store->Write(
+      [&](Writer& writer) { writer.workers().SetLastRun("w", report).IgnoreError(); });
+  CHECK((written.ok() || absl::IsDataLoss(written)));
   const Facts& expected = ExpectedFacts().back();
   const Facts facts = open->Look();
   bool reported = false;
@@ -81,7 +86,7 @@ Repaired RepairAndLook(const std::string& folder) {
 
 }  // namespace
 
-TEST_CASE("A flipped bit is reported and never served and costs one record at most") {
+TEST_CASE("A flipped bit is reported and never served and repair puts it right") {
   std::mt19937 random(1);
   const size_t pages = SoundFile().size() / kPageBytes;
   size_t flips = 0;
@@ -100,10 +105,7 @@ TEST_CASE("A flipped bit is reported and never served and costs one record at mo
     reported += IsReported(served.path());
     const Scratch stopped;
     stopped.Write(kDatabaseFile, file);
-    const Repaired repaired = RepairAndLook(stopped.path());
-    CHECK(repaired.lost_records <= 1);
-    if (SoundFile()[page] != 0)
-      CHECK(Differences(repaired.facts, ExpectedFacts().back()) == Names());
+    CHECK(Differences(RepairAndLook(stopped.path()).facts, ExpectedFacts().back()) == Names());
   }
   CHECK(reported > flips * 3 / 4);
   ReportCount(flips, fmt::format("flipped bits, of which {} hit bytes that matter", reported));
@@ -129,6 +131,22 @@ TEST_CASE("A page of zeros or noise is reported and never served and the rest is
   // The page with the collections' names, and the one with the directories of all these chunks.
   CHECK(heavy_losses == 4);
   ReportCount(2 * pages, "ruined pages");
+}
+
+TEST_CASE("A sector of zeros is reported and never served even where it has the checksum") {
+  constexpr size_t kSector = 512;
+  size_t sectors = 0;
+  for (size_t end = kPageBytes; end <= SoundFile().size();
+       end += FullSize() ? kSector : kPageBytes, ++sectors) {
+    CAPTURE(end / kPageBytes, end % kPageBytes);
+    const Scratch scratch;
+    const std::string file = std::string(SoundFile()).replace(end - kSector, kSector, kSector, 0);
+    scratch.Write(kDatabaseFile, file);
+    IsReported(scratch.path());
+    scratch.Write(kDatabaseFile, file);
+    RepairAndLook(scratch.path());
+  }
+  ReportCount(sectors, "zeroed sectors");
 }
 
 TEST_CASE("Without the list of collections repair saves their records under new names") {

@@ -32,6 +32,7 @@ Status AppendTo(Writer& writer, const std::string& collection, uint64_t sequence
   request.set_collection(collection);
   request.mutable_source()->set_name("source");
   request.mutable_source()->set_sequence(sequence);
+  request.mutable_source()->set_position(std::string(collection == "a" ? 3000 : 0, 's'));
   std::vector<std::pair<std::string, std::string>> held;
   for (int n = begin; n < end; ++n) held.emplace_back(Example(n), Token(n));
   std::vector<RecordView> records;
@@ -200,7 +201,7 @@ const std::vector<Step>& Workload() {
       Change("run a worker",
              [](Writer& writer) {
                RETURN_IF_ERROR(AppendTo(writer, "a", 4, 31, 70));
-               return writer.workers().SetPosition(kWorker, "row 70");
+               return writer.workers().SetPosition(kWorker, std::string(3000, 'p'));
              }),
       Train(45, 30'000),
       {"erase", EraseSecrets},

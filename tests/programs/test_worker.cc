@@ -134,3 +134,6 @@ int main(int argc, char** argv) {
   exampled::TestWorker worker;
   return exampled::RunWorker(worker, argc, argv);
 }
+
+// LeakSanitizer traces its own process, which the sandbox forbids.
+extern "C" int __lsan_is_turned_off() { return 1; }

@@ -22,7 +22,7 @@ inline WorkerCommand ShellWorker(const std::string& script) {
   return {.argv = {"/bin/sh", "-c", script}};
 }
 
-struct WorkerRun {
+struct TrialRun {
   const Status& Call(const WorkerCommand& command) {
     result = CallWorker(command, input, ignore_tokens, cancel,
                         [this](std::span<const RecordView> records) { return Commit(records); });
