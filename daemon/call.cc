@@ -48,7 +48,10 @@ Task Call::Read(ReadWork work) {
   co_return co_await service().readers.Read(work);
 }
 
-Task Call::Write(WriteWork work) { return service().writer.Write(incoming_.bytes(), work); }
+Task Call::Write(WriteWork work) {
+  return service().writer.Write(incoming_.bytes(), work,
+                                request().has_append() ? &session_ : nullptr);
+}
 
 Task Call::Until(absl::FunctionRef<bool()> done) {
   while (cancelled_.ok() && !done()) {

@@ -104,7 +104,7 @@ Task Events::OffLoop(Work work) {
   Job job{work, {service_.config.events_dir, service_.config.events_max_bytes}};
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
-    queue_.Push({&job});
+    queue_.Push(&job);
   });
   co_return job.result;
 }

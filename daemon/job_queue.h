@@ -13,10 +13,19 @@ namespace exampled::daemon {
 template <typename Job>
 class JobQueue {
  public:
-  // Wakes one thread.
-  void Push(const std::vector<Job*>& jobs) {
+  void Push(Job* job) {
+    Push({job}, [](const Job& /*job*/, Job& /*last*/) { return false; });
+  }
+
+  // Each job goes ahead of the last in line for as long as `overtakes` says so. Wakes one thread.
+  template <typename Overtakes>
+  void Push(const std::vector<Job*>& jobs, Overtakes overtakes) {
     std::unique_lock lock(mutex_);
-    jobs_.insert(jobs_.end(), jobs.begin(), jobs.end());
+    for (Job* job : jobs) {
+      auto place = jobs_.end();
+      while (place != jobs_.begin() && overtakes(*job, **std::prev(place))) --place;
+      jobs_.insert(place, job);
+    }
     if (idle_.empty()) return;
     // The thread that has been idle for the shortest time still has the last job's data at hand.
     std::condition_variable* const bell = idle_.back();

@@ -31,7 +31,7 @@ Task ReadPool::Read(ReadWork work) {
   Job job{work};
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
-    queue_.Push({&job});
+    queue_.Push(&job);
   });
   co_return job.result;
 }

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 // Past any of these three, the connection is not read until its client or the disk catches up.
 constexpr size_t kMaxOpenCalls = 64;
-constexpr size_t kMaxRequestBytesHeld = 3 << 20;
+constexpr size_t kMaxRequestBytesHeld = 7 << 20;
 constexpr size_t kMaxUnsentBytes = 2 << 20;
 // In place of the second, while enough appends are waiting to keep the disk busy.
 constexpr size_t kPlentyOfAppends = 12 << 20;

@@ -9,22 +9,29 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A transaction takes no more work once it has this much, or has this many jobs: that bounds the
-// wait of its first.
+// A transaction takes no more work once it has this much: that bounds the wait of its first.
 constexpr size_t kGroupBytes = 4 << 20;
-constexpr size_t kGroupJobs = 1024;
-
-// Clients that have just been answered tend to come straight back, and waiting this long for the
-// next of them is cheaper than a commit of its own. A lone client never waits.
+constexpr size_t kLargeBytes = 64 << 10;
+// So that a crowd of small appends cannot starve a large one.
+constexpr int kMostOvertaken = 64;
+// For the next job, while GroupSize expects one.
 constexpr auto kLinger = 100us;
 
 }  // namespace
 
 struct WriteThread::Job {
+  static bool Overtakes(const Job& job, Job& last) {
+    return job.client != nullptr && last.client != nullptr && job.client != last.client &&
+           job.bytes < kLargeBytes && last.bytes >= kLargeBytes &&
+           ++last.overtaken <= kMostOvertaken;
+  }
+
   // One of the two.
   const WriteWork* write = nullptr;
   const StoreWork* maintain = nullptr;
   size_t bytes = 0;
+  const void* client = nullptr;
+  int overtaken = 0;
   Status result;
   std::coroutine_handle<> waiter;
 };
@@ -37,8 +44,8 @@ WriteThread::~WriteThread() {
   thread_.join();
 }
 
-Task WriteThread::Write(size_t bytes, WriteWork work) {
-  Job job{.write = &work, .bytes = bytes};
+Task WriteThread::Write(size_t bytes, WriteWork work, const void* client) {
+  Job job{.write = &work, .bytes = bytes, .client = client};
   co_return co_await Submit(job);
 }
 
@@ -56,7 +63,7 @@ Task WriteThread::Submit(Job& job) {
     job.waiter = waiter;
     // Once the loop has read what there is, so that one wake-up serves for many jobs.
     if (arrived_.empty()) {
-      loop_.Soon([this] { queue_.Push(std::exchange(arrived_, {})); });
+      loop_.Soon([this] { queue_.Push(std::exchange(arrived_, {}), Job::Overtakes); });
     }
     arrived_.push_back(&job);
   });
@@ -64,31 +71,13 @@ Task WriteThread::Submit(Job& job) {
 }
 
 void WriteThread::Run() {
-  // How many jobs were under way at the end of the last commit.
-  size_t expected = 0;
   while (Job* const first = queue_.Pop()) {
     std::vector<Job*> group{first};
     if (first->maintain != nullptr) {
       first->result = (*first->maintain)(store_);
     } else {
-      const Status committed = store_.Write([&](storage::Writer& writer) {
-        size_t bytes = 0;
-        for (Job* job = first;; group.push_back(job)) {
-          job->result = (*job->write)(writer);
-          bytes += job->bytes;
-          if (bytes >= kGroupBytes || group.size() == kGroupJobs) return;
-          job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
-                             group.size() < expected ? kLinger : 0us);
-          if (job == nullptr) return;
-        }
-      });
-      if (!committed.ok()) {
-        // Refusals too: they were judged against changes that are now undone.
-        for (Job* job : group) job->result = committed;
-        LogSparingly(Severity::kError, Message(committed));
-      }
+      Commit(group);
     }
-    expected = group.size() + queue_.size();
     loop_.Post([group = std::move(group)] {
       for (const Job* job : group) job->waiter.resume();
     });
@@ -96,6 +85,28 @@ void WriteThread::Run() {
       LogSparingly(Severity::kError, Message(Annotate(status, "checkpoint")));
     }
   }
+}
+
+void WriteThread::Commit(std::vector<Job*>& group) {
+  auto last_job_done = std::chrono::steady_clock::now();
+  const Status committed = store_.Write([&](storage::Writer& writer) {
+    size_t bytes = 0;
+    for (Job* job = group.front();; group.push_back(job)) {
+      job->result = (*job->write)(writer);
+      bytes += job->bytes;
+      if (bytes >= kGroupBytes || group.size() >= group_size_.most()) break;
+      job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
+                         group.size() < group_size_.expected() ? kLinger : 0us);
+      if (job == nullptr) break;
+    }
+    last_job_done = std::chrono::steady_clock::now();
+  });
+  group_size_.NoteCommit(group.size() + queue_.size(),
+                         std::chrono::steady_clock::now() - last_job_done);
+  if (committed.ok()) return;
+  // Refusals too: they were judged against changes that are now undone.
+  for (Job* job : group) job->result = committed;
+  LogSparingly(Severity::kError, Message(committed));
 }
 
 }  // namespace exampled::daemon

@@ -5,6 +5,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "daemon/group_size.h"
 #include "daemon/job_queue.h"
 #include "daemon/task.h"
 #include "ipc/loop.h"
@@ -23,7 +24,8 @@ class WriteThread {
 
   // Shares a transaction with whatever else is waiting, and ends once that is durable. `bytes` is
   // about how much it writes.
-  Task Write(size_t bytes, WriteWork work);
+  // An append names its `client`: a small one goes ahead of other clients' large ones.
+  Task Write(size_t bytes, WriteWork work, const void* client = nullptr);
 
   // Ends once all that was awaited before it has.
   Task Barrier();
@@ -36,11 +38,14 @@ class WriteThread {
 
   Task Submit(Job& job);
   void Run();
+  // Does the group's one job, and adds to the group those that share its transaction.
+  void Commit(std::vector<Job*>& group);
 
   ipc::Loop& loop_;
   storage::Store& store_;
   std::vector<Job*> arrived_;
   JobQueue<Job> queue_;
+  GroupSize group_size_;
   std::thread thread_;
 };
 

@@ -29,8 +29,8 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
   RETURN_IF_ERROR(CheckName("collection", request.collection()));
   std::optional<Source> source;
   if (request.has_source()) {
-    ASSIGN_OR_RETURN(source,
-                     Source::Load(db_, request.collection(), owner, request.source().name()));
+    ASSIGN_OR_RETURN(
+        source, Source::Load(db_, sources_, request.collection(), owner, request.source().name()));
     ASSIGN_OR_RETURN(const bool is_next, source->Admit(request.source()));
     result.set_repeat(!is_next);
   }

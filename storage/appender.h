@@ -18,9 +18,11 @@ namespace exampled::storage {
 class Appender {
  public:
   // `room` is why no record may be added, if it is not OK.
-  Appender(Database& db, Now now, Status room) : db_(db), now_(now), room_(std::move(room)) {}
+  Appender(Database& db, SourceCache& sources, Now now, Status room)
+      : db_(db), sources_(sources), now_(now), room_(std::move(room)) {}
 
   const Status& room() const { return room_; }
+  SourceCache& sources() { return sources_; }
 
   // See Writer::Append.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
@@ -54,6 +56,7 @@ class Appender {
   Status Pack(Target& target, const Accepted& accepted);
 
   Database& db_;
+  SourceCache& sources_;
   Now now_;
   Status room_;
   std::map<std::string, Target, std::less<>> targets_;

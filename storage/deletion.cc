@@ -3,7 +3,6 @@
 #include "storage/format.h"
 #include "storage/removal.h"
 #include "storage/schemas.h"
-#include "storage/sources.h"
 
 namespace exampled::storage {
 namespace {
@@ -35,7 +34,6 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   RETURN_IF_ERROR(
       db.Run("INSERT INTO former_identities VALUES (?, ?, NULL)", collection.identity, name));
   RETURN_IF_ERROR(SaveSchema(db, collection.name, ""));
-  RETURN_IF_ERROR(DropNamedSources(db, collection.name));
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 

@@ -5,17 +5,36 @@
 #include <string>
 #include <string_view>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "proto/declarations.h"
 #include "storage/sql.h"
 
 namespace exampled::storage {
 
-// One source's row, within one transaction. The strings given to Load must outlive it.
+struct SourceRow {
+  bool is_saved = false;
+  bool anonymous = false;
+  uint64_t lease = 0;
+  uint64_t sequence = 0;
+  std::string position;
+  uint64_t stored = 0;
+  uint64_t duplicates = 0;
+  uint64_t skipped = 0;
+};
+
+// The rows of the sources that have been busy, which spares each append a search. To be cleared
+// when a transaction fails.
+struct SourceCache {
+  absl::flat_hash_map<std::string, SourceRow> rows;
+};
+
+// One source, for the length of one request. The strings given to Load must outlive it.
 class Source {
  public:
   // A source that is not there yet stands at sequence 0.
-  static StatusOr<Source> Load(Database& db, std::string_view collection, int64_t owner,
-                               std::string_view name);
+  static StatusOr<Source> Load(Database& db, SourceCache& cache, std::string_view collection,
+                               int64_t owner, std::string_view name);
 
   // True for the next batch, false for a repeat, and an error for any other.
   StatusOr<bool> Admit(const wire::Source& batch) const;
@@ -28,25 +47,19 @@ class Source {
   void CopyCounts(wire::AppendCounts& to) const;
 
  private:
-  Status Save(Database& db, int64_t age) const;
+  Status Save(Database& db, int64_t age);
 
   std::string_view collection_;
   int64_t owner_ = 0;
   std::string_view name_;
-  bool is_saved_ = false;
-  bool anonymous_ = false;
-  uint64_t lease_ = 0;
-  uint64_t sequence_ = 0;
-  std::string position_;
-  uint64_t stored_ = 0;
-  uint64_t duplicates_ = 0;
-  uint64_t skipped_ = 0;
+  // In the cache.
+  SourceRow* row_ = nullptr;
 };
 
 // Forgets anonymous sources, and claims that stored nothing, once they have been idle long enough.
-Status DropIdleSources(Database& db, int64_t age);
+Status DropIdleSources(Database& db, SourceCache& cache, int64_t age);
 
 // Anonymous ones stay, so that a running producer goes on into the collection's successor.
-Status DropNamedSources(Database& db, std::string_view collection);
+Status DropNamedSources(Database& db, SourceCache& cache, std::string_view collection);
 
 }  // namespace exampled::storage

@@ -49,6 +49,7 @@ Store::Store(std::string folder, Descriptor lock, Clock clock)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       clock_(std::move(clock)),
+      sources_(std::make_unique<SourceCache>()),
       checkpoint_at_(kCheckpointPages) {}
 
 Store::~Store() = default;
@@ -111,6 +112,7 @@ Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
   // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
   RETURN_IF_ERROR(Writable());
   Status status = Commit(changes, CheckRoom());
+  if (!status.ok()) sources_->rows.clear();
   MadeRoom(status);
   return status;
 }
@@ -126,13 +128,13 @@ Status Store::Commit(absl::FunctionRef<void(Writer&)> changes, Status room) {
   Timeline timeline = timeline_;
   // If this fails, so does everything after it.
   const Now now = timeline.Tick(*db_, clock_).value_or(Now{});
-  Appender appender(*db_, now, std::move(room));
+  Appender appender(*db_, *sources_, now, std::move(room));
   Writer writer(*db_, appender, now);
   changes(writer);
   RETURN_IF_ERROR(appender.Flush());
   // With other changes, so that an idle store is never written.
   if (now.age - sources_swept_ > kSweepEveryMs) {
-    RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
+    RETURN_IF_ERROR(DropIdleSources(*db_, *sources_, now.age));
     sources_swept_ = now.age;
   }
   RETURN_IF_ERROR(transaction.Commit());

@@ -29,6 +29,7 @@ namespace exampled::storage {
 class Appender;
 class Checkup;
 class Database;
+struct SourceCache;
 
 // The user whom a source or a cursor belongs to.
 using Owner = int64_t;
@@ -195,6 +196,7 @@ class Store {
   Descriptor lock_;
   Clock clock_;
   std::unique_ptr<Database> db_;
+  std::unique_ptr<SourceCache> sources_;
   Timeline timeline_;
   std::atomic<uint64_t> min_free_ = 0;
   int checkpoint_at_;

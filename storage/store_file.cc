@@ -16,6 +16,7 @@ namespace {
 // Joined writes end at multiples of this, which lets the kernel cache them in large pieces.
 // SQLite's own file layer takes less than 128 KiB at once.
 constexpr int64_t kJoinBytes = 64 << 10;
+constexpr size_t kAheadFrames = 15;
 
 // Where SQLite's formats keep these.
 constexpr size_t kReservedBytesOffset = 20;
@@ -43,11 +44,24 @@ int StoreFile::ReadUnchecked(std::span<char> to, int64_t offset) {
   return real_->pMethods->xRead(real_, to.data(), static_cast<int>(to.size()), offset);
 }
 
+// A checkpoint asks for pages by their numbers, which for new records is their order in the log.
+bool StoreFile::ReadAhead(std::span<char> to, int64_t offset) {
+  const int64_t end = offset + std::ssize(to);
+  const bool is_next = offset == std::exchange(read_until_, end) + int64_t{kLogFrameHeaderBytes};
+  if (offset < ahead_at_ || end > ahead_at_ + std::ssize(ahead_)) {
+    if (!is_next) return false;
+    ahead_.resize(kAheadFrames * (kLogFrameHeaderBytes + kPageBytes));
+    ahead_at_ = offset;
+    if (ReadUnchecked(ahead_, offset) != SQLITE_OK) ahead_.clear();
+  }
+  return !ahead_.empty() && ahead_.copy(to.data(), to.size(), offset - ahead_at_) == to.size();
+}
+
 int StoreFile::Read(std::span<char> to, int64_t offset) {
   int code = SQLITE_OK;
   if (offset + to.size() <= first_page_.size()) {
     first_page_.copy(to.data(), to.size(), offset);
-  } else {
+  } else if (!is_log() || !database_.sync_follows_ || !ReadAhead(to, offset)) {
     code = ReadUnchecked(to, offset);
   }
   if (!IsPage(to, offset)) return code;
@@ -62,6 +76,7 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
 
 int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
   if (sync_failed()) return SQLITE_IOERR_FSYNC;
+  ahead_.clear();
   if (offset != held_at_ + std::ssize(held_)) {
     if (const int code = Flush(); code != SQLITE_OK) return code;
     held_at_ = offset;

@@ -1,7 +1,8 @@
 // What happens between SQLite and the store's two files:
 //
 // - Pages of the database get a checksum on their way out, which is verified on their way in.
-// - Neighbouring writes are joined. SQLite makes one for each page, and two in the log.
+// - Neighbouring writes are joined, and so are a checkpoint's reads. SQLite makes a call for each
+//   page.
 // - After a sync has failed, every write does. The kernel may have dropped what it could not write,
 //   so a later sync that succeeds would prove nothing.
 #pragma once
@@ -49,6 +50,7 @@ class StoreFile {
   bool sync_failed() const { return database_.sync_failed_; }
 
  private:
+  bool ReadAhead(std::span<char> to, int64_t offset);
   bool is_log() const { return &database_ != this; }
   // Whether these bytes are a page of a store. Notes what the file's header says about that.
   bool IsPage(std::span<const char> bytes, int64_t offset);
@@ -59,6 +61,9 @@ class StoreFile {
   StoreFile& database_;
   std::string held_;
   int64_t held_at_ = 0;
+  std::string ahead_;
+  int64_t ahead_at_ = 0;
+  int64_t read_until_ = 0;
   std::string first_page_;
   OnDamage on_damage_ = OnDamage::kReport;
   bool checks_overflow_ = false;

@@ -34,7 +34,8 @@ Status Writer::Append(const wire::Append& request, std::span<const RecordView> r
 Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,
                            wire::SourceClaimed& result) {
   RETURN_IF_ERROR(CheckName("collection", request.collection()));
-  ASSIGN_OR_RETURN(Source source, Source::Load(db_, request.collection(), owner, request.name()));
+  ASSIGN_OR_RETURN(Source source, Source::Load(db_, appender_.sources(), request.collection(),
+                                               owner, request.name()));
   return source.Claim(db_, now_.age, result);
 }
 
@@ -82,6 +83,7 @@ Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
 StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
   RETURN_IF_ERROR(MarkDeleted(db_, current));
+  RETURN_IF_ERROR(DropNamedSources(db_, appender_.sources(), collection));
   RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
   return current.records;
 }

@@ -155,6 +155,7 @@ TEST_CASE("Writers that the daemon has forgotten go on under a new name") {
     REQUIRE(Run({"sqlite3", "-cmd", ".timeout 5000", daemon.state_dir() + "/store.db",
                  "DELETE FROM sources; SELECT changes()"})
                 .out == "2\n");
+    daemon.Restart();
   }
   CHECK(ReadAll(client, "c").numbers == Sequence(0, 4));
 }
