@@ -37,9 +37,11 @@ Status Channel::Connect() {
                             Printable(options_.socket), kProtocolVersion);
 }
 
-void Channel::Send(std::string_view frames) {
-  if (connected() && absl::IsDeadlineExceeded(socket_->Send(frames, AnswerDeadline())))
-    Disconnect();
+bool Channel::Send(std::string_view frames) {
+  if (!connected()) return false;
+  const Status status = socket_->Send(frames, AnswerDeadline());
+  if (absl::IsDeadlineExceeded(status)) Disconnect();
+  return status.ok();
 }
 
 ipc::Deadline Channel::AnswerDeadline() const {
@@ -123,8 +125,8 @@ StatusOr<Received> Channel::Call(std::string_view frame, Retry retry, bool& retr
   for (bool sent = false;;) {
     Status status = Connect();
     if (status.ok()) {
-      retried = std::exchange(sent, true);
-      Send(frame);
+      retried = sent;
+      sent |= Send(frame);
       const ipc::Deadline deadline = retry == Retry::kAlsoIfSlow ? AnswerDeadline() : ipc::kNever;
       do {
         const StatusOr<bool> arrived = Receive(received, deadline);

@@ -35,8 +35,9 @@ class Channel {
   Status Connect();
   void Disconnect() { socket_.reset(); }
 
-  // A failure shows in the next Receive, after any replies that came before it.
-  void Send(std::string_view frames);
+  // A failure shows in the next Receive, after any replies that came before it. Returns
+  // false if the daemon cannot have got all of it.
+  bool Send(std::string_view frames);
 
   // False if the deadline passed or the bell rang. A notice has been passed on to the user.
   StatusOr<bool> Receive(Received& received, ipc::Deadline deadline = ipc::kNever,

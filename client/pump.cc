@@ -97,9 +97,8 @@ Status Writer::Pump::Step() {
   if (sent_ < in_flight_.size()) {
     RETURN_IF_ERROR(channel_.Connect());
     InFlight& flight = in_flight_[sent_++];
-    ++flight.times_sent;
     header_.mutable_source()->set_sequence(acknowledged_ + sent_);
-    channel_.Send(flight.batch.Frame(header_));
+    if (channel_.Send(flight.batch.Frame(header_))) ++flight.times_sent;
     next = {};
     if (sent_ == 1) answer_due_ = channel_.AnswerDeadline();
   }

@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 // A transaction takes no more work once it has this much: that bounds the wait of its first.
 constexpr size_t kGroupBytes = 4 << 20;
-constexpr size_t kLargeBytes = 64 << 10;
+constexpr size_t kLargeJobBytes = 64 << 10;
 // So that a crowd of small appends cannot starve a large one.
 constexpr int kMostOvertaken = 64;
 // For the next job, while GroupSize expects one.
@@ -22,7 +22,7 @@ constexpr auto kLinger = 100us;
 struct WriteThread::Job {
   static bool Overtakes(const Job& job, Job& last) {
     return job.client != nullptr && last.client != nullptr && job.client != last.client &&
-           job.bytes < kLargeBytes && last.bytes >= kLargeBytes &&
+           job.bytes < kLargeJobBytes && last.bytes >= kLargeJobBytes &&
            ++last.overtaken <= kMostOvertaken;
   }
 

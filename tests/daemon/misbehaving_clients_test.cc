@@ -213,8 +213,8 @@ TEST_CASE("With few descriptors the daemon refuses clients in words and serves t
   CHECK(refused > 250);
   REQUIRE_OK(good.Append("c", {{RecordView{NumberedExample(0)}}}));
   crowd.clear();
-  Client patient = daemon.Connect();
-  CHECK(ReadAll(patient, "c").numbers == Numbers{0});
+  WaitUntil([&] { return Client::Connect({.socket = daemon.socket()}).ok(); });
+  CHECK(ReadAll(good, "c").numbers == Numbers{0});
 }
 
 TEST_CASE("When descriptors run out altogether the daemon serves those it has and recovers") {

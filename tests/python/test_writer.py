@@ -1,6 +1,8 @@
 """The pipelined writer."""
 
+import contextlib
 import resource
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -121,3 +123,14 @@ def test_a_writer_left_open_is_flushed_at_exit(client):
     script = "import exampled; exampled.Client().writer('c', max_delay=600).append({'n': 7})"
     subprocess.run([sys.executable, "-c", script], check=True)
     assert stored(client) == [7]
+
+
+def test_a_writer_that_a_restarted_daemon_has_forgotten_goes_on_under_a_new_name(daemon, client):
+    with client.writer("c") as writer:
+        writer.append({"n": 0})
+        writer.flush()
+        with contextlib.closing(sqlite3.connect(f"{daemon.state_dir}/store.db")) as store, store:
+            assert store.execute("DELETE FROM sources").rowcount == 1
+        daemon.restart()
+        writer.append({"n": 1})
+    assert client.count("c") == 2

@@ -86,14 +86,18 @@ class Channel:
         if socket is not None and self._pid == os.getpid():
             socket.interrupt()
 
-    def send(self, request: wire.Request) -> None:
-        """A lost connection shows in `receive`, after any replies that came before the loss."""
+    def send(self, request: wire.Request) -> bool:
+        """False if the daemon cannot have got all of it.
+
+        A lost connection shows in `receive`, after any replies that came before the loss.
+        """
         payload = request.SerializeToString()
         check_size("the request", len(payload), MAX_REQUEST_BYTES, "; send less at a time")
         try:
             self.socket.send(payload)
         except UnavailableError:
-            pass
+            return False
+        return True
 
     def receive(self) -> wire.Reply:
         """The next reply, which may be a request's error. A notice has reached the user."""

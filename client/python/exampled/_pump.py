@@ -90,12 +90,11 @@ class Pump:
     def _send(self, batch: PendingBatch) -> None:
         self._channel.connect()
         self._sent += 1
-        batch.times_sent += 1
         request = wire.Request(id=self._header.source.sequence + self._sent, append=self._header)
         request.append.source.sequence = request.id
         request.append.source.position = batch.position
         request.append.records.extend(batch.records)
-        self._channel.send(request)
+        batch.times_sent += self._channel.send(request)
 
     def _take(self, reply: wire.Reply) -> None:
         if not self._in_flight or reply.id != self._header.source.sequence + 1:
