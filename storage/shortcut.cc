@@ -66,7 +66,7 @@ bool Shortcut::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
     if (known == inner_.end() && !ReadPage(db_, page, read)) return false;
     const Children children = ChildrenFor(known != inner_.end() ? known->second : read, key);
     if (children.at == 0) break;
-    if (known == inner_.end()) inner_.emplace(page, std::move(read));
+    if (known == inner_.end()) inner_.emplace(page, std::exchange(read, {}));
     if (children.before != 0) before = children.before;
     page = children.at;
   }

@@ -135,6 +135,7 @@ TEST_CASE("Readers whose tensors would not all fit in memory at once take turns"
   std::atomic<int> batches = 0;
   {
     std::vector<std::jthread> trainers;
+    trainers.reserve(24);
     for (int i = 0; i < 24; ++i) {
       trainers.emplace_back([&, client = scene.daemon.Connect()]() mutable {
         StatusOr<TensorReader> reader =
