@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "storage/file_pages.h"
-
 namespace exampled::storage {
 namespace {
 
@@ -20,6 +18,7 @@ void Shortcut::Begin(const Collection& collection, bool in_order) {
   in_order_ = in_order;
   horizon_ = collection.next;
   inner_.clear();
+  leaf_number_ = 0;
   current_ = nullptr;
   if (root_ != 0) return;
   root_ = db_.Number(0, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks'").value_or(0);
@@ -57,36 +56,42 @@ void Shortcut::Search(int64_t key) {
   if (!NoteLeaf(root_, key, before)) NoteLeaf(before, key, before);
 }
 
-// Goes down from `page`. Returns whether the leaf there has a chunk at or before `key`, and sets
-// `before` to the nearest subtree that was passed on the left.
+// Goes down from `page`, and remembers the last chunk of the leaf there that starts at or before
+// `key`. Returns whether there is one, and sets `before` to the nearest subtree passed on the left.
 bool Shortcut::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
-  std::string read;
-  for (int level = 0; level < kMostLevels; ++level) {
-    const auto known = inner_.find(page);
-    if (known == inner_.end() && !ReadPage(db_, page, read)) return false;
-    const Children children = ChildrenFor(known != inner_.end() ? known->second : read, key);
-    if (children.at == 0) break;
-    if (known == inner_.end()) inner_.emplace(page, std::exchange(read, {}));
+  for (int level = 0; level < kMostLevels && page != leaf_number_; ++level) {
+    auto known = inner_.find(page);
+    if (known == inner_.end()) {
+      leaf_number_ = ReadPage(db_, page, leaf_) ? page : 0;
+      if (ChildrenFor(leaf_, key).at == 0) break;
+      leaf_number_ = 0;
+      known = inner_.emplace(page, leaf_).first;
+    }
+    const Children children = ChildrenFor(known->second, key);
     if (children.before != 0) before = children.before;
     page = children.at;
   }
-  const std::vector<Cell> cells = read.empty() ? std::vector<Cell>() : CellsOf(read);
-  for (const Cell& cell : cells) {
-    std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
-    if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
-        cell.overflow_pages > kMaxChunkPages ||
-        directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
-      continue;
-    }
-    std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
-    for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
-    const int64_t last = directory->end_key() - 1;
-    // The same chunk, as it was when it was shorter.
-    chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
-    chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
-    chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
+  if (page == 0 || page != leaf_number_) return false;
+  std::vector<Cell> cells = CellsOf(leaf_);
+  while (!cells.empty() && cells.back().key > key) cells.pop_back();
+  if (!cells.empty()) Remember(cells.back());
+  return !cells.empty();
+}
+
+void Shortcut::Remember(const Cell& cell) {
+  std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
+  if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
+      cell.overflow_pages > kMaxChunkPages ||
+      directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
+    return;
   }
-  return !cells.empty() && cells.front().key <= key;
+  std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
+  for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
+  const int64_t last = directory->end_key() - 1;
+  // The same chunk, as it was when it was shorter.
+  chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
+  chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
+  chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
 }
 
 bool Shortcut::ReadFrom(Located& chunk, int64_t key, Record& record) {

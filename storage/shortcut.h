@@ -9,6 +9,7 @@
 
 #include "storage/chunk_format.h"
 #include "storage/collection.h"
+#include "storage/file_pages.h"
 
 namespace exampled::storage {
 
@@ -38,9 +39,10 @@ class Shortcut {
   };
 
   Located* Find(int64_t key);
-  // Searches the file's tree, and remembers the chunks around `key`.
+  // Searches the file's tree, and remembers the chunk that holds `key`.
   void Search(int64_t key);
   bool NoteLeaf(uint32_t page, int64_t key, uint32_t& before);
+  void Remember(const Cell& cell);
   bool ReadFrom(Located& chunk, int64_t key, Record& record);
   bool LoadFrame(const Located& chunk, Range place);
   bool LoadPages(Located& chunk, size_t first);
@@ -56,8 +58,10 @@ class Shortcut {
   bool in_order_ = false;
   // Records from here on seem not to have reached the file yet.
   uint64_t horizon_ = 0;
-  // Inner pages of the tree.
+  // Inner pages of the tree, and the leaf that was read last.
   std::unordered_map<uint32_t, std::string> inner_;
+  uint32_t leaf_number_ = 0;
+  std::string leaf_;
 
   // The chunk last read from, and which of its frames are in the buffer.
   Located* current_ = nullptr;
