@@ -46,7 +46,7 @@ def draw(report: Report) -> str:
                 f'fill="{colour}"/>'
             )
         parts.append(text(WIDTH - RIGHT + 40, y + 12, f"{ratio:.1f}×", "end", "bold"))
-        rates = f"{short(theirs * ratio)} to {peer} {short(theirs)}"
+        rates = f"{short(theirs * ratio)} vs {peer} {short(theirs)}"
         parts.append(text(WIDTH - RIGHT + 48, y + 12, rates))
     return "\n".join(
         [
