@@ -109,7 +109,8 @@ TEST_CASE("A failed write refuses one append with its cause and the next is stor
   const DaemonOnDisk daemon;
   Client client = daemon.Connect();
   int64_t stored = 0;
-  REQUIRE_OK(AppendBatch(client, "c", stored));
+  // The second comes after the checkpoint of the daemon's start, which would take the fault.
+  for (int i = 0; i < 2; ++i) REQUIRE_OK(AppendBatch(client, "c", stored));
   daemon.Plan("write 2");
   CHECK_ERROR(AppendBatch(client, "c", stored), kInternal, "Input/output error");
   REQUIRE_OK(AppendBatch(client, "c", stored));
