@@ -18,6 +18,11 @@ T Load(const char* from) {
   return value;
 }
 
+// For SQLite's files and base64, which are the exceptions.
+inline uint32_t LoadBigEndian32(const char* from) {
+  return __builtin_bswap32(Load<uint32_t>(from));
+}
+
 template <typename T>
 void Put(T value, char* to) {
   std::memcpy(to, &value, sizeof value);

@@ -26,7 +26,7 @@ uint16_t Load16(std::string_view page, size_t at) {
 }
 
 uint32_t Load32(std::string_view page, size_t at) {
-  return at + kLinkBytes <= page.size() ? LinkOf(&page[at]) : 0;
+  return at + kLinkBytes <= page.size() ? LoadBigEndian32(&page[at]) : 0;
 }
 
 uint64_t TakeVarint(std::string_view page, size_t& at) {
@@ -107,7 +107,7 @@ bool HasLostItsEnd(std::string_view page, uint32_t number) {
   return free_until + kMostFragmentBytes < kUsableBytes;
 }
 
-uint32_t LinkOf(const char* page) { return __builtin_bswap32(Load<uint32_t>(page)); }
+uint32_t LinkOf(const char* page) { return LoadBigEndian32(page); }
 
 uint32_t PageAfter(uint32_t number) { return number + (IsMap(number + 1) ? 2 : 1); }
 

@@ -17,15 +17,12 @@ namespace {
 constexpr size_t kHeaderBytes = 32;
 constexpr size_t kHeaderSaltOffset = 16;
 constexpr size_t kHeaderSumOffset = 24;
-constexpr size_t kCommitOffset = 4;
 constexpr size_t kFrameSaltOffset = 8;
 constexpr size_t kFrameSumOffset = 16;
-constexpr size_t kPageOffset = 24;
 
 struct Sum {
   static Sum At(const char* stored) {
-    return {__builtin_bswap32(Load<uint32_t>(stored)),
-            __builtin_bswap32(Load<uint32_t>(stored + 4))};
+    return {LoadBigEndian32(stored), LoadBigEndian32(stored + 4)};
   }
 
   Sum Plus(std::string_view bytes) const {
@@ -54,15 +51,16 @@ bool IsDamaged(const std::string& database_path) {
 
   bool broken = false;
   bool after_commit = false;
-  for (std::string frame(kPageOffset + kPageBytes, 0); log.read(frame.data(), std::ssize(frame));) {
+  for (std::string frame(kLogFrameHeaderBytes + kPageBytes, 0);
+       log.read(frame.data(), std::ssize(frame));) {
     const Sum expected =
-        sum.Plus({frame.data(), kFrameSaltOffset}).Plus({&frame[kPageOffset], kPageBytes});
+        sum.Plus({frame.data(), kFrameSaltOffset}).Plus({&frame[kLogFrameHeaderBytes], kPageBytes});
     sum = Sum::At(&frame[kFrameSumOffset]);
     const bool sound = sum == expected && Load<uint64_t>(&frame[kFrameSaltOffset]) ==
                                               Load<uint64_t>(&header[kHeaderSaltOffset]);
     if (broken && after_commit && sound) return true;
     broken |= !sound;
-    after_commit = sound && Load<uint32_t>(&frame[kCommitOffset]) != 0;
+    after_commit = sound && Load<uint32_t>(&frame[kFrameCommitOffset]) != 0;
   }
   return false;
 }

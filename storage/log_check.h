@@ -1,10 +1,16 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "proto/status.h"
 
 namespace exampled::storage {
+
+// Each page in SQLite's log follows a header, which has a number other than 0 here if the page ends
+// a commit.
+inline constexpr size_t kLogFrameHeaderBytes = 24;
+inline constexpr size_t kFrameCommitOffset = 4;
 
 // SQLite takes a frame of its log that fails its checksum for the torn end, and drops all the rest
 // without a word. But a commit is synced before the next is begun, so if one is begun further on,

@@ -99,7 +99,7 @@ void WriteToken(std::string_view payload, std::string& token) {
   std::array<char, kMintedPrefix.size() + kLongestPayload / 3 * 4> text;
   char* out = text.data() + kMintedPrefix.copy(text.data(), kMintedPrefix.size());
   for (size_t i = 0; i < payload.size(); i += 3) {
-    const uint32_t group = __builtin_bswap32(Load<uint32_t>(payload.data() + i));
+    const uint32_t group = LoadBigEndian32(payload.data() + i);
     out = PutFixed(kDigitPairs[group >> 8 & 4095], PutFixed(kDigitPairs[group >> 20], out));
   }
   token.assign(text.data(), kMintedPrefix.size() + (payload.size() * 4 + 2) / 3);

@@ -8,6 +8,7 @@
 #include "proto/bytes.h"
 #include "storage/file_pages.h"
 #include "storage/format.h"
+#include "storage/log_check.h"
 #include "storage/page_checksum.h"
 
 namespace exampled::storage {
@@ -18,11 +19,9 @@ namespace {
 constexpr int64_t kJoinBytes = 64 << 10;
 constexpr size_t kAheadFrames = 15;
 
-// Where SQLite's formats keep these.
+// Where the database's header keeps these.
 constexpr size_t kReservedBytesOffset = 20;
 constexpr size_t kApplicationIdOffset = 68;
-constexpr size_t kLogFrameHeaderBytes = 24;
-constexpr size_t kFrameCommitOffset = 4;
 
 }  // namespace
 
@@ -34,7 +33,7 @@ bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
   // By either sign, so that one flipped bit cannot turn the checksums off.
   if (offset == 0 && bytes.size() >= kApplicationIdOffset + sizeof(uint32_t)) {
     is_store_ |= bytes[kReservedBytesOffset] == kPageBytes - kUsableBytes ||
-                 __builtin_bswap32(Load<uint32_t>(&bytes[kApplicationIdOffset])) == kApplicationId;
+                 LoadBigEndian32(&bytes[kApplicationIdOffset]) == kApplicationId;
   }
   return is_store_ && bytes.size() == kPageBytes && offset % kPageBytes == 0;
 }

@@ -9,16 +9,11 @@
 
 #include "exampled/proto/example.pb.h"
 #include "proto/text.h"
+#include "tests/support/fields.h"
 #include "tests/support/test.h"
 
 namespace exampled {
 namespace {
-
-std::string Field(uint32_t number, std::string_view bytes) {
-  std::string field;
-  AppendField(number, bytes, field);
-  return field;
-}
 
 std::string WithFeature(std::string_view feature) {
   return Field(1, Field(1, Field(1, "k") + Field(2, feature)));

@@ -2,16 +2,11 @@
 
 #include "exampled/proto/protocol.pb.h"
 #include "proto/wire_format.h"
+#include "tests/support/fields.h"
 #include "tests/support/test.h"
 
 namespace exampled {
 namespace {
-
-std::string Field(uint32_t number, std::string_view bytes) {
-  std::string field;
-  AppendField(number, bytes, field);
-  return field;
-}
 
 std::string AppendOf(std::string_view record) {
   return Field(wire::Request::kAppendFieldNumber, Field(1, record));

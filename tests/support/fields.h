@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "proto/wire_format.h"
+
+namespace exampled {
+
+// A length-delimited field, for writing protobuf by hand.
+inline std::string Field(uint32_t number, std::string_view bytes) {
+  std::string field;
+  AppendField(number, bytes, field);
+  return field;
+}
+
+}  // namespace exampled
