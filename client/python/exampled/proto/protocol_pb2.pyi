@@ -19,14 +19,16 @@ class Append(_message.Message):
     def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., collection: _Optional[str] = ..., source: _Optional[_Union[Source, _Mapping]] = ..., skip_invalid: bool = ...) -> None: ...
 
 class AppendCounts(_message.Message):
-    __slots__ = ["duplicates", "skipped", "stored"]
+    __slots__ = ["duplicates", "removed", "skipped", "stored"]
     DUPLICATES_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
     STORED_FIELD_NUMBER: _ClassVar[int]
     duplicates: int
+    removed: int
     skipped: int
     stored: int
-    def __init__(self, stored: _Optional[int] = ..., duplicates: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
+    def __init__(self, stored: _Optional[int] = ..., duplicates: _Optional[int] = ..., skipped: _Optional[int] = ..., removed: _Optional[int] = ...) -> None: ...
 
 class Appended(_message.Message):
     __slots__ = ["counts", "refusals", "repeat", "source_counts"]
@@ -45,12 +47,14 @@ class Backup(_message.Message):
     def __init__(self) -> None: ...
 
 class BackupPart(_message.Message):
-    __slots__ = ["data", "total_bytes"]
+    __slots__ = ["damaged", "data", "total_bytes"]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
     TOTAL_BYTES_FIELD_NUMBER: _ClassVar[int]
+    damaged: bool
     data: bytes
     total_bytes: int
-    def __init__(self, data: _Optional[bytes] = ..., total_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, data: _Optional[bytes] = ..., total_bytes: _Optional[int] = ..., damaged: bool = ...) -> None: ...
 
 class Cancel(_message.Message):
     __slots__ = []
