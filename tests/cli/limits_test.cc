@@ -107,7 +107,7 @@ TEST_CASE_METHOD(Capped, "A line with no end is refused") {
 }
 
 TEST_CASE_METHOD(Capped, "A line of a gigabyte is skipped") {
-  SKIP_UNLESS(!kSanitized, "it is about the cap");
+  SKIP_IF_SANITIZED("it is about the cap");
   const std::string lines = R"(printf '{"a":"'; head -c 1G /dev/zero; printf '"}\n{"label":1}\n')";
   CHECK(Ctl("append c --skip-invalid", lines).out == "stored 1 record, 0 duplicates, 1 skipped\n");
 }
@@ -174,7 +174,7 @@ TEST_CASE_METHOD(Capped, "A run with too many tags is refused") {
 }
 
 TEST_CASE_METHOD(Capped, "A run with no end is refused") {
-  SKIP_UNLESS(!kSanitized, "it is about the cap");
+  SKIP_IF_SANITIZED("it is about the cap");
   const std::string point = Nested({1}, "\x15\1\2\3\4");
   const std::string events = Repeated(Framed(Nested({5}, Repeated(point, 1000))), 500);
   CheckRefused("events scalars -", Forever(Gzipped(File(events))),
@@ -217,7 +217,7 @@ TEST_CASE_METHOD(Capped, "A small model that would make a huge report is refused
 }
 
 TEST_CASE_METHOD(Capped, "A model's large constants are held only once") {
-  SKIP_UNLESS(!kSanitized, "it is about the cap");
+  SKIP_IF_SANITIZED("it is about the cap");
   // Four graphs, whose constants are holes in the file.
   constexpr size_t kConstant = 50 << 20;
   std::string graph = Nested({2, 2, 1, 5, 2, 8, 10}, std::string(kConstant, 0));
@@ -231,7 +231,7 @@ TEST_CASE_METHOD(Capped, "A model's large constants are held only once") {
 }
 
 TEST_CASE_METHOD(Capped, "A model with no end is refused") {
-  SKIP_UNLESS(!kSanitized, "it is about the cap");
+  SKIP_IF_SANITIZED("it is about the cap");
   CheckRefused("model inspect -", R"(printf '\x08\x01'; cat /dev/zero)",
                "over the limit of 1.0 GiB", 1024 + 512 + 64);
 }

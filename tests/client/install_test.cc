@@ -4,7 +4,7 @@
 namespace exampled {
 
 TEST_CASE("A project outside the checkout builds against the installed library") {
-  SKIP_UNLESS(!kSanitized, "a sanitized library links only with its own compiler");
+  SKIP_IF_SANITIZED("a sanitized library links only with its own compiler");
   const TestDaemon daemon;
   daemon.scratch.Write("app/main.cc", ReadFile(SourcePath("examples/quickstart.cc")));
   daemon.scratch.Write("app/CMakeLists.txt", R"(

@@ -219,7 +219,7 @@ TEST_CASE("With few descriptors the daemon refuses clients in words and serves t
 }
 
 TEST_CASE("When descriptors run out altogether the daemon serves those it has and recovers") {
-  SKIP_UNLESS(!kSanitized, "the sanitizers need descriptors of their own");
+  SKIP_IF_SANITIZED("the sanitizers need descriptors of their own");
   const TestDaemon daemon;
   daemon.Fill("c", 0, 1);
   Client good = daemon.Connect({.retry_for = 0ms});

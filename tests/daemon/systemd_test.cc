@@ -122,7 +122,7 @@ TEST_CASE("A bad configuration at a reload leaves the old one in force") {
 }
 
 TEST_CASE("An idle daemon neither wakes up nor writes") {
-  SKIP_UNLESS(!kSanitized, "ThreadSanitizer has a thread that never rests");
+  SKIP_IF_SANITIZED("ThreadSanitizer has a thread that never rests");
   TestDaemon daemon("[collections.c]\nmax_age = '30d'\nmax_bytes = '1GB'");
   daemon.Fill("c", 0, 10);
   daemon.Stop();

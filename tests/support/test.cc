@@ -21,6 +21,14 @@ bool FullSize() {
   return size != nullptr && std::string_view(size) == "full";
 }
 
+void Skip(std::string_view reason, const Catch::SourceLineInfo& line) {
+  const char* const forbidden = std::getenv("EXAMPLED_NO_SKIPS");
+  if (forbidden != nullptr && *forbidden != '\0') {
+    FAIL(line << ": EXAMPLED_NO_SKIPS is set, but this test cannot run: " << reason);
+  }
+  WARN("SKIPPED: " << reason);
+}
+
 void ReportCount(size_t count, std::string_view what) { fmt::print("{} {}\n", count, what); }
 
 }  // namespace exampled

@@ -22,6 +22,10 @@ bool FullSize();
 // Prints how much a test has tried.
 void ReportCount(size_t count, std::string_view what);
 
+// Prints the line by which CTest knows a skipped test, since Catch2 2 has no skips of its own.
+// Fails the test instead if EXAMPLED_NO_SKIPS is set.
+void Skip(std::string_view reason, const Catch::SourceLineInfo& line);
+
 inline const Status& StatusOf(const Status& status) { return status; }
 template <typename T>
 const Status& StatusOf(const StatusOr<T>& result) {
@@ -54,11 +58,18 @@ T ValueOf(StatusOr<T> result, const Catch::SourceLineInfo& line) {
   ::exampled::CheckError(::exampled::StatusOf(result), ::absl::StatusCode::code, text, \
                          CATCH_INTERNAL_LINEINFO)
 
-// Leaves the test, which CTest then reports as skipped. Catch2 2 cannot do so itself.
-#define SKIP_UNLESS(condition, reason) \
-  do {                                 \
-    if (!(condition)) {                \
-      WARN("SKIPPED: " << (reason));   \
-      return;                          \
-    }                                  \
+// Leaves a test that needs something which this machine lacks, such as root or the corpus. CTest
+// reports it as skipped, or as failed if EXAMPLED_NO_SKIPS is set, as it is in CI.
+#define SKIP_UNLESS(condition, reason)                                          \
+  do {                                                                          \
+    if (!(condition)) return ::exampled::Skip(reason, CATCH_INTERNAL_LINEINFO); \
+  } while (false)
+
+// Leaves a test that cannot work under a sanitizer. CTest reports it as skipped, in CI too.
+#define SKIP_IF_SANITIZED(reason)    \
+  do {                               \
+    if (::exampled::kSanitized) {    \
+      WARN("SKIPPED: " << (reason)); \
+      return;                        \
+    }                                \
   } while (false)
