@@ -1,19 +1,39 @@
-"""Fixtures for the Python suites: a real daemon, and no way to reach anybody else's."""
+"""Fixtures for the Python suites: a real daemon, and no way to reach anybody else's.
 
+These variables of the environment choose what is tested, and how strictly:
+
+EXAMPLED_BUILD_DIR      The build folder with the programs. The default is build.
+EXAMPLED_CTL_BUILD_DIR  Another build folder to take examplectl from.
+EXAMPLED_PYTHON         The folder with the Python package. The default is client/python.
+EXAMPLED_NO_SKIPS       If it is set, as it is in CI, a skipped test fails the run.
+"""
+
+import importlib
 import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
-import exampled
-
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / os.environ.get("EXAMPLED_BUILD_DIR", "build") / "bin"
+EXAMPLECTL = ROOT / os.environ.get("EXAMPLED_CTL_BUILD_DIR", PROGRAMS.parent) / "bin/examplectl"
+PACKAGE = ROOT / os.environ.get("EXAMPLED_PYTHON", "client/python")
+
+sys.path.insert(0, str(PACKAGE))
+exampled = importlib.import_module("exampled")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("EXAMPLED_NO_SKIPS") and reporter.stats.get("skipped"):
+        reporter.write_line("\nEXAMPLED_NO_SKIPS is set, so the skipped tests fail the run.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def _wait_until(condition, every=0.005):
@@ -29,6 +49,8 @@ class Daemon:
     def __init__(self, folder):
         self.socket = str(folder / "socket")
         self.state_dir = str(folder / "state")
+        self.wrapper = []
+        """A command that runs the daemon in its own process, as nsenter does."""
         self._config = folder / "exampled.toml"
         self._config.touch()
         self._log = folder / "log"
@@ -44,18 +66,30 @@ class Daemon:
     def log(self):
         return self._log.read_text()
 
+    def await_log(self, text, start):
+        """Waits until the log has this text after its first `start` characters."""
+        _wait_until(lambda: text in self.log[start:])
+
     def configure(self, config):
-        """For its next start."""
+        """Sets the configuration for its next start or reload."""
         self._config.write_text(config)
 
     def launch(self):
         """Starts it without waiting until it answers."""
         with self._log.open("ab") as log:
-            self._process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stderr=log)
+            command = [*self.wrapper, *self._command]
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=log)
 
     def start(self):
+        assert self.try_to_start(), self.log
+
+    def try_to_start(self):
+        """Returns True once it answers, or False if it exits instead."""
         self.launch()
-        _wait_until(self._answers)
+        _wait_until(lambda: self._process.poll() is not None or self._answers())
+        if self._process.poll() is not None:
+            self._process = None
+        return self._process is not None
 
     def kill(self):
         self._end(signal.SIGKILL, -signal.SIGKILL)
@@ -76,16 +110,22 @@ class Daemon:
         subprocess.run([*self._command, "--restore", backup], check=True)
         self.start()
 
+    def repair(self):
+        """Runs `exampled --repair` while the daemon is stopped."""
+        subprocess.run([*self._command, "--repair"], check=True)
+
+    def ctl_command(self, *args):
+        return [EXAMPLECTL, "--socket", self.socket, *map(str, args)]
+
     def ctl(self, *args, input=b""):
         """Runs examplectl and returns its output. A failure raises, with the message."""
-        command = [PROGRAMS / "examplectl", "--socket", self.socket, *map(str, args)]
+        command = self.ctl_command(*args)
         done = subprocess.run(command, input=input, capture_output=True, timeout=120)
         if done.returncode != 0:
             raise RuntimeError(f"examplectl ended with {done.returncode}: {done.stderr.decode()}")
         return done.stdout.decode()
 
     def _answers(self):
-        assert self._process.poll() is None, self.log
         try:
             exampled.Client(self.socket).close()
         except exampled.UnavailableError:
@@ -100,14 +140,14 @@ class Daemon:
 
 @pytest.fixture(autouse=True)
 def private_folder(monkeypatch):
-    """Becomes the home and every default. Under /tmp, since a socket's path must be short."""
+    """A folder for the home and every default path, in /tmp to keep socket paths short."""
     folder = Path(tempfile.mkdtemp(prefix="exampled-", dir="/tmp"))
     for name in ("HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(folder / "home"))
     for name in ("EXAMPLED_WORKER_FD", "NOTIFY_SOCKET", "LISTEN_FDS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("EXAMPLED_SOCKET", str(folder / "socket"))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "client" / "python"))
+    monkeypatch.setenv("PYTHONPATH", str(PACKAGE))
     yield folder
     shutil.rmtree(folder)
 
