@@ -18,7 +18,7 @@ def size():
 
 @pytest.fixture
 def seed(size):
-    """It fixes what each client chooses to do. How they interleave is up to the machine."""
+    """The seed fixes what each client chooses to do, but not how the clients interleave."""
     chosen = size("SEED", brief=1, full=int.from_bytes(os.urandom(3), "big"))
     print(f"EXAMPLED_TORTURE_SEED={chosen}")  # Shown with a failure.
     return chosen

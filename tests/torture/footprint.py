@@ -1,4 +1,4 @@
-"""What a running daemon takes of the machine."""
+"""Measures the resources that a running daemon uses."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Footprint(NamedTuple):
+    """One sample of the daemon's use of memory, descriptors, threads and disk."""
+
     memory: int
     """Resident, in bytes."""
     descriptors: int
@@ -31,7 +33,7 @@ class Footprint(NamedTuple):
 
     @classmethod
     def typical(cls, samples):
-        """Medians; but the least of descriptors and threads, which a busy moment only raises."""
+        """Returns medians, but the minimum of descriptors and threads, which come in bursts."""
         medians, least = cls(*map(median, zip(*samples))), cls(*map(min, zip(*samples)))
         return medians._replace(descriptors=least.descriptors, threads=least.threads)
 

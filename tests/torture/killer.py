@@ -10,7 +10,7 @@ TARGETS = ("append", "one-off", "pipeline", "read", "open", "commit", "worker", 
 
 
 class Killer:
-    """It takes its timing from the daemon's own pace, so a slow machine changes no odds."""
+    """Times the kills by how long the daemon's calls take, so it works on a slow machine too."""
 
     def __init__(self, seed, wait_until):
         self.kills = Counter()
@@ -21,16 +21,16 @@ class Killer:
         self._wait_until = wait_until
         self._recovery = 0.002
 
-    def kill_at_work(self, stage):
-        enough = stage.answered + self._random.randint(1, 60)
-        stage.wait(lambda: stage.answered >= enough)
+    def kill_while_serving(self, driver):
+        enough = driver.answered + self._random.randint(1, 60)
+        driver.wait(lambda: driver.answered >= enough)
         if self._random.random() < 0.75:
             kind = self._random.choice(TARGETS)
-            stage.wait(lambda: stage.under_way(kind))
-            time.sleep(self._random.uniform(0, stage.durations.get(kind, 0)))
+            driver.wait(lambda: driver.under_way(kind))
+            time.sleep(self._random.uniform(0, driver.durations.get(kind, 0)))
         else:
             time.sleep(self._random.uniform(0, 0.05))
-        self.cut += stage.kill()
+        self.cut += driver.kill()
         self.kills["serving"] += 1
 
     def kill_at_start(self, daemon):

@@ -5,7 +5,7 @@ import re
 from array import array
 
 from exampled import MAX_EXAMPLE_BYTES, FixedLen, TrainingExampleRecord, encode_example
-from history import NEVER, Sent
+from checker.history import NEVER, Sent
 
 LABELS = range(5)
 SCHEMA = {
@@ -28,14 +28,19 @@ def digest(data, token=None):
 
 
 def digests(records):
-    """Of records that were read."""
+    """Returns the digests of records that were read."""
     return array("q", (digest(each.training_example, _producers_token(each)) for each in records))
 
 
 def digests_of_rows(batch):
-    """Of the examples that these tensors came from, which must have had no tokens."""
+    """Returns the digests of the examples behind these tensors, which must have had no tokens."""
     rows = zip(*(batch[key].tolist() for key in SCHEMA))
     return array("q", (digest(encode_example(dict(zip(SCHEMA, row)))) for row in rows))
+
+
+def frame(message):
+    """Returns a protobuf message with its length in front, as it goes on a socket."""
+    return message.ByteSize().to_bytes(4, "little") + message.SerializeToString()
 
 
 def where(labels):
@@ -47,15 +52,15 @@ def _producers_token(record):
     return record.producer_token if minted else record.resumption_token
 
 
-class Maker:
-    """One writer's records."""
+class RecordGenerator:
+    """Makes one writer's records."""
 
     def __init__(self, name, random):
         self._name, self._random = name, random
         self._made = 0
 
     def make(self, with_token):
-        """A record, and its entry for the history."""
+        """Returns a record, and its entry for the history."""
         n, random = self._made, self._random
         self._made += 1
         number = n // _RUN * _USERS_IN_A_RUN + random.randrange(_USERS_IN_A_RUN)
@@ -76,7 +81,7 @@ class Maker:
 
 
 def finished_users(batches):
-    """Of one writer's newest acknowledged records, the users who will get no more."""
+    """Returns the users of one writer's newest acknowledged records who will get no more."""
     newest = []
     for batch in reversed(batches):
         if len(newest) >= 8 * _RUN:

@@ -4,89 +4,91 @@ import random
 import shutil
 from collections import Counter
 
-from chores import Eraser
-from history import NEVER, Collection, Commit
+from clients.maintenance import Eraser
+from checker.history import NEVER, Collection, Commit
 from killer import TARGETS, Killer
-from readers import PlainReader, Shuffler, TensorReader
-from scene import Scene
-from trainer import Trainer
-from writers import Gambler, Producer
+from clients.readers import PlainReader, Shuffler, TensorReader
+from scenario import Scenario
+from clients.trainer import Trainer
+from clients.writers import OneShotWriter, Producer
 
-# Then a new store begins, which bounds the disk and the histories, and is itself made under fire.
+# Then a new store begins, which bounds the disk and the histories. Its first start is killed too.
 KILLS_FOR_A_STORE = 200
 
 
-def set_scene(daemon, seed, killer):
+def make_scenario(daemon, seed, killer):
     shared = Collection("shared")
     erased = Collection("erased", erasable=True)
     capped = Collection("capped", max_bytes=300_000)
     aged = Collection("aged", max_age=1)
     logged = Collection("logged", erasable=True, max_bytes=1_000_000)
     workers = {"shared-worker": shared, "logged-worker": logged}
-    scene = Scene(daemon, seed, [shared, erased, capped, aged, logged], workers)
+    scenario = Scenario(daemon, seed, [shared, erased, capped, aged, logged], workers)
     killer.kill_at_start(daemon)
-    scene.open()
+    scenario.start()
 
-    scene.cast(Producer, "first", 0.1, shared)
-    scene.cast(Producer, "second", 0.1, shared)
-    scene.cast(Gambler, "gambler", 0.03, shared)
-    scene.cast_application("shared-worker", 0.3)
-    scene.cast(PlainReader, "plain", 0.15, shared)
-    scene.cast(PlainReader, "follower", 0.05, shared, follow=True)
-    scene.cast(PlainReader, "filtered-shard", 0.15, shared, shard=(1, 3), labels=(0, 3))
-    scene.cast(Shuffler, "shuffler", 0.15, shared, epochs=2, labels=(1, 2))
-    scene.cast(Trainer, "trainer", 0.15, shared)
-    scene.cast(Trainer, "shuffling-trainer", 0.15, shared, shuffle=3, epochs=2, labels=(2, 4))
+    scenario.add(Producer, "first", 0.1, shared)
+    scenario.add(Producer, "second", 0.1, shared)
+    scenario.add(OneShotWriter, "one-shot", 0.03, shared)
+    scenario.add_application("shared-worker", 0.3)
+    scenario.add(PlainReader, "plain", 0.15, shared)
+    scenario.add(PlainReader, "follower", 0.05, shared, follow=True)
+    scenario.add(PlainReader, "filtered-shard", 0.15, shared, shard=(1, 3), labels=(0, 3))
+    scenario.add(Shuffler, "shuffler", 0.15, shared, epochs=2, labels=(1, 2))
+    scenario.add(Trainer, "trainer", 0.15, shared)
+    scenario.add(Trainer, "shuffling-trainer", 0.15, shared, shuffle=3, epochs=2, labels=(2, 4))
 
-    scene.cast(Producer, "erased-producer", 0.1, erased)
-    scene.cast(Eraser, "eraser", 0.15, erased)
-    scene.cast(PlainReader, "erased-reader", 0.3, erased, stride=100)
-    scene.cast(Shuffler, "erased-shuffler", 0.3, erased, stride=200)
-    scene.cast(Trainer, "erased-trainer", 0.3, erased, shuffle=5)
+    scenario.add(Producer, "erased-producer", 0.1, erased)
+    scenario.add(Eraser, "eraser", 0.15, erased)
+    scenario.add(PlainReader, "erased-reader", 0.3, erased, most_records=100)
+    scenario.add(Shuffler, "erased-shuffler", 0.3, erased, most_records=200)
+    scenario.add(Trainer, "erased-trainer", 0.3, erased, shuffle=5)
 
-    scene.cast(Producer, "capped-producer", 0.1, capped)
-    scene.cast(PlainReader, "capped-laggard", 0.3, capped, stride=20, shard=(0, 2))
-    scene.cast(Shuffler, "capped-shuffler", 0.3, capped, stride=100)
-    scene.cast(Trainer, "capped-trainer", 0.5, capped, shuffle=1)
+    scenario.add(Producer, "capped-producer", 0.1, capped)
+    scenario.add(PlainReader, "capped-slow-reader", 0.3, capped, most_records=20, shard=(0, 2))
+    scenario.add(Shuffler, "capped-shuffler", 0.3, capped, most_records=100)
+    scenario.add(Trainer, "capped-trainer", 0.5, capped, shuffle=1)
 
-    scene.cast(Producer, "aged-producer", 0.2, aged)
-    scene.cast(PlainReader, "aged-laggard", 0.3, aged, stride=10, follow=True, labels=(0, 1, 2))
+    scenario.add(Producer, "aged-producer", 0.2, aged)
+    scenario.add(
+        PlainReader, "aged-slow-reader", 0.3, aged, most_records=10, follow=True, labels=(0, 1, 2)
+    )
 
-    scene.cast_application("logged-worker", 0.3)
-    scene.cast(Eraser, "logged-eraser", 0.5, logged)
-    scene.cast(TensorReader, "tensors", 0.3, logged, stride=200)
-    return scene
+    scenario.add_application("logged-worker", 0.3)
+    scenario.add(Eraser, "logged-eraser", 0.5, logged)
+    scenario.add(TensorReader, "tensors", 0.3, logged, most_records=200)
+    return scenario
 
 
 def untried(killer):
-    """The kinds of work that no kill has cut yet."""
+    """Returns the kinds of work that no kill has cut yet."""
     missing = [kind for kind in TARGETS if not killer.cut[kind]]
     return missing + ([] if killer.kills["recovering"] else ["recovery"])
 
 
-def await_counts(stage, *wanted):
-    stage.wait(lambda: all(stage.counts[what] for what in wanted))
+def await_counts(driver, *wanted):
+    driver.wait(lambda: all(driver.counts[what] for what in wanted))
 
 
-def kill_repeatedly(scene, killer, until, chance):
+def kill_repeatedly(scenario, killer, until, chance):
     """Goes on past `until` kills for as long as something is untried."""
     # The killer learns from these how long each call takes.
-    await_counts(scene.stage, *TARGETS)
+    await_counts(scenario.driver, *TARGETS)
     while killer.kills.total() < until or untried(killer):
         assert killer.kills.total() < until + 300, f"no kill lands amid {untried(killer)}"
-        killer.kill_at_work(scene.stage)
+        killer.kill_while_serving(scenario.driver)
         if chance.random() < 0.05:
-            scene.inspect_files()
+            scenario.inspect_files()
         while chance.random() < 0.25:
-            killer.kill_at_start(scene.daemon)
-        scene.stage.revive()
-    await_counts(scene.stage, "tensors", "records missed", "changes of shard count")
+            killer.kill_at_start(scenario.daemon)
+        scenario.driver.restart()
+    await_counts(scenario.driver, "tensors", "records missed", "changes of shard count")
 
 
-def tally(scene, readout):
-    counts = Counter(scene.stage.counts)
-    for collection in scene.history.collections:
-        kept = set(readout.collections[collection.name].records)
+def tally(scenario, final):
+    counts = Counter(scenario.driver.counts)
+    for collection in scenario.history.collections:
+        kept = set(final.collections[collection.name].records)
         counts["erasures"] += len(collection.erasures)
         for cursor in collection.cursors:
             counts["commits"] += sum(isinstance(event, Commit) for event in cursor.events)
@@ -104,10 +106,10 @@ def test_every_promise_holds_through_kills_at_any_moment(daemon, size, seed, rep
     daemon.stop()
     while (so_far := killer.kills.total()) < kills:
         shutil.rmtree(daemon.state_dir)
-        scene = set_scene(daemon, f"{seed} {so_far}", killer)
-        with scene.playing():
-            kill_repeatedly(scene, killer, min(kills, so_far + KILLS_FOR_A_STORE), chance)
-        counts += tally(scene, scene.judge(wait_until))
+        scenario = make_scenario(daemon, f"{seed} {so_far}", killer)
+        with scenario.running():
+            kill_repeatedly(scenario, killer, min(kills, so_far + KILLS_FOR_A_STORE), chance)
+        counts += tally(scenario, scenario.verify(wait_until))
 
     cut = ", ".join(f"{killer.cut[kind]:,} {kind}" for kind in TARGETS)
     report(

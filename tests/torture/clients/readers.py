@@ -1,4 +1,4 @@
-"""Clients that read a collection from its first record to its last, in legs that each resume."""
+"""Clients that read a collection from start to end, closing and resuming all the time."""
 
 import time
 from array import array
@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from exampled import Selection
-from history import Leg, Read, Replay
+from checker.history import Segment, Read, Replay
 from records import SCHEMA, digests, digests_of_rows, where
-from stage import Actor
+from driver import LoopingClient
 
 START = b"start"
 """The marker that each collection begins with."""
 
 
-class Reader(Actor):
-    """A leg has at most `stride` records."""
+class Reader(LoopingClient):
+    """The base of the readers. It reads in segments of at most `most_records` records."""
 
-    def __init__(self, stage, name, pause, collection, stride=600, **selected):
-        super().__init__(stage, name, pause)
-        self.collection, self.stride = collection, stride
+    def __init__(self, driver, name, pause, collection, most_records=600, **selected):
+        super().__init__(driver, name, pause)
+        self.collection, self.most_records = collection, most_records
         self.history = Read(name=name, **selected)
         collection.reads.append(self.history)
 
@@ -28,40 +28,40 @@ class Reader(Actor):
         size = self.random.choice((7, 64, 256))
         return read(self.collection.name, selection, batch_size=size, limit=limit, **options)
 
-    def read_leg(self, selection, limit):
-        """Returns the leg, the token that resumes after it, and whether it finished the range."""
+    def read_segment(self, selection, limit):
+        """Returns the segment, the token that resumes after it, and whether the range ended."""
         # Stopping amid a batch leaves records unseen, but they would be counted as missed twice.
-        walks_away = not self.collection.lossy and self.random.random() < 0.5
-        with self.stage.call("read"):
+        stops_early = not self.collection.lossy and self.random.random() < 0.5
+        with self.driver.call("read"):
             begun = time.monotonic()
-            with self.open(selection, None if walks_away else limit) as reader:
-                records = list(islice(reader, limit) if walks_away else reader)
+            with self.open(selection, None if stops_early else limit) as reader:
+                records = list(islice(reader, limit) if stops_early else reader)
         token = records[-1].resumption_token if len(records) == limit else reader.token
         finished = reader.finished and len(records) != limit
-        return self.note(Leg(begun, digests(records), reader.missed)), token, finished
+        return self.note(Segment(begun, digests(records), reader.missed)), token, finished
 
-    def note(self, leg):
-        self.history.legs.append(leg)
-        self.stage.count("records read", len(leg.records))
-        self.stage.count("records missed", leg.missed)
-        return leg
+    def note(self, segment):
+        self.history.segments.append(segment)
+        self.driver.count("records read", len(segment.records))
+        self.driver.count("records missed", segment.missed)
+        return segment
 
 
 class PlainReader(Reader):
-    """In order of arrival, perhaps one shard of it, perhaps filtered, perhaps following."""
+    """Reads in order of arrival. It may read one shard, use a filter, or follow."""
 
     def __init__(self, *args, follow=False, **options):
         super().__init__(*args, **options)
         self._follow, self.token = follow, START
 
     def step(self):
-        self.go_on(self._follow, self.random.randint(1, self.stride))
+        self.read_on(self._follow, self.random.randint(1, self.most_records))
 
     def finish(self):
-        self.go_on(False, None)
+        self.read_on(False, None)
 
-    def go_on(self, follow, limit):
-        _, self.token, _ = self.read_leg(self.selection(follow), limit)
+    def read_on(self, follow, limit):
+        _, self.token, _ = self.read_segment(self.selection(follow), limit)
 
     def selection(self, follow):
         shard, labels = self.history.shard, self.history.labels
@@ -69,28 +69,30 @@ class PlainReader(Reader):
 
 
 class TensorReader(PlainReader):
-    """For a collection without producers' tokens."""
+    """Reads batches of tensors, from a collection whose records have no producer's token."""
 
-    def go_on(self, follow, limit):
-        leg = Leg(time.monotonic(), array("q"))
-        with self.stage.call("tensors"):
+    def read_on(self, follow, limit):
+        segment = Segment(time.monotonic(), array("q"))
+        with self.driver.call("tensors"):
             read = self.client.read_tensors
             with self.open(self.selection(follow), limit, read, schema=SCHEMA) as reader:
                 for batch in reader:
-                    leg.records += digests_of_rows(batch)
-        self.token, leg.missed = reader.token, reader.missed
-        self.note(leg)
+                    segment.records += digests_of_rows(batch)
+        self.token, segment.missed = reader.token, reader.missed
+        self.note(segment)
 
 
 @dataclass
 class _Shard:
+    """One shard of a shuffled range, with what it has delivered so far."""
+
     start: Selection
     token: bytes
     records: array
 
 
 class Shuffler(Reader):
-    """Range after range, each of what has arrived since the last, with all its shards in turn.
+    """Reads shuffled ranges, each of the records that arrived since the last, shard by shard.
 
     Sharded ranges are pinned. The client gives no count of what a pin passes over, so a collection
     that loses records is read unsharded.
@@ -105,7 +107,7 @@ class Shuffler(Reader):
         if not self._unfinished:
             self._open_range()
         for shard in list(self._unfinished):
-            self._go_on(shard, self.random.randint(1, self.stride))
+            self._read_on(shard, self.random.randint(1, self.most_records))
 
     def finish(self):
         self._finish_range()
@@ -117,11 +119,11 @@ class Shuffler(Reader):
 
     def _open_range(self):
         selection = Selection(after=self._end_token, shuffle=7, epochs=self.history.epochs)
-        with self.stage.call("read"):
+        with self.driver.call("read"):
             if self.collection.lossy:
                 with self.open(selection) as reader:
                     count, token = 1, reader.token
-                    self.note(Leg(time.monotonic(), [], reader.missed))
+                    self.note(Segment(time.monotonic(), [], reader.missed))
             else:
                 count = self.random.randint(1, 3)
                 token = self.client.pin(self.collection.name, selection)
@@ -132,11 +134,12 @@ class Shuffler(Reader):
 
     def _finish_range(self):
         for shard in list(self._unfinished):
-            self._go_on(shard, None)
+            self._read_on(shard, None)
 
-    def _go_on(self, shard, limit):
-        leg, shard.token, finished = self.read_leg(replace(shard.start, after=shard.token), limit)
-        shard.records += leg.records
+    def _read_on(self, shard, limit):
+        selection = replace(shard.start, after=shard.token)
+        segment, shard.token, finished = self.read_segment(selection, limit)
+        shard.records += segment.records
         if finished:
             self._unfinished.remove(shard)
             self._end_token = shard.token

@@ -1,4 +1,4 @@
-"""A client that works through a cursor, and keeps abandoning readers and changing shards."""
+"""A client that reads through a cursor."""
 
 import time
 from array import array
@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from itertools import islice
 
 from exampled import AbortedError, Selection
-from history import Commit, Cursor, Leg, Opening
+from checker.history import Commit, Cursor, Segment, Opening
 from records import digest, digests, where
-from stage import Actor
+from driver import LoopingClient
 
 
 class _Shard:
@@ -22,15 +22,17 @@ class _Shard:
         for batch in islice(self.reader.batches(), batches):
             self._records += digests(batch)
 
-    def take_leg(self):
-        leg = Leg(self._begun, self._records, self.reader.missed - self._missed)
+    def take_segment(self):
+        segment = Segment(self._begun, self._records, self.reader.missed - self._missed)
         self._records, self._missed = array("q"), self.reader.missed
-        return leg
+        return segment
 
 
-class Trainer(Actor):
-    def __init__(self, stage, name, pause, collection, shuffle=None, **selected):
-        super().__init__(stage, name, pause)
+class Trainer(LoopingClient):
+    """Reads and commits, often abandons its readers, and changes the number of shards."""
+
+    def __init__(self, driver, name, pause, collection, shuffle=None, **selected):
+        super().__init__(driver, name, pause)
         self._collection = collection.name
         self._history = Cursor(name=name, **selected)
         collection.cursors.append(self._history)
@@ -41,13 +43,13 @@ class Trainer(Actor):
             "where": where(self._history.labels),
         }
         self._shards = 1
-        # Made while the collection is empty, so that the cursor answers for every record.
+        # Made while the collection is empty, so that the cursor covers every record.
         self._open(0).reader.close()
 
     def step(self):
         if self.random.random() < 0.3:
             shards, self._shards = self._shards, self.random.randint(1, 4)
-            self.stage.count("changes of shard count", shards != self._shards)
+            self.driver.count("changes of shard count", shards != self._shards)
         with ExitStack() as stack:
             shards = [self._open(index) for index in range(self._shards)]
             for shard in shards:
@@ -70,7 +72,7 @@ class Trainer(Actor):
 
     def _open(self, index):
         selection = Selection(shard=(index, self._shards), **self._options)
-        with self.stage.call("open"):
+        with self.driver.call("open"):
             begun, size = time.monotonic(), self.random.choice((16, 64, 256))
             reader = self.client.read(self._collection, selection, batch_size=size)
         state = reader.cursor_state
@@ -79,19 +81,20 @@ class Trainer(Actor):
 
     def _train(self, shards):
         for _ in range(self.random.randint(1, 4)):
-            with self.stage.call("read"):
+            with self.driver.call("read"):
                 for shard in shards:
                     shard.read(self.random.randint(0, 6))
             some = self.random.sample(shards, self.random.randint(1, len(shards)))
-            if not self._commit(some, self.random.choice((self.client, self.impatient))):
+            client = self.random.choice((self.client, self.client_without_retries))
+            if not self._commit(some, client):
                 return
 
     def _commit(self, shards, client):
         state = self.random.randbytes(self.random.choice((16, 16, 3_000, 100_000)))
         tokens = [shard.reader.token for shard in shards]
-        acknowledged = self.stage.attempt(
+        acknowledged = self.driver.attempt(
             "commit", lambda: client.commit(self._collection, self.name, tokens, state)
         )
-        legs = [shard.take_leg() for shard in shards]
-        self._history.events.append(Commit(digest(state), legs, acknowledged))
+        segments = [shard.take_segment() for shard in shards]
+        self._history.events.append(Commit(digest(state), segments, acknowledged))
         return acknowledged
