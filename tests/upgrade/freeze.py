@@ -1,4 +1,6 @@
-"""Makes the fixture of a new format, which must never be made again. For format 2:
+"""Saves a store of a new format, with its answers. A saved one must never be made again.
+
+For format 2:
 
     EXAMPLED_FREEZE=format-2 python3 -m pytest tests/upgrade/freeze.py
 """
@@ -13,13 +15,13 @@ import threading
 from pathlib import Path
 
 from exampled import Selection
-from frozen import FOLDER, Frozen, configure, receive_frame, run
+from saved_store import FOLDER, SavedStore, configure, receive_frame, run
 
 SCHEMA = "feature_map { key: 'n' value { fixed_len_feature { dtype: DT_INT64 shape {} } } }"
 
 
 def lines(numbers, padding=0):
-    """Every third has a producer's token."""
+    """Returns JSON Lines. Every third has a producer's token."""
     features = ({"n": n, "text": ["é" * (n % 5) + "." * padding], "x": n / 4} for n in numbers)
     return "".join(
         json.dumps({"token": f"t{each['n']}" if each["n"] % 3 == 0 else None, "features": each})
@@ -63,7 +65,7 @@ def fill(daemon, programs, wait_until):
 
 
 def questions(tokens):
-    """Command lines with their input. None changes what an earlier one would print."""
+    """Yields command lines with their input. None of them changes what an earlier one prints."""
     for name in ("plain", "shuffled", "shard"):
         yield ["read", "c", "--after", tokens[name], "--limit", "12", "--batch", "5"], ""
     yield ["read", "worked", "--after", tokens["small shuffle"]], ""
@@ -100,7 +102,7 @@ def questions(tokens):
     yield ["read", "c", "--limit", "1"], ""
 
 
-class Tap:
+class RecordingProxy:
     """A socket that passes frames on to the daemon's, and notes them."""
 
     def __init__(self, path, daemon_path):
@@ -128,8 +130,8 @@ class Tap:
 
 
 def test_freeze(daemon, client, programs, private_folder, wait_until):
-    frozen = Frozen(FOLDER / os.environ["EXAMPLED_FREEZE"])
-    frozen.folder.mkdir()
+    saved = SavedStore(FOLDER / os.environ["EXAMPLED_FREEZE"])
+    saved.folder.mkdir()
     tokens = fill(daemon, programs, wait_until)
     with client.read("c", Selection(cursor="trained"), limit=300) as reader:
         assert len(list(reader)) == 300
@@ -140,16 +142,16 @@ def test_freeze(daemon, client, programs, private_folder, wait_until):
     # Killed with a commit in its log, which a later release must recover.
     daemon.ctl("append", "logged", input=lines([1]).encode())
     daemon.kill()
-    with tarfile.open(frozen.archive, "w:xz") as archive:
+    with tarfile.open(saved.archive, "w:xz") as archive:
         for name in ("store.db", "store.db-wal", "backup"):
             archive.add(Path(daemon.state_dir) / name, name)
 
     daemon.start()
-    frozen.thaw(daemon, programs)
-    tap = Tap(str(private_folder / "tap"), daemon.socket)
-    with frozen.answers.open("w") as answers:
+    saved.serve(daemon, programs)
+    proxy = RecordingProxy(str(private_folder / "proxy"), daemon.socket)
+    with saved.answers.open("w") as answers:
         for arguments, text in questions(tokens):
-            status, output = run(programs, private_folder / "tap", arguments, text)
-            connections, tap.connections = tap.connections, []
+            status, output = run(programs, private_folder / "proxy", arguments, text)
+            connections, proxy.connections = proxy.connections, []
             command = {"arguments": arguments, "input": text, "status": status, "output": output}
             print(json.dumps({**command, "connections": connections}), file=answers)

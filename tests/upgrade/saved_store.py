@@ -1,4 +1,4 @@
-"""What a release left behind: its store, and how it answered commands about that store."""
+"""A store that an earlier release made, and the answers that it gave about that store."""
 
 import json
 import shutil
@@ -23,23 +23,29 @@ task = "counting"
 """
 
 
-class Frozen:
+class SavedStore:
+    """One of the format-N folders."""
+
     def __init__(self, folder):
         self.folder = folder
         self.archive = folder / "store.tar.xz"
         self.answers = folder / "answers.jsonl"
 
     def commands(self):
-        """Each has its arguments, input, exit status and output, and its connections' frames."""
+        """Returns each command's arguments, input, exit status, output and frames."""
         return [json.loads(line) for line in self.answers.read_text().splitlines()]
 
-    def thaw(self, daemon, programs):
-        """Puts the store in place of the daemon's, and returns the path of its backup."""
+    def unpack(self, daemon, programs):
+        """Stops the daemon, and puts the store in place of its own."""
         daemon.stop()
         shutil.rmtree(daemon.state_dir)
         with tarfile.open(self.archive) as archive:
             archive.extractall(daemon.state_dir)
         configure(daemon, programs, upto=8)
+
+    def serve(self, daemon, programs):
+        """Starts the daemon on the store, and returns the path of the store's backup."""
+        self.unpack(daemon, programs)
         daemon.start()
         return Path(daemon.state_dir) / "backup"
 
@@ -56,7 +62,7 @@ def run(programs, socket_path, arguments, text):
 
 
 def receive_frame(connection):
-    """With its length; empty at the end."""
+    """Returns the next frame with its length, or nothing at the end."""
     header = connection.recv(4, socket.MSG_WAITALL)
     size = struct.unpack("<I", header)[0] if header else 0
     return header + (connection.recv(size, socket.MSG_WAITALL) if size else b"")
