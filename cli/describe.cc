@@ -78,6 +78,19 @@ std::string BytesValues(const JsonValue& bytes) {
   return text + Span(bytes["sizes"]) + " bytes";
 }
 
+// "1..2, mean 1.5"; or, for a feature of several kinds, the values of each after its name.
+std::string Values(const JsonValue& feature) {
+  std::string text;
+  for (const JsonValue& kind : feature["kinds"].items()) {
+    const JsonValue& values = feature[kind.key()];
+    if (values.is_null()) continue;
+    if (!text.empty()) text += "; ";
+    if (feature["kinds"].size() > 1) text += kind.key() + ": ";
+    text += kind.key() == "bytes" ? BytesValues(values) : NumberValues(values);
+  }
+  return text;
+}
+
 Status Run(Context& context, const Selection& selection) {
   ASSIGN_OR_RETURN(Client client, context.Connect());
   ASSIGN_OR_RETURN(const std::string text, client.Describe(context.collection, selection));
@@ -96,11 +109,11 @@ Status Run(Context& context, const Selection& selection) {
   };
   add({"FEATURE", "KIND", "PRESENT", "LENGTH", "HISTOGRAM", "VALUES"});
   for (const JsonValue& feature : report["features"].items()) {
-    const std::string& kind = feature["kind"].text();
-    const JsonValue& values = feature[kind];
+    // One kind's histogram would pass for that of all the values.
+    const std::string histogram =
+        feature["kinds"].size() == 1 ? Sparkline(feature[feature["kind"].text()]["histogram"]) : "";
     add({feature.key(), Kinds(feature), Share(Count(feature["present"]), records),
-         Span(feature["lengths"]), Sparkline(values["histogram"]),
-         kind == "bytes" ? BytesValues(values) : NumberValues(values)});
+         Span(feature["lengths"]), histogram, Values(feature)});
   }
   if (const uint64_t lists = Count(report["with_feature_lists"]); lists != 0) {
     Say(Plural(lists, "record") + " also had feature lists, which are not described");

@@ -59,6 +59,7 @@ Status Ingest::End(const Status& outcome) {
   counts_.stored += counts.stored;
   counts_.duplicates += counts.duplicates;
   counts_.skipped += counts.skipped;
+  counts_.removed += counts.removed;
   if (flushed.ok() && outcome.ok()) return OkStatus();
   const std::string stored = Plural(counts_.stored, "new record");
   // A refusal is about an earlier record than anything that went wrong here since.
@@ -88,7 +89,9 @@ Status PrintCounts(Context& context, const AppendCounts& counts) {
   std::string text;
   JsonWriter json(text);
   json.BeginObject().Key("stored").Uint(counts.stored).Key("duplicates").Uint(counts.duplicates);
-  json.Key("skipped").Uint(counts.skipped).EndObject();
+  json.Key("skipped").Uint(counts.skipped);
+  if (counts.removed != 0) json.Key("removed").Uint(counts.removed);
+  json.EndObject();
   return context.PrintLine(text);
 }
 

@@ -43,8 +43,8 @@ Status PendingFile::Finish() {
   return SystemError(errno, "cannot write " + Printable(path_));
 }
 
-Status PendingFile::Publish() {
-  if (::rename(temporary_.c_str(), path_.c_str()) != 0) {
+Status PendingFile::Publish(const std::string& suffix) {
+  if (::rename(temporary_.c_str(), (path_ + suffix).c_str()) != 0) {
     return SystemError(errno, "cannot write " + Printable(path_));
   }
   temporary_.clear();

@@ -18,8 +18,8 @@ class PendingFile {
 
   // Syncs and closes it.
   Status Finish();
-  // Gives it its name. That is durable once the folder has been synced.
-  Status Publish();
+  // Gives it its name, plus the suffix. That is durable once the folder has been synced.
+  Status Publish(const std::string& suffix = "");
 
  private:
   PendingFile(std::string path, std::string temporary, Descriptor file)

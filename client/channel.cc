@@ -10,31 +10,44 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A daemon that has just been started may still be recovering its store.
-constexpr std::chrono::milliseconds kHelloPatience = 30s;
-// Even a sound disk can take seconds to sync.
-constexpr std::chrono::milliseconds kShortestPatience = 5s;
+// However short `retry_for` is, a busy machine gets this long to answer a Hello, and a slow disk
+// this long to sync.
+constexpr std::chrono::milliseconds kShortestHelloTimeout = 2s;
+constexpr std::chrono::milliseconds kShortestSyncTimeout = 5s;
 constexpr std::chrono::milliseconds kShortestPause = 5ms;
 constexpr std::chrono::milliseconds kLongestPause = 250ms;
 
+bool HasRung(const ipc::Bell* bell) { return !ipc::SleepUntil({}, bell); }
+
 }  // namespace
 
-Status Channel::Connect() {
+Status Channel::Connect(const ipc::Bell* bell) {
   if (connected()) return OkStatus();
+  timed_out_ = false;
+  const ipc::Deadline deadline = std::max(give_up_at_.value_or(ipc::After(options_.retry_for)),
+                                          ipc::After(kShortestHelloTimeout));
+  ASSIGN_OR_RETURN(const bool answered, Handshake(deadline, bell));
+  if (answered) return OkStatus();
+  Disconnect();
+  return HasRung(bell) ? Cancelled("the read was cancelled") : NotAnswering();
+}
+
+StatusOr<bool> Channel::Handshake(ipc::Deadline deadline, const ipc::Bell* bell) {
   ASSIGN_OR_RETURN(socket_, ipc::Socket::Connect(options_.socket));
   wire::Request hello;
   hello.set_id(kCallId);
   hello.mutable_hello()->set_version(kProtocolVersion);
   Send(EncodeFrame(hello));
   Received answer;
-  const ipc::Deadline deadline = std::min(
-      ipc::After(kHelloPatience), std::max(give_up_at_.value_or(ipc::kNever), ipc::After(1s)));
-  ASSIGN_OR_RETURN(const bool answered, ReceiveOne(answer, deadline, nullptr));
-  if (answered && answer.reply.hello().version() == kProtocolVersion) return OkStatus();
-  if (!answered) return NotAnswering();
+  ASSIGN_OR_RETURN(const bool answered, ReceiveOne(answer, deadline, bell));
+  if (!answered || answer.reply.hello().version() == kProtocolVersion) return answered;
   Disconnect();
   return FailedPrecondition("what listens at {} does not speak version {} of exampled's protocol",
                             Printable(options_.socket), kProtocolVersion);
+}
+
+std::chrono::milliseconds Channel::SilenceLimit() const {
+  return std::max(options_.retry_for, kShortestHelloTimeout);
 }
 
 bool Channel::Send(std::string_view frames) {
@@ -45,10 +58,11 @@ bool Channel::Send(std::string_view frames) {
 }
 
 ipc::Deadline Channel::AnswerDeadline() const {
-  return ipc::After(std::max(options_.retry_for, kShortestPatience));
+  return ipc::After(std::max(options_.retry_for, kShortestSyncTimeout));
 }
 
 Status Channel::NotAnswering() {
+  timed_out_ = true;
   Disconnect();
   return Unavailable("the daemon at {} is not answering", Printable(options_.socket));
 }
@@ -64,8 +78,10 @@ StatusOr<bool> Channel::ReceiveOne(Received& received, ipc::Deadline deadline,
     status = ParseReply(received.frame.bytes(), received.reply, received.records);
   }
   if (status.ok() && received.reply.has_tensors()) {
-    frame = socket_->Receive(ipc::kNever, bell);
-    status = frame.ok() && !*frame ? Cancelled("the read was cancelled") : frame.status();
+    frame = socket_->Receive(ipc::After(SilenceLimit()), bell);
+    status = frame.status();
+    if (frame.ok() && !*frame)
+      status = HasRung(bell) ? Cancelled("the read was cancelled") : NotAnswering();
     if (status.ok()) received.buffer = **std::move(frame);
   }
   if (status.ok() && received.reply.id() == 0 && received.reply.has_error()) {
@@ -82,13 +98,26 @@ StatusOr<bool> Channel::Receive(Received& received, ipc::Deadline deadline, cons
     if (!arrived) return false;
     const wire::Reply& reply = received.reply;
     if (!reply.has_error()) give_up_at_.reset();
-    if (reply.has_notice() && options_.on_notice) {
-      options_.on_notice(reply.notice().text());
-    } else if (reply.has_notice()) {
-      fmt::print(stderr, "exampled: {}\n", reply.notice().text());
-    }
+    if (reply.has_notice()) Notify(reply.notice().text());
     if (reply.body_case() != wire::Reply::BODY_NOT_SET) return true;
   }
+}
+
+StatusOr<bool> Channel::ReceiveWhileAlive(Received& received, const ipc::Bell* bell) {
+  const std::chrono::milliseconds half = SilenceLimit() / 2;
+  for (bool alive = true;;) {
+    // After a probe that got no answer, this only looks whether the reply has come meanwhile.
+    ASSIGN_OR_RETURN(const bool arrived, Receive(received, ipc::After(alive ? half : 0ms), bell));
+    if (arrived || HasRung(bell)) return arrived;
+    if (!alive) return NotAnswering();
+    // A refusal is an answer too. If the daemon has gone, this channel's own connection will say
+    // so.
+    alive = Channel(options_).Handshake(ipc::After(half), bell).value_or(true);
+  }
+}
+
+void Channel::Notify(std::string_view text) const {
+  options_.on_notice ? options_.on_notice(text) : fmt::print(stderr, "exampled: {}\n", text);
 }
 
 Status Channel::Backoff(const Status& cause, const ipc::Bell* bell) {
@@ -97,7 +126,7 @@ Status Channel::Backoff(const Status& cause, const ipc::Bell* bell) {
     give_up_at_ = ipc::After(options_.retry_for);
     pause_ = 0ms;
   }
-  if (ipc::After(0ms) >= *give_up_at_) {
+  if (std::exchange(timed_out_, false) || ipc::After(0ms) >= *give_up_at_) {
     give_up_at_.reset();
     if (options_.retry_for == 0ms) return cause;
     return Annotate(cause, fmt::format("gave up after trying for {:g} s",
@@ -121,15 +150,16 @@ StatusOr<Received> Channel::Call(std::string_view frame, Retry retry, bool& retr
   }
   Received received;
   // Finds out whether the daemon has left since the last call, where sending would be a risk.
-  if (retry == Retry::kIfNotSent) Receive(received, ipc::After(0ms)).IgnoreError();
+  if (retry == Retry::kIfNotSent && connected()) Receive(received, ipc::After(0ms)).IgnoreError();
   for (bool sent = false;;) {
     Status status = Connect();
     if (status.ok()) {
       retried = sent;
       sent |= Send(frame);
-      const ipc::Deadline deadline = retry == Retry::kAlsoIfSlow ? AnswerDeadline() : ipc::kNever;
+      const ipc::Deadline deadline = AnswerDeadline();
       do {
-        const StatusOr<bool> arrived = Receive(received, deadline);
+        const StatusOr<bool> arrived =
+            retry == Retry::kAlsoIfSlow ? Receive(received, deadline) : ReceiveWhileAlive(received);
         status = arrived.ok() && !*arrived ? NotAnswering() : arrived.status();
       } while (status.ok() && received.reply.has_notice());
     }

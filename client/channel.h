@@ -31,8 +31,8 @@ class Channel {
   const ClientOptions& options() const { return options_; }
   bool connected() const { return socket_.has_value(); }
 
-  // One attempt, with the handshake. Does nothing if it is connected.
-  Status Connect();
+  // One attempt, with the handshake. Does nothing if it is connected. The bell cancels it.
+  Status Connect(const ipc::Bell* bell = nullptr);
   void Disconnect() { socket_.reset(); }
 
   // A failure shows in the next Receive, after any replies that came before it. Returns
@@ -43,12 +43,20 @@ class Channel {
   StatusOr<bool> Receive(Received& received, ipc::Deadline deadline = ipc::kNever,
                          const ipc::Bell* bell = nullptr);
 
+  // The same for a reply that may take any time. While it waits, it now and then checks on another
+  // connection that the daemon still answers. False if the bell rang.
+  StatusOr<bool> ReceiveWhileAlive(Received& received, const ipc::Bell* bell = nullptr);
+
+  // Passes a warning on to the user.
+  void Notify(std::string_view text) const;
+
   // Disconnects and waits a little, longer each time. Fails once the daemon has given no good reply
   // for `retry_for`.
   Status Backoff(const Status& cause, const ipc::Bell* bell = nullptr);
 
   // When to take a daemon that has not answered an append or a commit for gone.
   ipc::Deadline AnswerDeadline() const;
+  // Disconnects after a timeout. That wait has used up `retry_for`, so the next Backoff fails.
   Status NotAnswering();
 
   enum class Retry {
@@ -64,12 +72,17 @@ class Channel {
   static constexpr uint64_t kCallId = 1;
 
  private:
+  // Connects and says Hello. False if no answer came before the deadline or the bell.
+  StatusOr<bool> Handshake(ipc::Deadline deadline, const ipc::Bell* bell);
+  // How long the daemon may be silent before it counts as frozen.
+  std::chrono::milliseconds SilenceLimit() const;
   StatusOr<bool> ReceiveOne(Received& received, ipc::Deadline deadline, const ipc::Bell* bell);
 
   ClientOptions options_;
   std::optional<ipc::Socket> socket_;
   std::optional<ipc::Deadline> give_up_at_;
   std::chrono::milliseconds pause_{0};
+  bool timed_out_ = false;
 };
 
 }  // namespace exampled

@@ -60,9 +60,10 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
   if (forgotten && !retried) return Append(collection, records);
   RETURN_IF_ERROR(received.status());
   const AppendCounts total = FromWire(received->reply.appended().source_counts());
-  const AppendCounts before = std::exchange(source.counts, total);
+  const AppendCounts counts = CountsSince(std::exchange(source.counts, total), total);
   state_->appending.emplace(collection, std::move(source));
-  return AppendCounts{total.stored - before.stored, total.duplicates - before.duplicates};
+  if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
+  return counts;
 }
 
 StatusOr<Reader> Client::Read(std::string_view collection, const Selection& selection,

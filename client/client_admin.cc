@@ -29,7 +29,9 @@ StatusOr<AppendCounts> Client::RunWorker(std::string_view name) {
   wire::Request request;
   request.mutable_run_worker()->set_name(std::string(name));
   ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
-  return FromWire(received.reply.appended().counts());
+  const AppendCounts counts = FromWire(received.reply.appended().counts());
+  if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
+  return counts;
 }
 
 Status Client::ResetWorker(std::string_view name) {
@@ -67,13 +69,19 @@ Status Client::Backup(const std::function<Status(std::string_view, uint64_t)>& w
   wire::Request request;
   request.mutable_backup();
   ASSIGN_OR_RETURN(Received received, channel.Call(request));
+  bool damaged = false;
   while (!received.reply.has_done()) {
     if (received.reply.has_error()) return FromWire(received.reply.error());
     const wire::BackupPart& part = received.reply.backup_part();
     if (received.reply.has_backup_part()) RETURN_IF_ERROR(write(part.data(), part.total_bytes()));
-    RETURN_IF_ERROR(channel.Receive(received).status());
+    damaged |= part.damaged();
+    RETURN_IF_ERROR(channel.ReceiveWhileAlive(received).status());
   }
-  return OkStatus();
+  if (!damaged) return OkStatus();
+  return DataLoss(
+      "the backup is complete, but it is a copy of a damaged store. Keep the older backups, and "
+      "use "
+      "examplectl check and exampled --repair");
 }
 
 }  // namespace exampled

@@ -69,7 +69,20 @@ Selection FromWire(const wire::Selection& message) {
 }
 
 AppendCounts FromWire(const wire::AppendCounts& message) {
-  return {message.stored(), message.duplicates(), message.skipped()};
+  return {message.stored(), message.duplicates(), message.skipped(), message.removed()};
+}
+
+AppendCounts CountsSince(const AppendCounts& before, const AppendCounts& total) {
+  return {total.stored - before.stored, total.duplicates - before.duplicates,
+          total.skipped - before.skipped, total.removed - before.removed};
+}
+
+std::string RemovedTokensNotice(uint64_t records) {
+  return fmt::format(
+      "{} not stored, because {} to a record that was erased or has expired; send a correction "
+      "under a new token",
+      Plural(records, "record") + (records == 1 ? " was" : " were"),
+      records == 1 ? "its token belongs" : "each one's token belongs");
 }
 
 std::optional<Time> TimeFromWire(int64_t unix_ms) {

@@ -26,6 +26,11 @@ Selection FromWire(const wire::Selection& message);
 
 AppendCounts FromWire(const wire::AppendCounts& message);
 
+AppendCounts CountsSince(const AppendCounts& before, const AppendCounts& total);
+
+// What to tell the user when AppendCounts::removed has gone up by this much.
+std::string RemovedTokensNotice(uint64_t records);
+
 // Absent for 0.
 std::optional<Time> TimeFromWire(int64_t unix_ms);
 

@@ -86,6 +86,7 @@ void Writer::Pump::Run() {
     queue_.Stop(status, passing);
     if (options_.on_stop) options_.on_stop(status);
   }
+  ReportRemoved();
 }
 
 Status Writer::Pump::Step() {
@@ -120,10 +121,13 @@ Status Writer::Pump::Step() {
 
 Status Writer::Pump::OnAppended(const wire::Appended& appended) {
   for (const wire::Refusal& refusal : appended.refusals()) Report(refusal);
-  const AppendCounts before = std::exchange(source_counts_, FromWire(appended.source_counts()));
-  counts_.stored += source_counts_.stored - before.stored;
-  counts_.duplicates += source_counts_.duplicates - before.duplicates;
-  counts_.skipped += source_counts_.skipped - before.skipped;
+  const AppendCounts total = FromWire(appended.source_counts());
+  const AppendCounts added = CountsSince(std::exchange(source_counts_, total), total);
+  counts_.stored += added.stored;
+  counts_.duplicates += added.duplicates;
+  counts_.skipped += added.skipped;
+  counts_.removed += added.removed;
+  if (ipc::After({}) >= next_report_) ReportRemoved();
   queue_.Acknowledge(in_flight_.front().batch.bytes(), counts_, refused_);
   in_flight_.pop_front();
   --sent_;
@@ -132,7 +136,7 @@ Status Writer::Pump::OnAppended(const wire::Appended& appended) {
 }
 
 Status Writer::Pump::OnError(const wire::Error& error) {
-  // Whatever was sent after this batch is being refused as a gap.
+  // The daemon refuses whatever was sent behind this batch.
   channel_.Disconnect();
   Status status = FromWire(error);
   InFlight& first = in_flight_.front();
@@ -153,6 +157,13 @@ Status Writer::Pump::OnError(const wire::Error& error) {
   first.batch.Truncate(error.refusal().index());
   in_flight_.erase(in_flight_.begin() + 1, in_flight_.end());
   return OkStatus();
+}
+
+void Writer::Pump::ReportRemoved() {
+  if (counts_.removed == removed_reported_) return;
+  channel_.Notify(RemovedTokensNotice(counts_.removed - removed_reported_));
+  removed_reported_ = counts_.removed;
+  next_report_ = ipc::After(std::chrono::minutes(1));
 }
 
 void Writer::Pump::Report(const wire::Refusal& refusal) const {

@@ -36,6 +36,8 @@ class Writer::Pump {
   Status Step();
   Status OnAppended(const wire::Appended& appended);
   Status OnError(const wire::Error& error);
+  // Tells the user of records with removed tokens that they have not heard of yet.
+  void ReportRemoved();
   void Report(const wire::Refusal& refusal) const;
 
   WriterOptions options_;
@@ -52,6 +54,8 @@ class Writer::Pump {
   uint64_t acknowledged_ = 0;
   AppendCounts source_counts_;
   AppendCounts counts_;
+  uint64_t removed_reported_ = 0;
+  ipc::Deadline next_report_;
   // Stops the writer once the records before the refused one are stored.
   Status refused_;
   std::thread thread_;

@@ -13,7 +13,7 @@ const Status& ReadState::status() const { return stream_->status; }
 bool ReadState::finished() const { return stream_->finished; }
 std::string ReadState::token() const { return stream_->Token(); }
 Status ReadState::Commit(std::optional<std::string_view> state) { return stream_->Commit(state); }
-const std::optional<std::string>& ReadState::cursor_state() const { return stream_->cursor_state; }
+const std::optional<std::string>& ReadState::cursor_state() const { return stream_->CursorState(); }
 int64_t ReadState::cardinality() const { return stream_->cardinality; }
 uint64_t ReadState::missed() const { return stream_->missed; }
 void ReadState::Cancel() const { stream_->Cancel(); }

@@ -2,12 +2,28 @@
 
 #include "client/messages.h"
 #include "proto/frames.h"
+#include "proto/text.h"
 
 namespace exampled {
 namespace {
 
 // Batches that may be on their way. The socket's buffer bounds their bytes.
 constexpr uint32_t kCredit = 64;
+
+// False unless the tensor lies within the buffer, so that no accessor of the view can leave it.
+bool View(const wire::Tensor& tensor, std::string_view buffer, TensorView& view) {
+  view = {.name = tensor.name(),
+          .dtype = static_cast<DType>(tensor.dtype()),
+          .shape = {tensor.shape().data(), static_cast<size_t>(tensor.shape_size())}};
+  if (std::max(tensor.data_begin(), tensor.offsets_begin()) > buffer.size()) return false;
+  view.data = buffer.substr(tensor.data_begin(), tensor.data_size());
+  if (view.dtype != DType::kString)
+    return view.floats().size() + view.int64s().size() == view.size();
+  if (view.size() >= (buffer.size() - tensor.offsets_begin()) / sizeof(int64_t)) return false;
+  view.offsets = {reinterpret_cast<const int64_t*>(buffer.data() + tensor.offsets_begin()),
+                  view.size() + 1};
+  return true;
+}
 
 }  // namespace
 
@@ -21,8 +37,8 @@ ReadState::Stream::Stream(const ClientOptions& options, wire::Read read, ipc::Be
 StatusOr<std::unique_ptr<ReadState::Stream>> ReadState::Stream::Open(const ClientOptions& options,
                                                                      wire::Read read) {
   ASSIGN_OR_RETURN(ipc::Bell bell, ipc::Bell::Make());
-  // A follower may be told that its collection is not there yet. That wait is left to the first
-  // Fetch, where it can be cancelled.
+  // The only reply before ReadOpened tells a follower that its collection is not there yet. That
+  // wait is left to the first Fetch, where it can be cancelled.
   const bool may_wait = read.selection().follow();
   std::unique_ptr<Stream> stream(new Stream(options, std::move(read), std::move(bell)));
   do {
@@ -40,6 +56,7 @@ bool ReadState::Stream::Fetch() {
       return true;
     }
     if (reply.has_tensors()) {
+      if (!(status = ViewTensors()).ok()) break;
       MoveTo(reply.tensors().token(), reply.tensors().rows(), reply.tensors().missed());
       skipped += reply.tensors().skipped();
       return true;
@@ -54,6 +71,16 @@ bool ReadState::Stream::Fetch() {
   current.records.clear();
   channel_.Disconnect();
   return false;
+}
+
+Status ReadState::Stream::ViewTensors() {
+  const wire::TensorBatch& batch = current.reply.tensors();
+  tensors.resize(batch.tensors_size());
+  for (int i = 0; i < batch.tensors_size(); ++i) {
+    if (!View(batch.tensors(i), current.buffer.bytes(), tensors[i]))
+      return Internal("the daemon sent a tensor that does not fit its buffer");
+  }
+  return OkStatus();
 }
 
 void ReadState::Stream::MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed) {
@@ -74,33 +101,49 @@ Status ReadState::Stream::Await() {
 
 Status ReadState::Stream::AwaitOnce() {
   if (!channel_.connected()) {
-    RETURN_IF_ERROR(channel_.Connect());
+    RETURN_IF_ERROR(channel_.Connect(&bell_));
     channel_.Send(EncodeFrame(request_));
     credit_used_ = 0;
+    waits_for_records_ = false;
   } else if (credit_used_ >= kCredit / 2) {
     wire::Request more;
     more.set_id(request_.id());
     more.mutable_credit()->set_batches(std::exchange(credit_used_, 0));
     channel_.Send(EncodeFrame(more));
   }
-  ASSIGN_OR_RETURN(const bool arrived, channel_.Receive(current, ipc::kNever, &bell_));
+  ASSIGN_OR_RETURN(const bool arrived, waits_for_records_
+                                           ? channel_.Receive(current, ipc::kNever, &bell_)
+                                           : channel_.ReceiveWhileAlive(current, &bell_));
   if (!arrived) return Cancelled("the read was cancelled");
+  waits_for_records_ = request_.read().selection().follow();
   if (current.reply.has_error()) return FromWire(current.reply.error());
-  if (current.reply.has_opened()) TakeOpened();
+  if (current.reply.has_opened()) RETURN_IF_ERROR(TakeOpened());
   if (current.reply.has_batch() || current.reply.has_tensors()) ++credit_used_;
   return OkStatus();
 }
 
-void ReadState::Stream::TakeOpened() {
+Status ReadState::Stream::TakeOpened() {
   wire::ReadOpened& opened = *current.reply.mutable_opened();
   wire::Read& read = *request_.mutable_read();
   if (!read.has_reconnect()) {
+    if (opened.has_cursor_state() && state_was_asked_for_) {
+      return Aborted(
+          "cursor {} had no state when this reader was asked for it, but another reader has "
+          "committed one since; open a new reader and start from that state",
+          Quote(read.selection().cursor()));
+    }
     cardinality = opened.cardinality();
-    if (opened.has_cursor_state()) cursor_state = std::move(*opened.mutable_cursor_state());
+    if (opened.has_cursor_state()) cursor_state_ = std::move(*opened.mutable_cursor_state());
     if (read.has_tensors()) read.mutable_tensors()->set_schema(opened.schema());
     read.mutable_reconnect()->set_range_end(opened.range_end());
   }
   MoveTo(opened.token(), 0, opened.missed());
+  return OkStatus();
+}
+
+const std::optional<std::string>& ReadState::Stream::CursorState() {
+  state_was_asked_for_ = true;
+  return cursor_state_;
 }
 
 std::string ReadState::Stream::Token() const {

@@ -20,10 +20,12 @@ class ReadState::Stream {
   bool Fetch();
 
   std::string Token() const;
+  const std::optional<std::string>& CursorState();
   Status Commit(std::optional<std::string_view> state);
   void Cancel();
 
   Received current;
+  std::vector<TensorView> tensors;
   // The last of its records that was handed out, until the batch is handed out as a whole.
   const RecordView* handed_out = nullptr;
 
@@ -32,7 +34,6 @@ class ReadState::Stream {
   int64_t cardinality = kUnknownCardinality;
   uint64_t missed = 0;
   uint64_t skipped = 0;
-  std::optional<std::string> cursor_state;
 
  private:
   Stream(const ClientOptions& options, wire::Read read, ipc::Bell bell);
@@ -40,7 +41,8 @@ class ReadState::Stream {
   // Waits for the next reply, connecting again where needed.
   Status Await();
   Status AwaitOnce();
-  void TakeOpened();
+  Status TakeOpened();
+  Status ViewTensors();
   void MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed);
 
   ipc::Bell bell_;
@@ -50,6 +52,10 @@ class ReadState::Stream {
   // Always the request that would continue after the current batch.
   wire::Request request_;
   uint32_t credit_used_ = 0;
+  std::optional<std::string> cursor_state_;
+  bool state_was_asked_for_ = false;
+  // A follower that has had an answer waits without probing, so that an idle daemon is not woken.
+  bool waits_for_records_ = false;
   bool ended_ = false;
 };
 

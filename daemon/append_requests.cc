@@ -6,11 +6,13 @@ namespace exampled::daemon {
 
 Task HandleAppend(Call& call) {
   const wire::Append& request = call.request().append();
+  const storage::CollectionLimits limits = call.service().config.LimitsOf(request.collection());
   wire::Appended result;
   Status judged;
   const Status status = co_await call.Write([&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(const auto check, call.service().admission.For(writer, request.collection()));
-    return judged = writer.Append(request, call.records(), call.peer().uid, check, result);
+    return judged = writer.Append(request, call.records(), call.peer().uid, check, result, limits,
+                                  call.pipeline());
   });
   if (!status.ok()) call.service().events->Note({.refusals = 1});
   if (status.ok()) {
@@ -23,9 +25,11 @@ Task HandleAppend(Call& call) {
 }
 
 Task HandleClaimSource(Call& call) {
+  const wire::ClaimSource& request = call.request().claim_source();
+  const storage::CollectionLimits limits = call.service().config.LimitsOf(request.collection());
   co_return co_await call.Write([&](storage::Writer& writer) {
-    return writer.ClaimSource(call.request().claim_source(), call.peer().uid,
-                              *call.reply().mutable_source_claimed());
+    return writer.ClaimSource(request, call.peer().uid, *call.reply().mutable_source_claimed(),
+                              limits);
   });
 }
 

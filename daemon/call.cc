@@ -33,11 +33,19 @@ void Call::Hold(size_t bytes) {
 }
 
 void Call::SendNotices(const std::vector<std::string>& texts) {
+  if (held_notices_) {
+    held_notices_->insert(held_notices_->end(), texts.begin(), texts.end());
+    return;
+  }
   for (const std::string& text : texts) {
     wire::Reply reply;
     reply.mutable_notice()->set_text(Printable(text));
     Send(std::move(reply));
   }
+}
+
+void Call::ReleaseNotices() {
+  if (const auto held = std::exchange(held_notices_, std::nullopt)) SendNotices(*held);
 }
 
 bool Call::has_room() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
@@ -48,9 +56,22 @@ Task Call::Read(ReadWork work) {
   co_return co_await service().readers.Read(work);
 }
 
+Task Call::AwaitTurn() {
+  turn_.emplace(session_.changing_, [this] { Wake(); });
+  co_return co_await Until([this] { return turn_->first(); });
+}
+
+Lane* Call::lane() const { return &session_.lane_; }
+
+// The next change is woken through the loop, and so only after this one has been queued.
 Task Call::Write(WriteWork work) {
-  return service().writer.Write(incoming_.bytes(), work,
-                                request().has_append() ? &session_ : nullptr);
+  EndTurn();
+  return service().writer.Write(incoming_.bytes(), work, lane());
+}
+
+Task Call::Remove(WriteWork work) {
+  EndTurn();
+  return service().writer.Remove(work, lane());
 }
 
 Task Call::Until(absl::FunctionRef<bool()> done) {

@@ -35,6 +35,8 @@ class Call {
 
   wire::Request& request() { return incoming_.request; }
   std::span<const RecordView> records() const { return incoming_.records; }
+  // Null unless the request is an append with a source.
+  storage::Pipeline* pipeline() const { return pipeline_.get(); }
   const ipc::Peer& peer() const;
   Service& service() const;
 
@@ -46,6 +48,9 @@ class Call {
   void Send(wire::Reply reply);
   void SendFrames(std::string frames);
   void SendNotices(const std::vector<std::string>& texts);
+  // Keeps notices back from one of these calls to the other, or to the final reply.
+  void HoldNotices() { held_notices_.emplace(); }
+  void ReleaseNotices();
 
   // Puts its connection last among those that the MemoryBudget may close.
   void NoteProgress();
@@ -59,8 +64,17 @@ class Call {
   // calls take turns at this, which bounds its memory and its share of the threads.
   Task Read(ReadWork work);
 
-  // Runs on the writing thread, in the order of the calls, even if the client leaves meanwhile.
+  // A connection's changes take turns. A change's handler starts once it has the turn, and the next
+  // change starts when this one ends its turn or returns.
+  Task AwaitTurn();
+  void EndTurn() { turn_.reset(); }
+  // The connection's lane on the write thread, for a change that takes several steps.
+  Lane* lane() const;
+  // Queues the last step of a change on the write thread, and ends the turn. The step runs even if
+  // the client leaves meanwhile.
   Task Write(WriteWork work);
+  // The same for a step that removes something.
+  Task Remove(WriteWork work);
 
   // Waits until `done` holds, asking again after each Wake(). Fails if the call is cancelled.
   Task Until(absl::FunctionRef<bool()> done);
@@ -77,6 +91,9 @@ class Call {
   Session& session_;
   Incoming incoming_;
   wire::Reply reply_;
+  std::shared_ptr<storage::Pipeline> pipeline_;
+  std::optional<Turnstile::Pass> turn_;
+  std::optional<std::vector<std::string>> held_notices_;
   size_t held_ = 0;
   Status cancelled_;
   std::coroutine_handle<> waiter_;

@@ -26,7 +26,7 @@ struct CollectionConfig {
   Principals read;
   Principals write;
   Principals manage;
-  storage::Retention retention;
+  storage::CollectionLimits limits;
 };
 
 struct WorkerConfig {
@@ -52,6 +52,12 @@ struct Config {
   ByName<WorkerConfig> workers;
   // Who may log events to the runs whose names start with this one.
   ByName<Principals> runs;
+
+  // The defaults, if the collection has no table.
+  storage::CollectionLimits LimitsOf(std::string_view collection) const {
+    const auto found = collections.find(collection);
+    return found == collections.end() ? storage::CollectionLimits() : found->second.limits;
+  }
 };
 
 // From the command line; empty where not given.

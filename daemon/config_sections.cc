@@ -31,25 +31,31 @@ Status AddPrincipals(const ConfigTable& table, std::string_view key, Principals&
   return OkStatus();
 }
 
+Status ReadQuota(const ConfigTable& table, std::string_view key, std::optional<uint64_t>& quota) {
+  std::optional<uint64_t> bytes;
+  RETURN_IF_ERROR(table.GetSize(key, bytes));
+  if (bytes && quota) return table.Problem(key, "is set in an earlier file too");
+  if (bytes == 0U) return table.Problem(key, "would keep nothing; leave it out for the default");
+  if (bytes) quota = bytes;
+  return OkStatus();
+}
+
 Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
-  RETURN_IF_ERROR(table.CheckKeys({"max_age", "max_bytes", "read", "write", "manage"}));
+  RETURN_IF_ERROR(table.CheckKeys({"max_age", "max_bytes", "max_token_bytes", "max_source_bytes",
+                                   "max_total_state_bytes", "read", "write", "manage"}));
   RETURN_IF_ERROR(AddPrincipals(table, "read", collection.read));
   RETURN_IF_ERROR(AddPrincipals(table, "write", collection.write));
   RETURN_IF_ERROR(AddPrincipals(table, "manage", collection.manage));
-  storage::Retention& retention = collection.retention;
+  storage::CollectionLimits& limits = collection.limits;
   std::optional<std::chrono::milliseconds> max_age;
-  std::optional<uint64_t> max_bytes;
   RETURN_IF_ERROR(table.GetDuration("max_age", max_age));
-  RETURN_IF_ERROR(table.GetSize("max_bytes", max_bytes));
-  if (max_age && retention.max_age_ms)
+  if (max_age && limits.max_age_ms)
     return table.Problem("max_age", "is set in an earlier file too");
-  if (max_bytes && retention.max_bytes)
-    return table.Problem("max_bytes", "is set in an earlier file too");
-  if (max_bytes == 0U)
-    return table.Problem("max_bytes", "would keep nothing; leave it out for no limit");
-  if (max_age) retention.max_age_ms = max_age->count();
-  if (max_bytes) retention.max_bytes = max_bytes;
-  return OkStatus();
+  if (max_age) limits.max_age_ms = max_age->count();
+  RETURN_IF_ERROR(ReadQuota(table, "max_bytes", limits.max_bytes));
+  RETURN_IF_ERROR(ReadQuota(table, "max_token_bytes", limits.max_token_bytes));
+  RETURN_IF_ERROR(ReadQuota(table, "max_source_bytes", limits.max_source_bytes));
+  return ReadQuota(table, "max_total_state_bytes", limits.max_total_state_bytes);
 }
 
 Status ReadCommand(const ConfigTable& table, WorkerCommand& command) {

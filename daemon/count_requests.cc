@@ -49,7 +49,8 @@ Task RequireRecords(Call& call) {
                              ? scan.range.begin
                              : scan.deal.IndexAt(scan.place.step);
   scan = {.collection = scan.collection,
-          .place = {.identity = scan.place.identity, .step = begin},
+          .family = scan.family,
+          .place = {.step = begin},
           .range = scan.range,
           .where = scan.where};
   uint64_t count = 0;

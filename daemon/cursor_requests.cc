@@ -8,8 +8,10 @@ namespace exampled::daemon {
 Task HandleCommitCursor(Call& call) {
   call.service().events->Note({});
   call.reply().mutable_done();
+  const wire::CommitCursor& request = call.request().commit_cursor();
+  const storage::CollectionLimits limits = call.service().config.LimitsOf(request.collection());
   co_return co_await call.Write([&](storage::Writer& writer) {
-    return writer.CommitCursor(call.request().commit_cursor(), call.peer().uid);
+    return writer.CommitCursor(request, call.peer().uid, limits);
   });
 }
 
@@ -24,12 +26,15 @@ Task HandleListCursors(Call& call) {
 
 Task HandleDeleteCursor(Call& call) {
   const wire::DeleteCursor& request = call.request().delete_cursor();
-  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+  CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) {
     return writer.DeleteCursor(request,
                                request.has_owner_uid() ? request.owner_uid() : call.peer().uid);
   }));
   call.service().changes.Announce(request.collection());
   call.reply().mutable_done();
+  // On a full disk, whoever deletes a state wants its room back.
+  if (call.service().store.IsShortOfRoom())
+    (co_await Sweep(call.service(), Thoroughness::kRoutine)).IgnoreError();
   co_return OkStatus();
 }
 

@@ -23,17 +23,23 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
   uint64_t damaged = 0;
   while (!source.scan().caught_up) {
     if (service.stopping) co_return ShuttingDown();
-    uint64_t step = 0;
-    CO_RETURN_IF_ERROR(
-        co_await service.writer.Write(kRemovalStepBytes, [&](storage::Writer& writer) -> Status {
-          // A damaged record may be one of those meant, and is of no use to anyone.
-          ASSIGN_OR_RETURN(step, writer.Erase(source.scan(), [&](const storage::Record& record) {
-            damaged += record.damaged ? 1 : 0;
-            return record.damaged || source.Matches(record);
-          }));
-          return OkStatus();
-        }));
-    erased += step;
+    storage::Scan rest;
+    uint64_t removed = 0;
+    uint64_t removed_damaged = 0;
+    const auto step = [&](storage::Writer& writer) -> Status {
+      rest = source.scan();
+      removed_damaged = 0;
+      // A damaged record may be one of those meant, and is of no use to anyone.
+      ASSIGN_OR_RETURN(removed, writer.Erase(rest, [&](const storage::Record& record) {
+        removed_damaged += record.damaged ? 1 : 0;
+        return record.damaged || source.Matches(record);
+      }));
+      return OkStatus();
+    };
+    CO_RETURN_IF_ERROR(co_await service.writer.Remove(step, call.lane()));
+    source.scan() = std::move(rest);
+    erased += removed;
+    damaged += removed_damaged;
     call.SendNotices(source.TakeWarnings());
   }
   if (damaged != 0)
@@ -43,6 +49,7 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
 
 // The end of every removal that a user asks for.
 Task Finish(Call& call, const std::string& collection, std::string_view act, uint64_t records) {
+  call.EndTurn();
   ++call.service().erasures;
   call.service().changes.Announce(collection);
   for (const auto& [name, worker] : call.service().config.workers) {
@@ -65,6 +72,8 @@ Task Finish(Call& call, const std::string& collection, std::string_view act, uin
 Task HandleErase(Call& call) {
   wire::Erase& request = *call.request().mutable_erase();
   CO_RETURN_IF_ERROR(CheckSelection(request));
+  // What it erases is chosen on a read thread, which must see the appends that were sent before it.
+  CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier(call.lane()));
   uint64_t records = 0;
   if (request.dry_run()) {
     int64_t count = 0;
@@ -75,14 +84,12 @@ Task HandleErase(Call& call) {
   }
   Status status;
   if (request.all()) {
-    CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+    CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) -> Status {
       ASSIGN_OR_RETURN(records, writer.Forget(request.collection()));
       return OkStatus();
     }));
   } else {
     FilteredScan source;
-    // Behind the appends that came before it.
-    CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier());
     CO_RETURN_IF_ERROR(
         co_await source.Plan(call, request.collection(), *request.mutable_selection()));
     status = co_await EraseMatches(call, source, records);
@@ -95,7 +102,7 @@ Task HandleErase(Call& call) {
 Task HandleDelete(Call& call) {
   const std::string& collection = call.request().delete_().collection();
   uint64_t records = 0;
-  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+  CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(records, writer.DeleteCollection(collection));
     return OkStatus();
   }));

@@ -45,7 +45,10 @@ Task AwaitCollection(Call& call, Follower& follower) {
       return OkStatus();
     }));
     if (exists) co_return OkStatus();
-    if (first) call.SendNotices(notice);
+    if (first) {
+      call.ReleaseNotices();
+      call.SendNotices(notice);
+    }
     CO_RETURN_IF_ERROR(co_await follower.AwaitChange());
   }
 }
@@ -78,6 +81,8 @@ Task Open(Call& call, FilteredScan& source) {
                               : reader.Plan(read.collection(), read.selection(), owner));
     });
   }
+  // Behind any commit that was sent before it.
+  CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
     return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
   }));
@@ -140,6 +145,8 @@ Task HandleRead(Call& call) {
   wire::Read& read = *call.request().mutable_read();
   CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
   call.credit = read.credit();
+  // Clients take an early notice to mean that the collection, and so their cursor, does not exist.
+  call.HoldNotices();
   if (read.refresh() && !read.has_reconnect())
     CO_RETURN_IF_ERROR(co_await Refresh(call, read.collection()));
   if (read.min_records() != 0 && !read.has_reconnect())
@@ -161,6 +168,9 @@ Task HandleRead(Call& call) {
   wire::Reply opened = Opened(read, source.scan());
   if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
   call.Send(std::move(opened));
+  call.ReleaseNotices();
+  if (source.scan().epochs == storage::Order::kEndless && source.scan().range.size() == 0)
+    call.SendNotices({"there are no records to repeat, so this endless read ends at once"});
   if (const uint64_t newer = source.scan().held_back; newer != 0) {
     call.SendNotices(
         {fmt::format("this range is finished; the cursor goes on to {} once each of its shards has "

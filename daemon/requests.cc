@@ -10,6 +10,23 @@ Task Fail(Status status) { co_return status; }
 
 }  // namespace
 
+bool IsChange(const wire::Request& request) {
+  switch (request.body_case()) {
+    case wire::Request::kAppend:
+    case wire::Request::kClaimSource:
+    case wire::Request::kCommitCursor:
+    case wire::Request::kDeleteCursor:
+    case wire::Request::kSetSchema:
+    case wire::Request::kErase:
+    case wire::Request::kDelete:
+    case wire::Request::kRunWorker:
+    case wire::Request::kResetWorker:
+      return true;
+    default:
+      return false;
+  }
+}
+
 Task Handle(Call& call) {
   if (Status allowed = Authorize(call.service().config, call.peer(), call.request());
       !allowed.ok()) {

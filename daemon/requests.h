@@ -11,6 +11,9 @@ namespace exampled::daemon {
 
 class Call;
 
+// Whether the request is one of those that take effect in the order sent. See protocol.proto.
+bool IsChange(const wire::Request& request);
+
 // Checks that the peer may make the request, and picks its handler.
 Task Handle(Call& call);
 

@@ -31,10 +31,8 @@ StatusOr<std::unique_ptr<Retention>> Retention::Start(Service& service) {
 }
 
 void Retention::NoteAppend(const std::string& collection) {
-  const auto found = service_.config.collections.find(collection);
-  if (found == service_.config.collections.end()) return;
-  const storage::Retention& limits = found->second.retention;
-  if (limits.max_bytes) alarm_->RingWithin(kSizeSlack);
+  const storage::CollectionLimits limits = service_.config.LimitsOf(collection);
+  if (limits.token_quota()) alarm_->RingWithin(kSizeSlack);
   if (limits.max_age_ms)
     alarm_->RingWithin(milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
 }
@@ -43,39 +41,35 @@ void Retention::NoteReload() { alarm_->RingWithin(0ms); }
 
 void Retention::OnAlarm() {
   if (service_.stopping) return;
-  if (running_) return alarm_->RingWithin(kSizeSlack);
-  service_.Spawn(Run());
+  for (const auto& [name, collection] : service_.config.collections) {
+    if (!collection.limits.expires()) continue;
+    running_.insert(name).second ? service_.Spawn(Run(name)) : alarm_->RingWithin(kSizeSlack);
+  }
 }
 
-Task Retention::Run() {
-  running_ = true;
-  // By name, since a reload may replace the configuration meanwhile.
-  std::vector<std::string> names;
-  for (const auto& [name, collection] : service_.config.collections) names.push_back(name);
-  Status status;
-  uint64_t removed = 0;
-  for (const std::string& name : names) {
-    const Status expired = co_await Expire(name, removed);
-    status.Update(Annotate(expired, "cannot expire records of collection " + Quote(name)));
+Task Retention::Run(std::string collection) {
+  Status status = co_await Expire(collection);
+  status = Annotate(status, "cannot expire records of collection " + Quote(collection));
+  running_.erase(collection);
+  if (!std::exchange(sweeping_, true)) {
+    while (std::exchange(sweep_is_due_, false))
+      status.Update(co_await Sweep(service_, Thoroughness::kRoutine));
+    sweeping_ = false;
   }
-  if (removed != 0) status.Update(co_await Sweep(service_, Thoroughness::kRoutine));
   if (!status.ok()) alarm_->RingWithin(kRetryAfterError);
-  running_ = false;
   co_return status;
 }
 
-Task Retention::Expire(const std::string& collection, uint64_t& removed) {
+Task Retention::Expire(const std::string& collection) {
   for (storage::Expiry expiry{.more = true}; expiry.more && !service_.stopping;) {
-    const auto found = service_.config.collections.find(collection);
-    if (found == service_.config.collections.end()) break;
-    const storage::Retention limits = found->second.retention;
-    if (!limits.max_age_ms && !limits.max_bytes) break;
-    CO_RETURN_IF_ERROR(
-        co_await service_.writer.Write(kRemovalStepBytes, [&](storage::Writer& writer) -> Status {
-          ASSIGN_OR_RETURN(expiry, writer.Expire(collection, limits));
-          return OkStatus();
-        }));
-    removed += expiry.removed;
+    // A reload may have changed the limits since the last step.
+    const storage::CollectionLimits limits = service_.config.LimitsOf(collection);
+    if (!limits.expires()) break;
+    CO_RETURN_IF_ERROR(co_await service_.writer.Remove([&](storage::Writer& writer) -> Status {
+      ASSIGN_OR_RETURN(expiry, writer.Expire(collection, limits));
+      return OkStatus();
+    }));
+    sweep_is_due_ |= expiry.progressed;
     if (!expiry.more && expiry.next_in_ms)
       alarm_->RingWithin(milliseconds(*expiry.next_in_ms) + AgeSlack(*limits.max_age_ms));
   }

@@ -10,10 +10,11 @@ namespace {
 // Counts the records of a collection that do not fit a schema.
 class Audit {
  public:
-  Audit(Schema schema, const storage::Scan& scan) : checker_(std::move(schema)), scan_(scan) {}
+  Audit(Schema schema, const storage::Scan& scan)
+      : checker_(std::make_shared<SchemaChecker>(std::move(schema))), scan_(scan) {}
 
   bool operator()(const storage::Record& record) {
-    const Status fit = checker_.Check(record.example);
+    const Status fit = checker_->Check(record.example);
     if (!fit.ok() && misfits_++ == 0) {
       first_ =
           fmt::format("the first, with token {}, {}", Quote(scan_.TokenOf(record)), Message(fit));
@@ -29,7 +30,7 @@ class Audit {
   }
 
  private:
-  SchemaChecker checker_;
+  std::shared_ptr<SchemaChecker> checker_;
   const storage::Scan& scan_;
   uint64_t misfits_ = 0;
   std::string first_;
@@ -48,20 +49,25 @@ Task HandleSetSchema(Call& call) {
   storage::Scan& scan = source.scan();
   std::optional<Audit> audit;
   std::string canonical;
-  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+  const auto prepare = [&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(request.schema()));
     canonical = ToBinary(schema);
     audit.emplace(std::move(schema), scan);
     return writer.Create(request.collection());
-  }));
+  };
+  CO_RETURN_IF_ERROR(co_await call.service().writer.Write(0, prepare, call.lane()));
   wire::Selection everything;
   everything.set_follow(true);
   CO_RETURN_IF_ERROR(co_await source.Plan(call, request.collection(), everything));
   const auto visit = [&](const storage::Record& record) { return (*audit)(record); };
   CO_RETURN_IF_ERROR(co_await source.VisitAll(call, visit));
 
+  const Audit audited = *audit;
+  const storage::Scan scanned = scan;
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
-    // What slipped in since the last look.
+    // Checks what other connections have appended since, from the same start if it is repeated.
+    scan = scanned;
+    audit.emplace(audited);
     do {
       RETURN_IF_ERROR(writer.Advance(scan, visit));
     } while (!scan.caught_up);

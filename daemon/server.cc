@@ -21,7 +21,6 @@
 namespace exampled::daemon {
 namespace {
 
-// Room for erasure and expiry, which need some log before they free anything.
 constexpr uint64_t kDefaultMinFreeDisk = 64 << 20;
 
 mode_t SocketMode(const Config& config) { return GrantsAnything(config) ? 0666 : 0600; }

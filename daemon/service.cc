@@ -31,8 +31,7 @@ void Service::NoteAppend(const std::string& collection, const wire::AppendCounts
                 .records_stored = counts.stored(),
                 .bytes_stored = offered == 0 ? 0 : bytes * counts.stored() / offered,
                 .refusals = counts.skipped()});
-  if (counts.stored() == 0) return;
-  changes.Announce(collection);
+  if (counts.stored() != 0) changes.Announce(collection);
   retention->NoteAppend(collection);
 }
 
@@ -46,7 +45,7 @@ Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)
   constexpr int kAttempts = 100;
   for (int attempts = 0; attempts < kAttempts; ++attempts) {
     bool done = false;
-    CO_RETURN_IF_ERROR(co_await service.writer.Maintain([&](storage::Store& store) -> Status {
+    CO_RETURN_IF_ERROR(co_await service.writer.Maintain(0, [&](storage::Store& store) -> Status {
       ASSIGN_OR_RETURN(done, attempt(store));
       return OkStatus();
     }));
@@ -62,16 +61,16 @@ Task Sweep(Service& service, Thoroughness thoroughness) {
   Status status;
   for (bool more = true; more && status.ok();) {
     if (service.stopping) co_return ShuttingDown();
-    status = co_await service.writer.Maintain([&](storage::Store& store) -> Status {
-      ASSIGN_OR_RETURN(more, store.Tidy(erasure));
-      return OkStatus();
-    });
+    status =
+        co_await service.writer.Maintain(kRemovalStepBytes, [&](storage::Store& store) -> Status {
+          ASSIGN_OR_RETURN(more, store.Tidy(erasure));
+          return OkStatus();
+        });
   }
   // Whatever went wrong, what was removed must leave the log.
   const Status scrubbed = co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
-    if (erasure) return store.Scrub();
-    if (!store.copying()) RETURN_IF_ERROR(store.Scrub().status());
-    return true;
+    ASSIGN_OR_RETURN(const bool emptied, store.Scrub());
+    return emptied || !erasure;
   });
   co_return status.ok() ? scrubbed : status;
 }

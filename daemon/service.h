@@ -75,15 +75,13 @@ struct Service {
   // Goes up with each erasure or deletion, before it is answered. Reading threads look at it too.
   std::atomic<uint64_t> erasures = 0;
   size_t connections = 0;
+  uint64_t connections_accepted = 0;
   // Of all appends that are not answered yet.
   size_t append_bytes = 0;
   size_t tasks = 0;
   ipc::Callback on_task_end;
   bool stopping = false;
 };
-
-// About what one step of expiry or erasure writes.
-inline constexpr size_t kRemovalStepBytes = 2 << 20;
 
 Task Sleep(ipc::Loop& loop, std::chrono::milliseconds delay);
 
@@ -92,7 +90,7 @@ Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)
 
 // Clears removed records out of the store's files, in small steps between other work.
 enum class Thoroughness {
-  kRoutine,  // Gives way to backups and readers, and leaves some free pages for appends.
+  kRoutine,  // Gives way to readers, and leaves some free pages for appends.
   kErasure,  // Leaves no trace.
 };
 Task Sweep(Service& service, Thoroughness thoroughness);

@@ -57,6 +57,7 @@ Session::Session(Service& service, std::unique_ptr<ipc::Connection> connection, 
       peer_(std::move(peer)),
       on_end_(std::move(on_end)),
       deadline_(service.loop),
+      pipelines_(++service.connections_accepted),
       memory_(service.memory, peer_.uid, [this] { Evict(); }) {}
 
 Session::~Session() = default;
@@ -151,7 +152,13 @@ Detached Session::Run(Incoming incoming) {
   service_.append_bytes += appended;
   call_bytes_ += cost;
 
-  const Status status = co_await Handle(call);
+  call.pipeline_ = pipelines_.Join(call.request().append());
+  Status status;
+  if (IsChange(call.request())) status = co_await call.AwaitTurn();
+  if (status.ok()) status = co_await Handle(call);
+  call.EndTurn();
+  pipelines_.Leave(call.request().append(), std::move(call.pipeline_), !status.ok());
+  call.ReleaseNotices();
   if (!status.ok()) ToWire(status, *call.reply().mutable_error());
   if (absl::IsDataLoss(status) || absl::IsInternal(status)) {
     LogSparingly(Severity::kError, Message(status));
@@ -163,7 +170,8 @@ Detached Session::Run(Incoming incoming) {
   service_.append_bytes -= appended;
   call_bytes_ -= cost + call.held_;
   streams_ -= streams;
-  Settle();
+  pipelines_.full() ? End(Unavailable("too many appends have failed on this connection"))
+                    : Settle();
 }
 
 void Session::Send(std::string frames) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "daemon/pipelines.h"
 #include "daemon/service.h"
 #include "daemon/task.h"
 #include "ipc/connection.h"
@@ -57,6 +58,10 @@ class Session : private ipc::Connection::Handler {
   ipc::Timer deadline_;
   std::unordered_map<uint64_t, Call*> calls_;
   Turnstile reading_;
+  // Changes pass this gate, and then the write thread's lane, in the order in which they were sent.
+  Turnstile changing_;
+  Lane lane_;
+  Pipelines pipelines_;
   size_t streams_ = 0;
   size_t request_bytes_ = 0;
   // What its calls hold, their requests included.

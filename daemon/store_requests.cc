@@ -6,21 +6,30 @@
 #include "daemon/requests.h"
 #include "proto/text.h"
 #include "storage/checkup.h"
+#include "storage/snapshot.h"
 
 namespace exampled::daemon {
 namespace {
 
-Task SendCopy(Call& call, const storage::Store::Copy& copy) {
-  for (uint64_t offset = 0; offset < copy.bytes;) {
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
-    wire::Reply reply;
-    reply.mutable_backup_part()->set_total_bytes(copy.bytes);
-    std::string& data = *reply.mutable_backup_part()->mutable_data();
-    data.resize(std::min<uint64_t>(kReadBatchBytes, copy.bytes - offset));
-    CO_RETURN_IF_ERROR(co_await call.service().writer.Maintain(
-        [&](storage::Store& store) { return store.ReadCopy(copy, offset, data); }));
-    offset += data.size();
-    call.Send(std::move(reply));
+Task RunCheckup(Call& call, storage::Checkup& checkup) {
+  while (!checkup.done()) {
+    CO_RETURN_IF_ERROR(
+        co_await call.Read([&](storage::Reader& reader) { return reader.Check(checkup); }));
+  }
+  co_return OkStatus();
+}
+
+// First finishes any purge, so that the snapshot holds nothing that was erased before it.
+Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot) {
+  for (bool purging = true; purging;) {
+    CO_RETURN_IF_ERROR(co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
+      // A store that is too damaged to purge is worth copying all the more.
+      purging = store.Tidy(false).value_or(false);
+      if (purging) return true;
+      ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
+      return snapshot != nullptr;
+    }));
+    if (service.stopping) co_return ShuttingDown();
   }
   co_return OkStatus();
 }
@@ -29,10 +38,7 @@ Task SendCopy(Call& call, const storage::Store::Copy& copy) {
 
 Task HandleCheck(Call& call) {
   storage::Checkup checkup;
-  while (!checkup.done()) {
-    CO_RETURN_IF_ERROR(
-        co_await call.Read([&](storage::Reader& reader) { return reader.Check(checkup); }));
-  }
+  CO_RETURN_IF_ERROR(co_await RunCheckup(call, checkup));
   wire::Checked& checked = *call.reply().mutable_checked();
   checked.set_collections(checkup.collections());
   checked.set_records(checkup.records());
@@ -41,19 +47,32 @@ Task HandleCheck(Call& call) {
 }
 
 Task HandleBackup(Call& call) {
-  Service& service = call.service();
-  std::optional<storage::Store::Copy> copy;
-  CO_RETURN_IF_ERROR(co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
-    ASSIGN_OR_RETURN(copy, store.BeginCopy());
-    return copy.has_value();
-  }));
-  Status status = co_await SendCopy(call, *copy);
-  status.Update(co_await service.writer.Maintain([&](storage::Store& store) {
-    store.EndCopy(*copy);
-    return OkStatus();
-  }));
+  std::shared_ptr<storage::Snapshot> snapshot;
+  CO_RETURN_IF_ERROR(co_await TakeSnapshot(call.service(), snapshot));
+  // A restore makes this same check, and the user should not learn of the damage only then.
+  storage::Checkup checkup;
+  CO_RETURN_IF_ERROR(co_await RunCheckup(call, checkup));
+
+  for (uint64_t left = snapshot->bytes(); left != 0;) {
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    wire::Reply reply;
+    wire::BackupPart& part = *reply.mutable_backup_part();
+    part.set_total_bytes(snapshot->bytes());
+    std::string& data = *part.mutable_data();
+    data.resize(std::min<uint64_t>(kReadBatchBytes, left));
+    CO_RETURN_IF_ERROR(co_await call.service().writer.Maintain(
+        data.size(), [&](storage::Store& /*store*/) { return snapshot->Read(data); }));
+    left -= data.size();
+    if (left == 0 && (snapshot->damaged() || !checkup.problems().empty())) {
+      part.set_damaged(true);
+      call.SendNotices({"the store is damaged, and so is this backup: " +
+                        (checkup.problems().empty() ? "a page fails its checksum"
+                                                    : checkup.problems().front())});
+    }
+    call.Send(std::move(reply));
+  }
   call.reply().mutable_done();
-  co_return status;
+  co_return OkStatus();
 }
 
 }  // namespace exampled::daemon

@@ -49,6 +49,7 @@ Task HandleListWorkers(Call& call) {
 }
 
 Task HandleRunWorker(Call& call) {
+  CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier(call.lane()));
   wire::AppendCounts counts;
   CO_RETURN_IF_ERROR(co_await RunWorker(call, call.request().run_worker().name(), counts));
   *call.reply().mutable_appended()->mutable_counts() = counts;

@@ -31,15 +31,15 @@ Task WorkerRun::Run() {
 
   wire::AppendCounts counts;
   if (status.ok()) {
+    limits_ = service_.config.LimitsOf(collection);
     status = co_await service_.writer.Write(
         staged_bytes_, [&](storage::Writer& writer) { return Replace(writer, counts); });
   }
   if (status.ok()) {
     Count(counts, staged_bytes_);
   } else {
-    status.Update(co_await service_.writer.Write(staged_bytes_, [&](storage::Writer& writer) {
-      return writer.workers().DropStaged(collection);
-    }));
+    status.Update(co_await service_.writer.Remove(
+        [&](storage::Writer& writer) { return writer.workers().DropStaged(collection).status(); }));
   }
   service_.Spawn(Sweep(service_, Thoroughness::kRoutine));
   co_return status;
@@ -52,7 +52,7 @@ Status WorkerRun::Prepare(storage::Writer& writer) {
   RETURN_IF_ERROR(writer.Create(key.collection));
   ASSIGN_OR_RETURN(input_.erased_unix_ms, writer.workers().ErasedAt(key.collection));
   ASSIGN_OR_RETURN(schema_id_, writer.SchemaId(key.collection));
-  if (config_.replace) return writer.workers().DropStaged(key.collection);
+  if (config_.replace) return writer.workers().DropStaged(key.collection).status();
   ASSIGN_OR_RETURN(input_.resumption_token, writer.workers().Position(key));
   return OkStatus();
 }
@@ -81,12 +81,15 @@ Task WorkerRun::Commit(std::span<const RecordView> records) {
   const uint64_t bytes = ExampleBytes(records);
   wire::AppendCounts counts;
   Status judged;
+  limits_ = service_.config.LimitsOf(config_.key.collection);
   CO_RETURN_IF_ERROR(co_await service_.writer.Write(bytes, [&](storage::Writer& writer) {
     RETURN_IF_ERROR(CheckNotErased(writer));
+    counts.Clear();
     judged = config_.replace ? Stage(writer, records) : Append(writer, records, counts);
     return OkStatus();
   }));
   if (config_.replace) {
+    ++staged_parts_;
     staged_bytes_ += bytes;
   } else {
     Count(counts, judged.ok() ? bytes : 0);
@@ -108,7 +111,7 @@ Status WorkerRun::Append(storage::Writer& writer, std::span<const RecordView> re
   if (records.empty()) return OkStatus();
   ASSIGN_OR_RETURN(const auto check, service_.admission.For(writer, config_.key.collection));
   wire::Appended result;
-  Status status = writer.Append(request_, records, kNobody, check, result);
+  Status status = writer.Append(request_, records, kNobody, check, result, limits_);
   if (status.ok()) {
     counts = result.counts();
     return writer.workers().SetPosition(config_.key, records.back().token);
@@ -129,7 +132,7 @@ Status WorkerRun::Stage(storage::Writer& writer, std::span<const RecordView> rec
     if (const Status fit = check(*record.example); !fit.ok()) return Refused(fit, Message(fit));
     EncodeRecord(record, part);
   }
-  return writer.workers().Stage(config_.key.collection, staged_parts_++, part);
+  return writer.workers().Stage(config_.key.collection, staged_parts_, part);
 }
 
 Status WorkerRun::Replace(storage::Writer& writer, wire::AppendCounts& counts) {
@@ -137,12 +140,13 @@ Status WorkerRun::Replace(storage::Writer& writer, wire::AppendCounts& counts) {
   ASSIGN_OR_RETURN(const uint64_t schema, writer.SchemaId(config_.key.collection));
   if (schema != schema_id_) return Aborted("was stopped because its collection's schema changed");
   ASSIGN_OR_RETURN(const auto check, service_.admission.For(writer, config_.key.collection));
+  counts.Clear();
   return writer.workers().Replace(
       config_.key.collection, staged_parts_, [&](std::string_view part) {
         std::vector<RecordView> records;
         RETURN_IF_ERROR(ParseRecords(part, records));
         wire::Appended result;
-        RETURN_IF_ERROR(writer.Append(request_, records, kNobody, check, result));
+        RETURN_IF_ERROR(writer.Append(request_, records, kNobody, check, result, limits_));
         counts.set_stored(counts.stored() + result.counts().stored());
         return OkStatus();
       });
@@ -151,6 +155,7 @@ Status WorkerRun::Replace(storage::Writer& writer, wire::AppendCounts& counts) {
 void WorkerRun::Count(const wire::AppendCounts& counts, uint64_t bytes) {
   counts_.set_stored(counts_.stored() + counts.stored());
   counts_.set_duplicates(counts_.duplicates() + counts.duplicates());
+  counts_.set_removed(counts_.removed() + counts.removed());
   service_.NoteAppend(config_.key.collection, counts, bytes);
 }
 

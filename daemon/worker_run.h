@@ -41,6 +41,8 @@ class WorkerRun {
   const ipc::Bell& cancel_;
   WorkerInput input_;
   wire::Append request_;
+  // A copy for the write thread.
+  storage::CollectionLimits limits_;
   wire::AppendCounts counts_;
   uint64_t schema_id_ = 0;
   uint64_t staged_parts_ = 0;

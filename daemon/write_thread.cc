@@ -11,27 +11,19 @@ using namespace std::chrono_literals;
 
 // A transaction takes no more work once it has this much: that bounds the wait of its first.
 constexpr size_t kGroupBytes = 4 << 20;
-constexpr size_t kLargeJobBytes = 64 << 10;
-// So that a crowd of small appends cannot starve a large one.
-constexpr int kMostOvertaken = 64;
+// What every job costs in the queue, on top of its bytes. It keeps a crowd of small jobs from
+// holding a large one back for more than 64 rounds.
+constexpr size_t kJobCost = kGroupBytes / 64;
 // For the next job, while GroupSize expects one.
 constexpr auto kLinger = 100us;
 
 }  // namespace
 
 struct WriteThread::Job {
-  static bool Overtakes(const Job& job, Job& last) {
-    return job.client != nullptr && last.client != nullptr && job.client != last.client &&
-           job.bytes < kLargeJobBytes && last.bytes >= kLargeJobBytes &&
-           ++last.overtaken <= kMostOvertaken;
-  }
-
-  // One of the two.
+  // Exactly one of these two is set.
   const WriteWork* write = nullptr;
   const StoreWork* maintain = nullptr;
   size_t bytes = 0;
-  const void* client = nullptr;
-  int overtaken = 0;
   Status result;
   std::coroutine_handle<> waiter;
 };
@@ -44,28 +36,40 @@ WriteThread::~WriteThread() {
   thread_.join();
 }
 
-Task WriteThread::Write(size_t bytes, WriteWork work, const void* client) {
-  Job job{.write = &work, .bytes = bytes, .client = client};
-  co_return co_await Submit(job);
+Task WriteThread::Write(size_t bytes, WriteWork work, Lane* lane) {
+  Job job{.write = &work, .bytes = bytes};
+  co_return co_await Submit(job, lane);
 }
 
-Task WriteThread::Maintain(StoreWork work) {
-  Job job{.maintain = &work};
-  co_return co_await Submit(job);
+Task WriteThread::Remove(WriteWork work, Lane* lane) {
+  const auto remove = [work](storage::Store& store) {
+    Status result;
+    RETURN_IF_ERROR(store.Remove([&](storage::Writer& writer) { result = work(writer); }));
+    return result;
+  };
+  co_return co_await Maintain(kRemovalStepBytes, remove, lane);
 }
 
-Task WriteThread::Barrier() {
-  co_return co_await Maintain([](storage::Store& /*store*/) { return OkStatus(); });
+Task WriteThread::Maintain(size_t bytes, StoreWork work, Lane* lane) {
+  Job job{.maintain = &work, .bytes = bytes};
+  co_return co_await Submit(job, lane);
 }
 
-Task WriteThread::Submit(Job& job) {
+Task WriteThread::Barrier(Lane* lane) {
+  co_return co_await Maintain(
+      0, [](storage::Store& /*store*/) { return OkStatus(); }, lane);
+}
+
+Task WriteThread::Submit(Job& job, Lane* lane) {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
-    // Once the loop has read what there is, so that one wake-up serves for many jobs.
-    if (arrived_.empty()) {
-      loop_.Soon([this] { queue_.Push(std::exchange(arrived_, {}), Job::Overtakes); });
-    }
-    arrived_.push_back(&job);
+    queue_.Add(&job, kJobCost + std::min(job.bytes, kGroupBytes), lane);
+    // The thread is woken once the loop has read what there is, so one wake-up serves many jobs.
+    if (std::exchange(wake_is_due_, true)) return;
+    loop_.Soon([this] {
+      wake_is_due_ = false;
+      queue_.WakeOne();
+    });
   });
   co_return job.result;
 }
@@ -76,7 +80,7 @@ void WriteThread::Run() {
     if (first->maintain != nullptr) {
       first->result = (*first->maintain)(store_);
     } else {
-      Commit(group);
+      CommitGroup(group);
     }
     loop_.Post([group = std::move(group)] {
       for (const Job* job : group) job->waiter.resume();
@@ -87,7 +91,7 @@ void WriteThread::Run() {
   }
 }
 
-void WriteThread::Commit(std::vector<Job*>& group) {
+void WriteThread::CommitGroup(std::vector<Job*>& group) {
   auto last_job_done = std::chrono::steady_clock::now();
   const Status committed = store_.Write([&](storage::Writer& writer) {
     size_t bytes = 0;
@@ -104,9 +108,19 @@ void WriteThread::Commit(std::vector<Job*>& group) {
   group_size_.NoteCommit(group.size() + queue_.size(),
                          std::chrono::steady_clock::now() - last_job_done);
   if (committed.ok()) return;
-  // Refusals too: they were judged against changes that are now undone.
-  for (Job* job : group) job->result = committed;
   LogSparingly(Severity::kError, Message(committed));
+  // Any one job may have been the cause. Those that were refused run again too, since they were
+  // judged against changes that are now undone.
+  const bool worth_repeating = group.size() > 1 || absl::IsResourceExhausted(committed);
+  for (Job* job : group) job->result = worth_repeating ? CommitAlone(*job) : committed;
+}
+
+Status WriteThread::CommitAlone(const Job& job) {
+  Status result;
+  const auto change = [&](storage::Writer& writer) { result = (*job.write)(writer); };
+  Status committed = store_.Write(change);
+  if (absl::IsResourceExhausted(committed)) committed = store_.Write(change);
+  return committed.ok() ? result : committed;
 }
 
 }  // namespace exampled::daemon

@@ -1,1 +1,1 @@
-exampled_layer(storage PUBLIC exampled::proto PRIVATE absl::btree absl::flat_hash_map SQLite::SQLite3)
+exampled_layer(storage PUBLIC exampled::proto PRIVATE absl::btree absl::cleanup SQLite::SQLite3)

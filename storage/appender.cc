@@ -6,8 +6,10 @@
 #include "storage/arrivals.h"
 #include "storage/chunk_reader.h"
 #include "storage/format.h"
+#include "storage/identity.h"
 #include "storage/schemas.h"
-#include "storage/sources.h"
+#include "storage/source_quota.h"
+#include "storage/token_quota.h"
 #include "storage/tokens.h"
 
 namespace exampled::storage {
@@ -25,33 +27,60 @@ Status CheckRecord(const RecordView& record, ExampleCheck check) {
 }  // namespace
 
 Status Appender::Append(const wire::Append& request, std::span<const RecordView> records,
-                        Owner owner, ExampleCheck check, wire::Appended& result) {
+                        Owner owner, ExampleCheck check, const CollectionLimits& limits,
+                        Pipeline* pipeline, wire::Appended& result) {
   RETURN_IF_ERROR(CheckName("collection", request.collection()));
+  result.Clear();
+  const wire::Source& batch = request.source();
   std::optional<Source> source;
   if (request.has_source()) {
-    ASSIGN_OR_RETURN(
-        source, Source::Load(db_, sources_, request.collection(), owner, request.source().name()));
-    ASSIGN_OR_RETURN(const bool is_next, source->Admit(request.source()));
+    ASSIGN_OR_RETURN(source, Source::Load(db_, {request.collection(), owner, batch.name()}, run_));
+    ASSIGN_OR_RETURN(const bool is_next, source->Admit(batch, pipeline));
     result.set_repeat(!is_next);
   }
   if (!result.repeat()) {
-    if (!records.empty()) RETURN_IF_ERROR(room_);
-    bool created = false;
-    ASSIGN_OR_RETURN(Target* const target, Open(request.collection(), created));
-    Accepted accepted;
-    if (Status refused = Sift(*target, request.skip_invalid(), records, check, accepted, result);
-        !refused.ok()) {
-      RETURN_IF_ERROR(Unindex(*target, accepted));
-      if (!created) return refused;
-      RETURN_IF_ERROR(db_.Run("DELETE FROM collections WHERE id = ?", target->collection.id));
-      targets_.erase(request.collection());
-      return refused;
+    const bool new_named_source = source && !source->is_stored() && !batch.anonymous();
+    if (!records.empty() || new_named_source) RETURN_IF_ERROR(room_);
+    if (source) {
+      RETURN_IF_ERROR(source_quota_.Reserve(db_, *source, batch.anonymous(),
+                                            batch.position().size(), limits.source_quota(),
+                                            now_.age));
     }
-    RETURN_IF_ERROR(Pack(*target, accepted));
-    if (source) RETURN_IF_ERROR(source->Advance(db_, request.source(), result.counts(), now_.age));
+    RETURN_IF_ERROR(AddRecords(request, records, check, limits, result));
+    if (source) RETURN_IF_ERROR(source->Advance(db_, batch, pipeline, result.counts(), now_.age));
   }
   if (source) source->CopyCounts(*result.mutable_source_counts());
   return OkStatus();
+}
+
+Status Appender::AddRecords(const wire::Append& request, std::span<const RecordView> records,
+                            ExampleCheck check, const CollectionLimits& limits,
+                            wire::Appended& result) {
+  bool created = false;
+  ASSIGN_OR_RETURN(Target* const target, Open(request.collection(), created));
+  Accepted accepted;
+  if (Status refused = Sift(*target, request.skip_invalid(), records, check, accepted, result);
+      !refused.ok()) {
+    RETURN_IF_ERROR(Unindex(*target, accepted));
+    if (!created) return refused;
+    RETURN_IF_ERROR(db_.Run("DELETE FROM collections WHERE id = ?", target->collection.id));
+    targets_.erase(request.collection());
+    return refused;
+  }
+  if (limits.expires()) grown_.try_emplace(request.collection(), target->collection, limits);
+  return Pack(*target, accepted);
+}
+
+Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
+                             const CollectionLimits& limits, wire::SourceClaimed& result) {
+  RETURN_IF_ERROR(CheckName("collection", request.collection()));
+  ASSIGN_OR_RETURN(Source source,
+                   Source::Load(db_, {request.collection(), owner, request.name()}, run_));
+  if (!source.is_stored()) {
+    RETURN_IF_ERROR(room_);
+    RETURN_IF_ERROR(source_quota_.Reserve(db_, source, false, 0, limits.source_quota(), now_.age));
+  }
+  return source.Claim(db_, now_.age, result);
 }
 
 StatusOr<uint64_t> Appender::SchemaId(std::string_view collection) {
@@ -67,7 +96,9 @@ StatusOr<Appender::Target*> Appender::Open(const std::string& name, bool& create
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db_, name));
   created = !collection;
   if (created) {
+    RETURN_IF_ERROR(room_);
     ASSIGN_OR_RETURN(collection, CreateCollection(db_, name));
+    collection->appending_run = run_;
   }
   ASSIGN_OR_RETURN(Chunk tail, Chunk::Tail(db_, *collection));
   return &targets_.emplace(name, Target{*std::move(collection), std::move(tail)}).first->second;
@@ -87,7 +118,8 @@ Status Appender::Sift(Target& target, bool skip_invalid, std::span<const RecordV
     Status refusal = CheckRecord(record, check);
     if (refusal.ok() && !record.token.empty()) {
       ASSIGN_OR_RETURN(const Verdict verdict, Index(target, record, accepted));
-      if (verdict == Verdict::kDuplicate) {
+      if (verdict == Verdict::kRemoved) counts.set_removed(counts.removed() + 1);
+      if (verdict == Verdict::kDuplicate || verdict == Verdict::kRemoved) {
         counts.set_duplicates(counts.duplicates() + 1);
         continue;
       }
@@ -143,7 +175,7 @@ StatusOr<Appender::Verdict> Appender::Index(Target& target, const RecordView& re
   }
   // Nothing is kept of a removed example to compare with, and it must not come back.
   ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(db_, collection).SkipRemoved(position));
-  if (next_left != position) return Verdict::kDuplicate;
+  if (next_left != position) return Verdict::kRemoved;
   RETURN_IF_ERROR(target.tail.Save(db_));
   ChunkReader chunks(db_, collection, false);
   Record stored;
@@ -166,14 +198,15 @@ Status Appender::Unindex(const Target& target, const Accepted& accepted) {
 Status Appender::Pack(Target& target, const Accepted& accepted) {
   Collection& collection = target.collection;
   for (const auto& [resume_at, token] : accepted.markers) {
-    RETURN_IF_ERROR(
-        db_.Run("INSERT INTO markers VALUES (?, ?, ?)", collection.id, resume_at, token));
+    RETURN_IF_ERROR(AddMarker(db_, collection, resume_at, token));
   }
   if (accepted.examples.empty()) return OkStatus();
+  RETURN_IF_ERROR(RenewIdentity(db_, collection, run_));
   RETURN_IF_ERROR(NoteArrival(db_, collection, now_));
   for (const RecordView& record : accepted.examples) {
     RETURN_IF_ERROR(target.tail.Append(db_, *record.example, record.token));
     collection.bytes += record.example->size();
+    collection.live_token_bytes += LiveTokenBytes(record.token.size());
   }
   collection.next += accepted.examples.size();
   collection.records += accepted.examples.size();
@@ -184,6 +217,17 @@ Status Appender::Flush() {
   for (auto& [name, target] : std::exchange(targets_, {})) {
     RETURN_IF_ERROR(target.tail.Save(db_));
     RETURN_IF_ERROR(SaveCollection(db_, target.collection));
+  }
+  return OkStatus();
+}
+
+Status Appender::Finish() {
+  RETURN_IF_ERROR(Flush());
+  for (const auto& [name, grown] : grown_) {
+    // Damage among the oldest records must not stop appends. Retention in the background reports
+    // it.
+    const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_);
+    if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
   }
   return OkStatus();
 }

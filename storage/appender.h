@@ -18,21 +18,27 @@ namespace exampled::storage {
 class Appender {
  public:
   // `room` is why no record may be added, if it is not OK.
-  Appender(Database& db, SourceCache& sources, Now now, Status room)
-      : db_(db), sources_(sources), now_(now), room_(std::move(room)) {}
+  Appender(Database& db, SourceQuota& source_quota, uint64_t run, Now now, Status room)
+      : db_(db), source_quota_(source_quota), run_(run), now_(now), room_(std::move(room)) {}
 
   const Status& room() const { return room_; }
-  SourceCache& sources() { return sources_; }
+  SourceQuota& source_quota() { return source_quota_; }
 
   // See Writer::Append.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
-                ExampleCheck check, wire::Appended& result);
+                ExampleCheck check, const CollectionLimits& limits, Pipeline* pipeline,
+                wire::Appended& result);
+  // See Writer::ClaimSource.
+  Status ClaimSource(const wire::ClaimSource& request, Owner owner, const CollectionLimits& limits,
+                     wire::SourceClaimed& result);
 
   // See Writer::SchemaId.
   StatusOr<uint64_t> SchemaId(std::string_view collection);
 
   // Writes out what is in memory. Must come before the commit, and before any other change.
   Status Flush();
+  // Flushes, and makes room in the collections that have grown far past their limits. Call it last.
+  Status Finish();
 
  private:
   struct Target {
@@ -45,10 +51,12 @@ class Appender {
     std::vector<RecordView> examples;
     std::vector<std::pair<uint64_t, std::string_view>> markers;  // Where each resumes; its token.
   };
-  enum class Verdict { kNew, kDuplicate, kConflict };
+  enum class Verdict { kNew, kDuplicate, kRemoved, kConflict };
 
   // Sets `created` if the collection is new.
   StatusOr<Target*> Open(const std::string& name, bool& created);
+  Status AddRecords(const wire::Append& request, std::span<const RecordView> records,
+                    ExampleCheck check, const CollectionLimits& limits, wire::Appended& result);
   Status Sift(Target& target, bool skip_invalid, std::span<const RecordView> records,
               ExampleCheck check, Accepted& accepted, wire::Appended& result);
   StatusOr<Verdict> Index(Target& target, const RecordView& record, const Accepted& accepted);
@@ -56,10 +64,13 @@ class Appender {
   Status Pack(Target& target, const Accepted& accepted);
 
   Database& db_;
-  SourceCache& sources_;
+  SourceQuota& source_quota_;
+  uint64_t run_;
   Now now_;
   Status room_;
   std::map<std::string, Target, std::less<>> targets_;
+  // The collections with retention that were appended to, as they were before that.
+  std::map<std::string, std::pair<Collection, CollectionLimits>, std::less<>> grown_;
 };
 
 }  // namespace exampled::storage

@@ -42,7 +42,7 @@ Status Checkup::Step(Database& db) {
   }
   const Transaction transaction(db, Database::Access::kRead);
   const StatusOr<Collection> current =
-      SameCollection(db, pending_.back().name, pending_.back().identity);
+      SameCollection(db, pending_.back().name, pending_.back().family());
   Status status = absl::IsNotFound(current.status()) ? OkStatus() : current.status();
   if (current.ok()) {
     ASSIGN_OR_RETURN(const bool through, CheckRecords(db, *current));

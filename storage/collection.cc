@@ -21,7 +21,11 @@ Collection FromRow(const Rows& row) {
           .last_age = row.Int(8),
           .purged = static_cast<uint64_t>(row.Int(9)),
           .retired = static_cast<uint64_t>(row.Int(10)),
-          .salt = static_cast<uint32_t>(row.Int(11))};
+          .salt = static_cast<uint32_t>(row.Int(11)),
+          .appending_run = static_cast<uint64_t>(row.Int(12)),
+          .live_token_bytes = static_cast<uint64_t>(row.Int(13)),
+          .other_token_bytes = static_cast<uint64_t>(row.Int(14)),
+          .markers_added = static_cast<uint64_t>(row.Int(15))};
 }
 
 }  // namespace
@@ -40,9 +44,9 @@ StatusOr<Collection> GetCollection(Database& db, std::string_view name) {
   return *std::move(found);
 }
 
-StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint64_t identity) {
+StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint32_t family) {
   ASSIGN_OR_RETURN(std::optional<Collection> found, FindCollection(db, name));
-  if (found && found->identity == identity) return *std::move(found);
+  if (found && found->family() == family) return *std::move(found);
   return NotFound("collection {} was deleted during the read", Quote(name));
 }
 
@@ -76,10 +80,13 @@ StatusOr<Collection> CreateCollection(Database& db, std::string_view name) {
 Status SaveCollection(Database& db, const Collection& collection) {
   return db.Run(
       "UPDATE collections SET first_position = ?, next_position = ?, records = ?, bytes = ?, "
-      "last_arrival = ?, last_age = ?, purged_position = ?, retired_tokens = ? WHERE id = ?",
+      "last_arrival = ?, last_age = ?, purged_position = ?, retired_tokens = ?, identity = ?, "
+      "appending_run = ?, live_token_bytes = ?, other_token_bytes = ?, markers_added = ? WHERE id "
+      "= ?",
       collection.first, collection.next, collection.records, collection.bytes,
       collection.last_arrival, collection.last_age, collection.purged, collection.retired,
-      collection.id);
+      collection.identity, collection.appending_run, collection.live_token_bytes,
+      collection.other_token_bytes, collection.markers_added, collection.id);
 }
 
 StatusOr<uint64_t> Gaps::Look(uint64_t position) {
@@ -90,18 +97,6 @@ StatusOr<uint64_t> Gaps::Look(uint64_t position) {
   if (gap_begin <= position && position < collection_.next) return PositionOf(gap.Int(0)) + 1;
   live_ = {position, gap_begin};
   return position;
-}
-
-Status RenewIdentities(Database& db) {
-  Transaction transaction(db, Database::Access::kWrite);
-  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(db));
-  for (const Collection& collection : collections) {
-    RETURN_IF_ERROR(db.Run("INSERT INTO former_identities VALUES (?, ?, ?)", collection.identity,
-                           Text{collection.name}, collection.next));
-    RETURN_IF_ERROR(
-        db.Run("UPDATE collections SET identity = ? WHERE id = ?", RandomId(), collection.id));
-  }
-  return transaction.Commit();
 }
 
 }  // namespace exampled::storage

@@ -28,23 +28,28 @@ struct Collection {
   // Tokens of removed records that it remembers.
   uint64_t retired = 0;
   uint32_t salt = 0;
+  // The run of the daemon that last appended to it. See identity.h.
+  uint64_t appending_run = 0;
+  // What its tokens take on the disk. See token_quota.h.
+  uint64_t live_token_bytes = 0;
+  uint64_t other_token_bytes = 0;
+  uint64_t markers_added = 0;
 
+  // The part of `identity` that stays the same until the collection is deleted.
+  uint32_t family() const { return identity >> 32; }
   bool has_gaps() const { return records != next - first; }
 };
 
 StatusOr<std::optional<Collection>> FindCollection(Database& db, std::string_view name);
 // NOT_FOUND if there is none.
 StatusOr<Collection> GetCollection(Database& db, std::string_view name);
-// For long work: NOT_FOUND if it has been deleted since it had this identity.
-StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint64_t identity);
+// For work that takes several transactions: NOT_FOUND if the collection that had this family() has
+// been deleted.
+StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint32_t family);
 StatusOr<std::vector<Collection>> AllCollections(Database& db);
 
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name);
 Status SaveCollection(Database& db, const Collection& collection);
-
-// For a store that has gone back in time. Positions past its end will name other records, so tokens
-// minted from now on need an identity that no earlier token has. A transaction of its own.
-Status RenewIdentities(Database& db);
 
 // Tells which positions have lost their records. Lasts no longer than its transaction.
 class Gaps {

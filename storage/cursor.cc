@@ -5,6 +5,7 @@
 
 #include "proto/bytes.h"
 #include "proto/text.h"
+#include "storage/identity.h"
 
 namespace exampled::storage {
 namespace {
@@ -52,10 +53,8 @@ Order Cursor::order() const {
 
 Scan Cursor::ScanAt(const Collection& collection, const Place& place) const {
   return {.collection = collection.name,
-          .place = {.identity = collection.identity,
-                    .step = place.step,
-                    .shard = place.shard,
-                    .lease = place.lease},
+          .family = collection.family(),
+          .place = {.step = place.step, .shard = place.shard, .lease = place.lease},
           .range = {saved_.range_begin(), saved_.range_end()},
           .seed = SeedOf(saved_.options()),
           .epochs = EpochsOf(saved_.options()),
@@ -82,9 +81,16 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   if (after && after->ended && all_ended && fixed()) after.reset();
 
   const bool redeal = shard.count != static_cast<uint32_t>(saved_.shards_size());
+  // Endless epochs have no end token, so their range is over once all of its records are gone.
+  bool exhausted = false;
+  if (!is_new && EpochsOf(saved_.options()) == Order::kEndless) {
+    ASSIGN_OR_RETURN(const uint64_t first_left,
+                     Gaps(db, collection).SkipRemoved(saved_.range_begin()));
+    exhausted = first_left >= saved_.range_end();
+  }
   if (is_new) {
     RETURN_IF_ERROR(Create(planner, selection, shard));
-  } else if (fixed() && all_ended && !after) {
+  } else if (fixed() && (all_ended || exhausted) && !after) {
     RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count));
   } else if (redeal) {
     RETURN_IF_ERROR(Redeal(shard.count));

@@ -120,7 +120,8 @@ Status CursorTable::CheckLease(const Place& place) {
   return cursor.CheckLease(place);
 }
 
-Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int64_t now) {
+Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int64_t now,
+                           uint64_t state_quota) {
   if (request.tokens().empty()) return InvalidArgument("a commit needs at least one token");
   RETURN_IF_ERROR(CheckStateSize(request.state().size()));
   ASSIGN_OR_RETURN(Cursor cursor, Get(db_, collection_, request.cursor(), owner));
@@ -135,10 +136,33 @@ Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int
   }
   if (request.has_state()) {
     cursor.NoteState();
-    RETURN_IF_ERROR(db_.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor.id(),
-                            Seal(request.state())));
+    RETURN_IF_ERROR(SaveState(cursor.id(), owner, request.state(), state_quota));
   }
   return Update(db_, cursor);
+}
+
+Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view state,
+                              uint64_t quota) {
+  const std::string row = Seal(state);
+  ASSIGN_OR_RETURN(const uint64_t before,
+                   db_.Number(0, "SELECT length(data) FROM cursor_states WHERE id = ?", cursor));
+  // A state that does not grow is always accepted, so lowering the quota stops no trainer.
+  if (row.size() > before) {
+    ASSIGN_OR_RETURN(
+        const uint64_t others,
+        db_.Number(0,
+                   "SELECT sum(length(data)) FROM cursors JOIN cursor_states USING (id) WHERE "
+                   "collection = ? AND owner = ? AND id != ?",
+                   collection_.id, owner, cursor));
+    if (others + state.size() > quota) {
+      return ResourceExhausted(
+          "your cursors' states in collection {} would take {}, and max_total_state_bytes allows "
+          "{}; delete a cursor, or raise that setting",
+          Quote(collection_.name), ByteSize(others + state.size()), ByteSize(quota));
+    }
+  }
+  RETURN_IF_ERROR(db_.Run("DELETE FROM garbage WHERE kind = 'state' AND key = ?", cursor));
+  return db_.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor, row);
 }
 
 Status CursorTable::Delete(std::string_view name, int64_t owner) {
@@ -155,10 +179,12 @@ Status CursorTable::Delete(int64_t id) {
   return db_.Run("DELETE FROM cursors WHERE id = ?", id);
 }
 
-Status CursorTable::Forget() {
+StatusOr<bool> CursorTable::Forget() {
   RETURN_IF_ERROR(
-      db_.Run("DELETE FROM cursor_states WHERE id IN (SELECT id FROM cursors WHERE collection = ?)",
+      db_.Run("INSERT OR IGNORE INTO garbage SELECT 'state', id FROM cursors JOIN cursor_states "
+              "USING (id) WHERE collection = ?",
               collection_.id));
+  const bool had_states = db_.changes() != 0;
   Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE collection = ?",
                        collection_.id);
   while (row.Next()) {
@@ -168,7 +194,8 @@ Status CursorTable::Forget() {
     cursor->Forget();
     RETURN_IF_ERROR(Update(db_, *cursor));
   }
-  return row.status();
+  RETURN_IF_ERROR(row.status());
+  return had_states;
 }
 
 Status CursorTable::Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell) {
@@ -193,7 +220,8 @@ Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
   while (row.Next()) {
     if (owner && *owner != row.Int(4)) continue;
     ASSIGN_OR_RETURN(const Cursor cursor, CursorFromRow(row));
-    ASSIGN_OR_RETURN(const bool has_state, SeekState(db_, cursor.id(), blob));
+    ASSIGN_OR_RETURN(const bool has_state,
+                     cursor.saved().has_state() ? SeekState(db_, cursor.id(), blob) : false);
     ASSIGN_OR_RETURN(const size_t state_bytes, has_state ? SealedSize(blob) : 0);
     wire::CursorInfo& info = *list.add_cursors();
     info.set_name(std::string(row.Bytes(1)));

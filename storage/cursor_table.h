@@ -22,16 +22,20 @@ class CursorTable {
   StatusOr<Scan> Resume(const wire::Selection& selection, int64_t owner);
   Status CheckLease(const Place& place);
 
-  Status Commit(const wire::CommitCursor& request, int64_t owner, int64_t now);
+  // `state_quota` bounds the states of all the owner's cursors together.
+  Status Commit(const wire::CommitCursor& request, int64_t owner, int64_t now,
+                uint64_t state_quota);
   Status Delete(std::string_view name, int64_t owner);
   Status Delete(int64_t id);
-  // Drops every state, and fences out every reader.
-  Status Forget();
+  // Drops every state, and fences out every reader. Returns whether there were any states.
+  StatusOr<bool> Forget();
   // Tells of each cursor that is damaged, or whose state is.
   Status Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell);
   Status List(std::optional<int64_t> owner, wire::CursorList& list);
 
  private:
+  Status SaveState(int64_t cursor, int64_t owner, std::string_view state, uint64_t quota);
+
   Database& db_;
   const Collection& collection_;
 };

@@ -5,6 +5,7 @@
 
 #include "storage/collection.h"
 #include "storage/sql.h"
+#include "storage/step_size.h"
 
 namespace exampled::storage {
 
@@ -12,7 +13,7 @@ namespace exampled::storage {
 Status MarkDeleted(Database& db, const Collection& collection);
 
 // See Store::Tidy. Passes over the collections in `damaged`, and sets `id` to the one it works on.
-StatusOr<bool> PurgeSome(Database& db, bool thorough, const std::set<int64_t>& damaged,
-                         int64_t& id);
+StatusOr<bool> PurgeSome(Database& db, bool thorough, StepSize step,
+                         const std::set<int64_t>& damaged, int64_t& id);
 
 }  // namespace exampled::storage

@@ -30,7 +30,7 @@ CREATE TABLE collections (
   salt INTEGER NOT NULL               -- Random and secret. See chunk_format.h.
 );
 
--- Identities that tokens may still have: of deleted collections, and from before a restore.
+-- Identities that tokens may still have: of deleted collections, and of earlier records.
 CREATE TABLE former_identities (
   identity INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
@@ -103,7 +103,31 @@ CREATE TABLE erasures (collection TEXT PRIMARY KEY, time INTEGER NOT NULL);
 CREATE TABLE staged (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 )sql";
 
-constexpr Migration kMigrations[] = {{kTables, 1}};
+// Adding a column does not rewrite a table, so this takes no longer in a large store.
+constexpr char kFormat2[] = R"sql(
+-- See identity.h.
+ALTER TABLE collections ADD COLUMN appending_run INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX former_identities_by_name ON former_identities (name, valid_until);
+
+-- See token_quota.h.
+ALTER TABLE collections ADD COLUMN live_token_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE collections ADD COLUMN other_token_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE collections ADD COLUMN markers_added INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE markers ADD COLUMN serial INTEGER NOT NULL DEFAULT 0;
+
+-- See sources.h.
+ALTER TABLE sources ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN run INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN connection INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sources ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE erasures ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
+
+-- Rows that are out of use and wait to be purged. The kind is 'state' with a key of cursor_states,
+-- 'part' with a key of staged, or 'sources' with the name of a deleted collection.
+CREATE TABLE garbage (kind TEXT, key, PRIMARY KEY (kind, key)) WITHOUT ROWID;
+)sql";
+
+constexpr Migration kMigrations[] = {{kTables, 1}, {kFormat2, 2}};
 
 // Temporary files could hold examples where erasure does not reach. The log keeps its usual size
 // between checkpoints, because syncing a file that has not grown is quicker.

@@ -95,7 +95,7 @@ Status Planner::CheckCovers(wire::Selection selection, Range range) const {
 StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) const {
   RETURN_IF_ERROR(Check(selection));
   const bool pin = purpose == Purpose::kPin;
-  Place from{.identity = collection_.identity, .step = collection_.first};
+  Place from{.step = collection_.first};
   if (!selection.after().empty()) {
     ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, selection.after()));
     from = token.place;
@@ -109,6 +109,7 @@ StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) 
   ASSIGN_OR_RETURN(place.shard,
                    ChooseShard(selection, dealt ? std::optional(from.shard) : std::nullopt));
   Scan scan{.collection = collection_.name,
+            .family = collection_.family(),
             .seed = place.seed,
             .epochs = place.epochs,
             .follow = selection.follow(),

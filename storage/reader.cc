@@ -6,6 +6,7 @@
 #include "storage/checkup.h"
 #include "storage/chunk_reader.h"
 #include "storage/cursor_table.h"
+#include "storage/identity.h"
 #include "storage/plan.h"
 #include "storage/schemas.h"
 #include "storage/shortcut.h"
@@ -66,7 +67,7 @@ StatusOr<Scan> Reader::Plan(std::string_view collection, const wire::Selection& 
       Scan scan, selection.cursor().empty()
                      ? Planner(*db_, found, clock_.wall()).Plan(selection, Planner::Purpose::kRead)
                      : CursorTable(*db_, found).Peek(selection, owner, clock_.wall()));
-  RETURN_IF_ERROR(Estimate(*db_, found, scan));
+  RETURN_IF_ERROR(FinishPlan(*db_, found, scan));
   return scan;
 }
 
@@ -80,7 +81,7 @@ StatusOr<Scan> Reader::Reconnect(const wire::Read& read, Owner owner) {
     scan.range.end =
         std::max(scan.range.begin, std::min(scan.range.end, read.reconnect().range_end()));
   }
-  RETURN_IF_ERROR(Estimate(*db_, found, scan));
+  RETURN_IF_ERROR(FinishPlan(*db_, found, scan));
   return scan;
 }
 
@@ -91,8 +92,9 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, request.collection()));
   ASSIGN_OR_RETURN(
-      const Scan scan,
+      Scan scan,
       Planner(*db_, found, clock_.wall()).Plan(request.selection(), Planner::Purpose::kPin));
+  RETURN_IF_ERROR(FinishPlan(*db_, found, scan));
   pinned.set_token(scan.Token());
   pinned.set_missed(scan.missed);
   return OkStatus();
@@ -125,8 +127,10 @@ Status Reader::Get(std::string_view collection, std::string_view token,
   Record record;
   RETURN_IF_ERROR(chunks.Read(position, record));
   std::string plain(record.producer_token);
-  if (plain.empty())
-    Mint({.identity = found.identity, .step = position + 1, .record = position}, plain);
+  if (plain.empty()) {
+    ASSIGN_OR_RETURN(const Identity identity, IdentityFor(*db_, found, position + 1));
+    Mint({.identity = identity.value, .step = position + 1, .record = position}, plain);
+  }
   visit({record.example, plain});
   return OkStatus();
 }

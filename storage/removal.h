@@ -8,21 +8,19 @@
 #include <absl/functional/function_ref.h>
 
 #include "storage/collection.h"
-#include "storage/store.h"
+#include "storage/scan.h"
+#include "storage/step_size.h"
 
 namespace exampled::storage {
 
 // Removes the records that `doomed` picks from the start of `positions`, and moves that start on.
 // Returns how many.
-StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
+StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions, StepSize step,
                               absl::FunctionRef<bool(const Record&)> doomed);
-
-StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Retention& retention,
-                            Now now);
 
 // Removes every record at one stroke, and leaves their rows to PurgeCleared.
 Status Clear(Database& db, Collection& collection);
-Status PurgeCleared(Database& db, Collection& collection);
+Status PurgeCleared(Database& db, Collection& collection, StepSize step);
 
 // Marks positions as having no record, where no chunk holds one. Does not save the collection.
 Status AddGap(Database& db, Collection& collection, Range gap);

@@ -16,6 +16,7 @@
 #include "storage/removal.h"
 #include "storage/schemas.h"
 #include "storage/store_file.h"
+#include "storage/token_quota.h"
 
 namespace exampled::storage {
 namespace {
@@ -37,12 +38,14 @@ constexpr std::pair<const char*, const char*> kCopiedTables[] = {
     {"worker_positions", "rowid DESC"},
     {"worker_runs", "rowid DESC"},
     {"erasures", "rowid DESC"},
+    {"garbage", "kind DESC, key DESC"},
 };
 
 // Damage in the old database must not end the work, so it is read outside any transaction.
 class Salvage {
  public:
-  Salvage(Database& old, Database& fresh) : old_(old), fresh_(fresh) {}
+  Salvage(Database& old, int64_t old_format, Database& fresh)
+      : old_(old), old_format_(old_format), fresh_(fresh) {}
 
   StatusOr<std::vector<std::string>> Run() {
     Transaction transaction(fresh_, Database::Access::kWrite);
@@ -61,12 +64,15 @@ class Salvage {
  private:
   // From each end, as far as the damage.
   Status CopyTable(const std::string& table, const std::string& backwards) {
+    if (table == "garbage" && old_format_ < 2) return OkStatus();
     std::optional<CheckedOverflow> checked;
     if (!ChecksItself(table)) checked.emplace(old_);
-    Status forwards = old_.CopyRows("SELECT * FROM " + table, fresh_, table);
+    Status forwards =
+        old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED", table), fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
     if (table == "collections") return RecoverCollections();
-    old_.CopyRows(fmt::format("SELECT * FROM {} ORDER BY {}", table, backwards), fresh_, table)
+    old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED ORDER BY {}", table, backwards), fresh_,
+                  table)
         .IgnoreError();
     dropped_.push_back("some rows of table " + table);
     return OkStatus();
@@ -118,7 +124,7 @@ class Salvage {
     const Collection was = collection;
     Gaps gaps(old_, was);
     ChunkReader chunks(old_, was, false);
-    collection.records = collection.bytes = 0;
+    collection.records = collection.bytes = collection.live_token_bytes = 0;
     collection.purged = collection.first;
     Chunk chunk(collection);
     uint64_t kept_until = was.first;
@@ -146,6 +152,8 @@ class Salvage {
       RETURN_IF_ERROR(transaction.Commit());
       if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
     }
+    // What came from format 1 stays uncounted.
+    collection.live_token_bytes = std::min(collection.live_token_bytes, was.live_token_bytes);
     if (collection.records < was.records) {
       dropped_.push_back(fmt::format("{} of collection {}",
                                      Plural(was.records - collection.records, "record"),
@@ -173,6 +181,7 @@ class Salvage {
     RETURN_IF_ERROR(chunk.Append(fresh_, record.example, record.producer_token));
     ++collection.records;
     collection.bytes += record.example.size();
+    collection.live_token_bytes += LiveTokenBytes(record.producer_token.size());
     if (record.producer_token.empty()) return OkStatus();
     return fresh_.Run("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, 0)", collection.id,
                       record.producer_token, record.position + 1);
@@ -203,6 +212,7 @@ class Salvage {
   }
 
   Database& old_;
+  int64_t old_format_;
   Database& fresh_;
   std::optional<RawChunks> raw_;
   std::vector<std::string> dropped_;
@@ -217,15 +227,38 @@ StatusOr<std::unique_ptr<Database>> OpenDamaged(const std::string& folder, std::
   return db;
 }
 
-// The first page lists the tables, which start on the same pages in every store. So a new store's
-// can stand in for a lost one.
-std::string StandInFirstPage(Database& fresh) {
+// Makes an empty store as the draft.
+StatusOr<std::unique_ptr<Database>> NewDraft(const std::string& folder) {
+  RemoveDraft(folder);
+  ASSIGN_OR_RETURN(auto draft, Database::Open(DraftPath(folder), Database::Access::kWrite));
+  RETURN_IF_ERROR(Initialize(*draft));
+  RETURN_IF_ERROR(draft->Checkpoint(true).status());
+  return draft;
+}
+
+// The first page lists the tables, which start on the same pages in every store, and a later
+// format only adds tables and columns. So a new store's first page can stand in for a lost one.
+StatusOr<std::unique_ptr<Database>> OpenWithStandInPage(const std::string& folder) {
   constexpr size_t kPageCountOffset = 28;
+  ASSIGN_OR_RETURN(const auto empty, NewDraft(folder));
   std::string page;
-  ReadPage(fresh, 1, page);
+  ReadPage(*empty, 1, page);
   Put(uint32_t{0}, &page[kPageCountOffset]);
   StampPage(page, 0);
-  return page;
+  return OpenDamaged(folder, std::move(page));
+}
+
+// Opens the damaged store as `old`, and returns its format.
+StatusOr<int64_t> OpenOld(const std::string& folder, std::unique_ptr<Database>& old) {
+  ASSIGN_OR_RETURN(old, OpenDamaged(folder, ""));
+  StatusOr<int64_t> format = CheckVersion(*old);
+  // Chunks are proof that it is a store.
+  if (format.ok() || RawChunks(*old).Collections().empty()) return format;
+  old.reset();
+  ASSIGN_OR_RETURN(old, OpenWithStandInPage(folder));
+  format = CheckVersion(*old);
+  if (absl::IsDataLoss(format.status())) return std::ssize(Migrations());
+  return format;
 }
 
 StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
@@ -233,32 +266,21 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
   const uint64_t bytes = std::filesystem::file_size(DatabasePath(folder), error);
   if (error) return NotFound("there is no store there");
   if (bytes < kPageBytes) return DataLoss("nothing is left of it; remove it, or restore a backup");
-  ASSIGN_OR_RETURN(const auto fresh, Database::Open(DraftPath(folder), Database::Access::kWrite));
-  RETURN_IF_ERROR(Initialize(*fresh));
-  RETURN_IF_ERROR(fresh->Checkpoint(true).status());
-
   const Status log = CheckLog(DatabasePath(folder));
   if (!absl::IsDataLoss(log)) RETURN_IF_ERROR(log);
-  ASSIGN_OR_RETURN(auto old, OpenDamaged(folder, ""));
-  StatusOr<int64_t> version = CheckVersion(*old);
-  // Chunks are proof that it is a store.
-  if (!version.ok() && !RawChunks(*old).Collections().empty()) {
-    old.reset();
-    ASSIGN_OR_RETURN(old, OpenDamaged(folder, StandInFirstPage(*fresh)));
-    version = CheckVersion(*old);
-    if (absl::IsDataLoss(version.status())) version = std::ssize(Migrations());
-  }
-  RETURN_IF_ERROR(version.status());
-  if (*version != std::ssize(Migrations()))
+  std::unique_ptr<Database> old;
+  ASSIGN_OR_RETURN(const int64_t format, OpenOld(folder, old));
+  if (format > std::ssize(Migrations())) {
     return FailedPrecondition("it is in format {}; repair it with the release that wrote it",
-                              *version);
+                              format);
+  }
+  ASSIGN_OR_RETURN(const auto fresh, NewDraft(folder));
   RETURN_IF_ERROR(old->Checkpoint(true).status());
-  ASSIGN_OR_RETURN(std::vector<std::string> dropped, Salvage(*old, *fresh).Run());
+  ASSIGN_OR_RETURN(std::vector<std::string> dropped, Salvage(*old, format, *fresh).Run());
   if (!log.ok()) {
     dropped.emplace_back(
         "the newest changes, from the damage in the log on; tokens from past that point will be "
         "refused");
-    RETURN_IF_ERROR(RenewIdentities(*fresh));
   }
   RETURN_IF_ERROR(fresh->Checkpoint(true).status());
   return dropped;

@@ -27,7 +27,6 @@ Status MakeDraft(const std::string& draft, const std::string& backup) {
         "there",
         checkup.problems().front(), kDatabaseFile);
   }
-  RETURN_IF_ERROR(RenewIdentities(*db));
   return db->Checkpoint(true).status();
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "proto/text.h"
 #include "storage/chunk_reader.h"
 #include "storage/collection.h"
 #include "storage/cursor_table.h"
+#include "storage/identity.h"
 #include "storage/shortcut.h"
 
 namespace exampled::storage {
@@ -25,11 +27,47 @@ uint64_t StepsLeft(const Scan& scan, uint64_t from_step, uint64_t end_step) {
   return shard.StepsBefore(end_step) - shard.StepsBefore(std::min(from_step, end_step));
 }
 
-void SkipTo(uint64_t step, Place& place) {
-  if (step <= place.step) return;
-  place.step = step;
-  place.record.reset();
-}
+// Moves a scan forward, and keeps the identity in its tokens right. Lasts no longer than its
+// transaction.
+class ScanMover {
+ public:
+  ScanMover(Database& db, const Collection& collection, Scan& scan)
+      : db_(db), collection_(collection), scan_(scan) {}
+
+  Status MoveTo(uint64_t step) {
+    if (step >= identity_ends_at_) RETURN_IF_ERROR(FindIdentity(step));
+    scan_.place.step = step;
+    return OkStatus();
+  }
+
+  // Moves past steps that have no record, and counts those of the scan's shard as missed.
+  Status SkipTo(uint64_t step) {
+    if (step <= scan_.place.step) return OkStatus();
+    const uint64_t missed = StepsLeft(scan_, scan_.place.step, step);
+    RETURN_IF_ERROR(MoveTo(step));
+    scan_.missed += missed;
+    scan_.place.record.reset();
+    return OkStatus();
+  }
+
+ private:
+  Status FindIdentity(uint64_t step) {
+    // A token of a fixed range covers all of it. Any other covers only what has been read.
+    const bool fixed = scan_.place.range || !scan_.order().arrival();
+    const uint64_t read_until = fixed || step == 0 ? 0 : scan_.deal.IndexAt(step - 1) + 1;
+    ASSIGN_OR_RETURN(const Identity identity,
+                     IdentityFor(db_, collection_, fixed ? scan_.range.end : read_until));
+    scan_.place.identity = identity.value;
+    identity_ends_at_ = fixed ? UINT64_MAX : scan_.deal.StepAt(identity.horizon) + 1;
+    return OkStatus();
+  }
+
+  Database& db_;
+  const Collection& collection_;
+  Scan& scan_;
+  // The first step that needs another identity.
+  uint64_t identity_ends_at_ = 0;
+};
 
 StatusOr<bool> AllRemoved(Gaps& gaps, Range range) {
   ASSIGN_OR_RETURN(const uint64_t first_left, gaps.SkipRemoved(range.begin));
@@ -79,8 +117,7 @@ std::string Scan::EndToken() const {
 }
 
 StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Shortcut* shortcut) {
-  ASSIGN_OR_RETURN(const Collection collection,
-                   SameCollection(db, scan.collection, scan.place.identity));
+  ASSIGN_OR_RETURN(const Collection collection, SameCollection(db, scan.collection, scan.family));
   if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, collection).CheckLease(scan.place));
   if (scan.follow) scan.range.end = collection.next;
   Place& place = scan.place;
@@ -88,12 +125,14 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Sh
   const uint64_t end_step = scan.deal.StepAt(order.indexes().end);
   Gaps gaps(db, collection);
   ASSIGN_OR_RETURN(const bool all_removed, AllRemoved(gaps, scan.range));
-  if (all_removed) {
-    // Endless epochs end here too, having missed one epoch's worth.
-    const uint64_t left = StepsLeft(scan, place.step, end_step);
-    scan.missed += scan.epochs == Order::kEndless ? std::min(left, scan.range.size()) : left;
-    SkipTo(end_step, place);
+  ScanMover mover(db, collection, scan);
+  if (all_removed && scan.epochs == Order::kEndless && scan.range.size() != 0) {
+    return NotFound(
+        "every record of this endless read has expired or been erased ({}); start a new read for "
+        "those that have arrived since",
+        Plural(scan.range.size(), "record"));
   }
+  if (all_removed) RETURN_IF_ERROR(mover.SkipTo(end_step));
 
   const bool in_order = !scan.seed && place.shard.count <= kMostShardsToReadAhead;
   ChunkReader chunks(db, collection, in_order);
@@ -101,8 +140,8 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Sh
   uint64_t passed = 0;
   for (int64_t budget = kBudget;; budget -= kPositionCost) {
     const uint64_t step = place.shard.NextStep(place.step);
+    if (step >= end_step) RETURN_IF_ERROR(mover.SkipTo(end_step));
     scan.caught_up = step >= end_step;
-    if (scan.caught_up) SkipTo(end_step, place);
     if (scan.caught_up || budget <= 0) return passed;
 
     const uint64_t position = order.PositionAt(scan.deal.IndexAt(step));
@@ -110,14 +149,13 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Sh
     if (next_left != position) {
       const uint64_t to =
           order.arrival() ? std::min(end_step, scan.deal.StepAt(next_left)) : step + 1;
-      scan.missed += StepsLeft(scan, step, to);
-      SkipTo(to, place);
+      RETURN_IF_ERROR(mover.SkipTo(to));
       continue;
     }
     Record record;
     if (visit != nullptr && (shortcut == nullptr || !shortcut->Read(position, record)))
       RETURN_IF_ERROR(chunks.Read(position, record));
-    place.step = step + 1;
+    RETURN_IF_ERROR(mover.MoveTo(step + 1));
     place.record = position;
     ++passed;
     if (visit == nullptr) continue;
@@ -126,7 +164,8 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Sh
   }
 }
 
-Status Estimate(Database& db, const Collection& collection, Scan& scan) {
+Status FinishPlan(Database& db, const Collection& collection, Scan& scan) {
+  RETURN_IF_ERROR(ScanMover(db, collection, scan).MoveTo(scan.place.step));
   ASSIGN_OR_RETURN(scan.cardinality, Cardinality(db, collection, scan));
   return OkStatus();
 }

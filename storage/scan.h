@@ -36,6 +36,8 @@ inline constexpr int64_t kUnknown = -2;
 // A read in progress. A plain value: it holds nothing in the database, so it can wait for ever.
 struct Scan {
   std::string collection;
+  // Tells that collection from a later one with the same name.
+  uint32_t family = 0;
   Place place;
   Range range;
   std::optional<uint64_t> seed;
@@ -72,7 +74,7 @@ struct Scan {
 StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit,
                         Shortcut* shortcut = nullptr);
 
-// Sets `scan.cardinality`.
-Status Estimate(Database& db, const Collection& collection, Scan& scan);
+// The last step of planning a scan: sets its cardinality, and the identity in its tokens.
+Status FinishPlan(Database& db, const Collection& collection, Scan& scan);
 
 }  // namespace exampled::storage

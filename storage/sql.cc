@@ -43,7 +43,7 @@ Status ToStatus(sqlite3* db, int code) {
         "the store is damaged: a page fails its checksum, as it also does if another program has "
         "written to it");
   if (kind == SQLITE_FULL || (system && (error == ENOSPC || error == EDQUOT || error == EFBIG))) {
-    return ResourceExhausted("the store's disk is full; free some space and try again");
+    return DiskFull();
   }
   if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
     return DataLoss("the store is damaged: {}", detail);
@@ -60,6 +60,10 @@ Status ToStatus(sqlite3* db, int code) {
 const char* DataOf(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
 }  // namespace
+
+Status DiskFull() {
+  return ResourceExhausted("the store's disk is full; free some space and try again");
+}
 
 Status SyncFailed() {
   return Unavailable(
@@ -176,10 +180,15 @@ Status Database::CopyRows(const std::string& select, Database& to, const std::st
   RETURN_IF_ERROR(Check(sqlite3_prepare_v2(db_, select.c_str(), -1, &prepared, nullptr)));
   const Statement rows(prepared, sqlite3_finalize);
   const int columns = sqlite3_column_count(rows.get());
-  std::string sql = fmt::format("INSERT OR IGNORE INTO {} VALUES (?", table);
-  for (int i = 1; i < columns; ++i) sql += ", ?";
-  RETURN_IF_ERROR(
-      to.Check(sqlite3_prepare_v2(to.db_, (sql + ")").c_str(), -1, &prepared, nullptr)));
+  std::string names;
+  std::string values;
+  for (int i = 0; i < columns; ++i) {
+    names += fmt::format("{}{}", i == 0 ? "" : ", ", sqlite3_column_name(rows.get(), i));
+    values += i == 0 ? "?" : ", ?";
+  }
+  const std::string sql =
+      fmt::format("INSERT OR IGNORE INTO {} ({}) VALUES ({})", table, names, values);
+  RETURN_IF_ERROR(to.Check(sqlite3_prepare_v2(to.db_, sql.c_str(), -1, &prepared, nullptr)));
   const Statement insert(prepared, sqlite3_finalize);
   while (sqlite3_step(rows.get()) == SQLITE_ROW) {
     for (int i = 0; i < columns; ++i)

@@ -20,6 +20,8 @@ namespace exampled::storage {
 class Database;
 class StoreFile;
 
+Status DiskFull();
+
 // The error of every change, once a sync has failed. See store_file.h.
 Status SyncFailed();
 
@@ -115,7 +117,8 @@ class Database {
 
   Status RunScript(const std::string& sql);
 
-  // Adds the rows of a query to a table of another database, unless their keys are there.
+  // Adds the rows of a query to the columns of the same names in a table of another database,
+  // unless their keys are there.
   Status CopyRows(const std::string& select, Database& to, const std::string& table);
 
   // Reads the database's own file as it is, past SQLite's cache and log. A failure does not touch

@@ -2,13 +2,17 @@
 
 #include <filesystem>
 
+#include <absl/cleanup/cleanup.h>
+
+#include "proto/bytes.h"
 #include "proto/text.h"
 #include "storage/appender.h"
 #include "storage/deletion.h"
 #include "storage/folder.h"
 #include "storage/format.h"
 #include "storage/log_check.h"
-#include "storage/sources.h"
+#include "storage/snapshot.h"
+#include "storage/source_quota.h"
 #include "storage/store_file.h"
 
 namespace exampled::storage {
@@ -17,9 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kSweepEveryMs = int64_t{6} * 60 * 60 * 1000;
-
-// The log grows while a copy is being made. Past this, the copy is given up.
-constexpr int kFrozenLogPages = (256 << 20) / kPageBytes;
 
 // As a draft, so that the store's file is never there without its tables.
 Status Create(const std::string& folder) {
@@ -49,7 +50,8 @@ Store::Store(std::string folder, Descriptor lock, Clock clock)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       clock_(std::move(clock)),
-      sources_(std::make_unique<SourceCache>()),
+      run_(RandomId()),
+      source_quota_(std::make_unique<SourceQuota>()),
       checkpoint_at_(kCheckpointPages) {}
 
 Store::~Store() = default;
@@ -64,10 +66,15 @@ Status Store::Load() {
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*db_));
   db_->KeepLogFiles();
+  RETURN_IF_ERROR(space_.Open(DatabasePath(folder_)));
+  snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
+  ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
-  // Reading needs neither, so a full disk does not keep the store shut.
-  db_->Run("DELETE FROM staged").IgnoreError();
-  Write([](Writer& /*writer*/) {}).IgnoreError();
+  // Reading needs none of this, so a full disk does not keep the store shut.
+  space_.ReserveLog().IgnoreError();
+  Remove([this](Writer& /*writer*/) {
+    db_->Run("INSERT OR IGNORE INTO garbage SELECT 'part', id FROM staged").IgnoreError();
+  }).IgnoreError();
   return OkStatus();
 }
 
@@ -77,75 +84,92 @@ StatusOr<std::unique_ptr<Reader>> Store::NewReader() const {
   return std::make_unique<Reader>(std::move(db), clock_);
 }
 
-DiskUsage Store::Usage() const {
-  DiskUsage usage;
-  std::error_code error;
-  for (const char* suffix : {"", "-wal"}) {
-    const uint64_t bytes = fs::file_size(DatabasePath(folder_) + suffix, error);
-    if (!error) usage.store_bytes += bytes;
-  }
-  const fs::space_info space = fs::space(folder_, error);
-  if (error) return usage;
-  usage.free_bytes = space.available;
-  usage.capacity_bytes = space.capacity;
-  return usage;
-}
+DiskUsage Store::Usage() const { return space_.Usage(); }
 
 Status Store::Writable() const { return db_->file().sync_failed() ? SyncFailed() : OkStatus(); }
 
 Status Store::CheckRoom() {
   const uint64_t floor = min_free_;
   if (floor == 0) return OkStatus();
-  std::error_code error;
-  uint64_t available = fs::space(folder_, error).available;
-  // What is in the log may need as much room again in the database.
-  if (available >= floor + db_->wal_pages() * kPageBytes) return OkStatus();
-  if (db_->wal_pages() != 0 && !frozen_ && db_->Checkpoint(false).value_or(false)) {
-    available = fs::space(folder_, error).available;
-    if (available >= floor) return OkStatus();
+  const uint64_t free = space_.FreeBytes();
+  if (free >= floor) return OkStatus();
+  if (free + snapshots_->saved_bytes() >= floor) {
+    snapshots_->Cancel(kBackupOutOfRoom);
+    return OkStatus();
   }
   return ResourceExhausted("the store's disk is full: {} is free, and min_free_disk keeps {} spare",
-                           ByteSize(available), ByteSize(floor));
+                           ByteSize(free), ByteSize(floor));
 }
 
 Status Store::Write(absl::FunctionRef<void(Writer&)> changes) {
-  // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
-  RETURN_IF_ERROR(Writable());
-  Status status = Commit(changes, CheckRoom());
-  if (!status.ok()) sources_->rows.clear();
-  MadeRoom(status);
+  Status status = RunChanges(changes, Purpose::kChange);
+  if (absl::IsResourceExhausted(status) && db_->wal_pages() != 0)
+    db_->Checkpoint(false).IgnoreError();
   return status;
 }
 
-bool Store::MadeRoom(const Status& outcome) {
-  if (!absl::IsResourceExhausted(outcome) || db_->wal_pages() == 0) return false;
-  frozen_ = false;
-  return db_->Checkpoint(false).value_or(false);
+Status Store::Remove(absl::FunctionRef<void(Writer&)> changes) {
+  return RetryRemoval([&] { return RunChanges(changes, Purpose::kRemoval); });
 }
 
-Status Store::Commit(absl::FunctionRef<void(Writer&)> changes, Status room) {
+Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
+  for (bool first = true;; first = false) {
+    const bool log_was_empty = db_->wal_pages() == 0;
+    Status status = attempt();
+    if (!absl::IsResourceExhausted(status)) return status;
+    // A step that did not have the whole log to itself gets one more try at the same size.
+    if ((log_was_empty || !first) && !step_.Halve()) {
+      step_ = {};
+      return status;
+    }
+    if (snapshots_->saved_bytes() != 0) snapshots_->Cancel(kBackupOutOfRoom);
+    // If the database has to grow, only the log's reserve has the room, and truncating frees that.
+    const bool truncate = !first;
+    db_->Checkpoint(truncate).IgnoreError();
+    if (truncate) space_.NoteLogTruncated();
+  }
+}
+
+Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpose) {
+  // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
+  RETURN_IF_ERROR(Writable());
+  Status room = CheckRoom();
+  // The estimates are too low if a transaction that forgot sources is rolled back.
+  absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
   Transaction transaction(*db_, Database::Access::kWrite);
   Timeline timeline = timeline_;
   // If this fails, so does everything after it.
   const Now now = timeline.Tick(*db_, clock_).value_or(Now{});
-  Appender appender(*db_, *sources_, now, std::move(room));
-  Writer writer(*db_, appender, now);
+  Appender appender(*db_, *source_quota_, run_, now, std::move(room));
+  Writer writer(*db_, appender, now, step_);
   changes(writer);
-  RETURN_IF_ERROR(appender.Flush());
+  RETURN_IF_ERROR(appender.Finish());
   // With other changes, so that an idle store is never written.
-  if (now.age - sources_swept_ > kSweepEveryMs) {
-    RETURN_IF_ERROR(DropIdleSources(*db_, *sources_, now.age));
+  if (purpose == Purpose::kChange && now.age - sources_swept_ > kSweepEveryMs) {
     sources_swept_ = now.age;
+    RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
+  }
+  RETURN_IF_ERROR(Commit(transaction, purpose));
+  std::move(reset_quota).Cancel();
+  timeline_ = timeline;
+  if (writer.erased_) snapshots_->Cancel("was overtaken by an erasure");
+  return OkStatus();
+}
+
+Status Store::Commit(Transaction& transaction, Purpose purpose) {
+  ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
+  if (pages > pages_) {
+    // Only a removal may grow into the log's reserve.
+    if (purpose == Purpose::kChange) RETURN_IF_ERROR(space_.ReserveLog());
+    RETURN_IF_ERROR(space_.GrowDatabase(pages_ * kPageBytes, (pages - pages_) * kPageBytes));
   }
   RETURN_IF_ERROR(transaction.Commit());
-  timeline_ = timeline;
+  pages_ = pages;
   return OkStatus();
 }
 
 Status Store::CheckpointIfDue() {
-  if (!Writable().ok()) return OkStatus();
-  if (db_->wal_pages() < (frozen_ ? kFrozenLogPages : checkpoint_at_)) return OkStatus();
-  frozen_ = false;
+  if (!Writable().ok() || db_->wal_pages() < checkpoint_at_) return OkStatus();
   RETURN_IF_ERROR(db_->Checkpoint(false).status());
   // If a long reader was in the way, trying after every commit would make each wait for it.
   checkpoint_at_ = db_->wal_pages() + kCheckpointPages;
@@ -153,48 +177,42 @@ Status Store::CheckpointIfDue() {
 }
 
 StatusOr<bool> Store::Tidy(bool thorough) {
-  StatusOr<bool> more = TidySome(thorough);
-  return MadeRoom(more.status()) ? true : more;
+  thorough |= IsShortOfRoom();
+  bool more = false;
+  RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
+    ASSIGN_OR_RETURN(more, TidySome(thorough));
+    return OkStatus();
+  }));
+  if (!more) step_ = {};
+  return more;
 }
 
 StatusOr<bool> Store::TidySome(bool thorough) {
   Transaction transaction(*db_, Database::Access::kWrite);
   int64_t collection = 0;
-  const StatusOr<bool> more = PurgeSome(*db_, thorough, unpurgeable_, collection);
+  const StatusOr<bool> more = PurgeSome(*db_, thorough, step_, unpurgeable_, collection);
   if (absl::IsDataLoss(more.status()) && collection != 0)
     return unpurgeable_.insert(collection).second;
   RETURN_IF_ERROR(more.status());
-  RETURN_IF_ERROR(transaction.Commit());
+  RETURN_IF_ERROR(Commit(transaction, Purpose::kRemoval));
   if (*more || unpurgeable_.empty()) return *more;
   return DataLoss(
       "the store is damaged, and the damaged part cannot be cleared before exampled --repair");
 }
 
 StatusOr<bool> Store::Scrub() {
-  frozen_ = false;
-  return db_->Checkpoint(true);
+  StatusOr<bool> emptied = db_->Checkpoint(true);
+  space_.NoteLogTruncated();
+  space_.ReserveLog().IgnoreError();
+  return emptied;
 }
 
-StatusOr<std::optional<Store::Copy>> Store::BeginCopy() {
-  // With the log folded in and no checkpoint to come, the database's file is the whole store, and
-  // stays as it is.
-  frozen_ = false;
-  ASSIGN_OR_RETURN(frozen_, db_->Checkpoint(false));
-  if (!frozen_) return std::nullopt;
+StatusOr<std::shared_ptr<Snapshot>> Store::TakeSnapshot() {
+  // After a complete checkpoint, the database's file is the whole store.
+  ASSIGN_OR_RETURN(const bool complete, db_->Checkpoint(false));
+  if (!complete) return nullptr;
   ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
-  return Copy{++copies_, pages * kPageBytes};
-}
-
-Status Store::ReadCopy(const Copy& copy, uint64_t offset, std::span<char> to) {
-  if (frozen_ && copy.id == copies_)
-    return db_->ReadFile(offset, to) ? OkStatus() : DataLoss("the store's file cannot be read");
-  return Aborted(
-      "the backup was overtaken by an erasure, another backup, or too many changes; start it "
-      "again");
-}
-
-void Store::EndCopy(const Copy& copy) {
-  if (copy.id == copies_) frozen_ = false;
+  return snapshots_->Take(pages * kPageBytes);
 }
 
 }  // namespace exampled::storage

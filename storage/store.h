@@ -20,6 +20,8 @@
 #include "proto/declarations.h"
 #include "proto/descriptor.h"
 #include "proto/status.h"
+#include "storage/disk_space.h"
+#include "storage/expiry.h"
 #include "storage/scan.h"
 #include "storage/timeline.h"
 #include "storage/worker_table.h"
@@ -29,7 +31,11 @@ namespace exampled::storage {
 class Appender;
 class Checkup;
 class Database;
-struct SourceCache;
+class Snapshot;
+class Snapshots;
+class SourceQuota;
+class Transaction;
+struct Pipeline;
 
 // The user whom a source or a cursor belongs to.
 using Owner = int64_t;
@@ -76,27 +82,16 @@ class Reader {
   Clock clock_;
 };
 
-struct Retention {
-  std::optional<int64_t> max_age_ms;
-  // Of the examples alone.
-  std::optional<uint64_t> max_bytes;
-};
-
-struct Expiry {
-  uint64_t removed = 0;
-  // Whether there is more to remove now, and when the oldest record that is left will be too old.
-  bool more = false;
-  std::optional<int64_t> next_in_ms;
-};
-
 // The changes of one transaction. A call that is refused has changed nothing, and the others stand;
 // a call that the disk fails takes the whole transaction with it, and Store::Write says so.
 class Writer {
  public:
   // If one record is why the batch is refused, it is the only one in `result.refusals`.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
-                ExampleCheck check, wire::Appended& result);
-  Status ClaimSource(const wire::ClaimSource& request, Owner owner, wire::SourceClaimed& result);
+                ExampleCheck check, wire::Appended& result, const CollectionLimits& limits = {},
+                Pipeline* pipeline = nullptr);
+  Status ClaimSource(const wire::ClaimSource& request, Owner owner, wire::SourceClaimed& result,
+                     const CollectionLimits& limits = {});
 
   // Does nothing if the collection exists.
   Status Create(std::string_view collection);
@@ -112,7 +107,8 @@ class Writer {
   // Takes over one shard of the selection's cursor.
   StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,
                             Owner owner);
-  Status CommitCursor(const wire::CommitCursor& request, Owner owner);
+  Status CommitCursor(const wire::CommitCursor& request, Owner owner,
+                      const CollectionLimits& limits = {});
   Status DeleteCursor(const wire::DeleteCursor& request, Owner owner);
 
   WorkerTable workers() { return {db_, appender_}; }
@@ -125,21 +121,19 @@ class Writer {
   // The records that `doomed` picks in the next few megabytes of a plain scan.
   StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> doomed);
   // A few megabytes of the oldest records, if they are past a limit.
-  StatusOr<Expiry> Expire(std::string_view collection, const Retention& retention);
+  StatusOr<Expiry> Expire(std::string_view collection, const CollectionLimits& limits);
 
  private:
   friend class Store;
-  Writer(Database& db, Appender& appender, Now now) : db_(db), appender_(appender), now_(now) {}
+  Writer(Database& db, Appender& appender, Now now, StepSize step)
+      : db_(db), appender_(appender), now_(now), step_(step) {}
 
   Database& db_;
   Appender& appender_;
   Now now_;
-};
-
-struct DiskUsage {
-  uint64_t store_bytes = 0;
-  uint64_t free_bytes = 0;
-  uint64_t capacity_bytes = 0;
+  StepSize step_;
+  // Whether anything was erased or deleted, which no snapshot may then keep.
+  bool erased_ = false;
 };
 
 class Store {
@@ -148,64 +142,72 @@ class Store {
   static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, Clock clock = {});
   ~Store();
 
-  // These four may be called from any thread. Readers must be gone before the store is.
+  // These five may be called from any thread. Readers must be gone before the store is.
   StatusOr<std::unique_ptr<Reader>> NewReader() const;
   DiskUsage Usage() const;
+  // Whether less is free than set_min_free asks for.
+  bool IsShortOfRoom() const { return space_.FreeBytes() < min_free_; }
   // An error once a sync has failed: nothing is written then, until the store is opened again.
   Status Writable() const;
-  // With less free disk than this, whatever would add records is RESOURCE_EXHAUSTED.
+  // With less free disk than this, adding records, collections, schemas or named sources is
+  // RESOURCE_EXHAUSTED.
   void set_min_free(uint64_t bytes) { min_free_ = bytes; }
 
   // Runs `changes` in one transaction. If this returns OK they survive a power cut. If it does not,
-  // they may still be found, all or none, when the store is next opened.
+  // they may still be found, all or none, when the store is next opened. After RESOURCE_EXHAUSTED
+  // the log has been checkpointed, so a second attempt may fit.
   Status Write(absl::FunctionRef<void(Writer&)> changes);
+  // The same for changes that remove things, which works on a full disk. If the transaction does
+  // not fit, it is rolled back and `changes` runs again, taking a smaller step.
+  Status Remove(absl::FunctionRef<void(Writer&)> changes);
 
   // Keeps the log short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
 
   // Removes a few megabytes of what was deleted, or gives free pages back to the file system: all
-  // of them if `thorough`, and otherwise those past an eighth of the file. Returns whether it found
-  // any.
+  // of them if `thorough` or if the disk is full, and otherwise those past an eighth of the file.
+  // Returns whether it found any.
   StatusOr<bool> Tidy(bool thorough);
-
-  // Empties the log, which may still hold removed records, and gives up any copy. False if a reader
-  // was in the way.
+  // Empties the log, which may still hold removed records. False if a reader was in the way.
   StatusOr<bool> Scrub();
 
-  // A copy of the store as it is now, to be read piece by piece while changes go on. There is one
-  // at a time; reading one that has been given up is ABORTED. Absent if a reader was in the way.
-  struct Copy {
-    uint64_t id = 0;
-    uint64_t bytes = 0;
-  };
-  StatusOr<std::optional<Copy>> BeginCopy();
-  Status ReadCopy(const Copy& copy, uint64_t offset, std::span<char> to);
-  void EndCopy(const Copy& copy);
-  bool copying() const { return frozen_; }
+  // Begins a copy of the store as it is now. Null if a reader was in the way. The snapshot holds
+  // whatever Tidy has not removed yet.
+  StatusOr<std::shared_ptr<Snapshot>> TakeSnapshot();
 
  private:
+  enum class Purpose { kChange, kRemoval };
+
   Store(std::string folder, Descriptor lock, Clock clock);
   Status Load();
+  // Says why nothing may be added, if that is so.
   Status CheckRoom();
-  Status Commit(absl::FunctionRef<void(Writer&)> changes, Status room);
+  Status RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpose);
+  // Commits, once the disk space that the transaction will need in the database is allocated.
+  Status Commit(Transaction& transaction, Purpose purpose);
+  // Repeats `attempt` for as long as it finds the disk full and there is something left to try.
+  Status RetryRemoval(absl::FunctionRef<Status()> attempt);
   StatusOr<bool> TidySome(bool thorough);
-  // Whether a change failed for want of room in the log, and the log now starts afresh.
-  bool MadeRoom(const Status& outcome);
 
   std::string folder_;
   Descriptor lock_;
   Clock clock_;
+  // Random, and different each time that the store is opened.
+  uint64_t run_;
+  // It outlives the connection, as it must.
+  DiskSpace space_;
   std::unique_ptr<Database> db_;
-  std::unique_ptr<SourceCache> sources_;
+  std::unique_ptr<SourceQuota> source_quota_;
+  std::unique_ptr<Snapshots> snapshots_;
   Timeline timeline_;
   std::atomic<uint64_t> min_free_ = 0;
+  // The size of the database as of the last commit.
+  uint64_t pages_ = 0;
+  StepSize step_;
   int checkpoint_at_;
   int64_t sources_swept_ = 0;
   // Collections whose damage must not hold up the tidying of the others.
   std::set<int64_t> unpurgeable_;
-  // Whether checkpoints are held back for copy number `copies_`.
-  bool frozen_ = false;
-  uint64_t copies_ = 0;
 };
 
 }  // namespace exampled::storage

@@ -39,7 +39,10 @@ bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
 }
 
 int StoreFile::ReadUnchecked(std::span<char> to, int64_t offset) {
-  if (const int code = Flush(); code != SQLITE_OK) return code;
+  // Bytes that are held back must be written first, but only if they are among those wanted.
+  if (offset < held_at_ + std::ssize(held_) && held_at_ < offset + std::ssize(to)) {
+    if (const int code = Flush(); code != SQLITE_OK) return code;
+  }
   return real_->pMethods->xRead(real_, to.data(), static_cast<int>(to.size()), offset);
 }
 
@@ -75,6 +78,7 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
 
 int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
   if (sync_failed()) return SQLITE_IOERR_FSYNC;
+  if (before_change_) before_change_(offset, offset + bytes.size());
   ahead_.clear();
   if (offset != held_at_ + std::ssize(held_)) {
     if (const int code = Flush(); code != SQLITE_OK) return code;
@@ -104,6 +108,7 @@ int StoreFile::Flush(size_t most) {
 int StoreFile::Truncate(int64_t size) {
   if (sync_failed()) return SQLITE_IOERR_FSYNC;
   if (const int code = Flush(); code != SQLITE_OK) return code;
+  if (before_change_) before_change_(size, UINT64_MAX);
   const int code = real_->pMethods->xTruncate(real_, size);
   // A log is emptied to be rid of erased records, which a power cut must not bring back.
   return code == SQLITE_OK && is_log() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;

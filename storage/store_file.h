@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 
@@ -46,6 +47,10 @@ class StoreFile {
   // To be read in place of the file's first page.
   void set_first_page(std::string page) { first_page_ = std::move(page); }
 
+  // Called before the bytes from `begin` up to `end` are overwritten or cut off. It may read them.
+  using BeforeChange = std::function<void(uint64_t begin, uint64_t end)>;
+  void set_before_change(BeforeChange callback) { before_change_ = std::move(callback); }
+
   // May be called from any thread.
   bool sync_failed() const { return database_.sync_failed_; }
 
@@ -65,6 +70,7 @@ class StoreFile {
   int64_t ahead_at_ = 0;
   int64_t read_until_ = 0;
   std::string first_page_;
+  BeforeChange before_change_;
   OnDamage on_damage_ = OnDamage::kReport;
   bool checks_overflow_ = false;
   bool is_store_ = false;

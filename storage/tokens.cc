@@ -4,33 +4,10 @@
 
 #include "proto/names.h"
 #include "proto/text.h"
+#include "storage/identity.h"
 
 namespace exampled::storage {
 namespace {
-
-// How far a token with this identity may reach in the collection.
-StatusOr<uint64_t> Horizon(Database& db, const Collection& collection, uint64_t identity) {
-  if (identity == collection.identity) return collection.next;
-  Rows known = db.Query(
-      "SELECT name, valid_until FROM former_identities WHERE identity = ?1 "
-      "UNION ALL SELECT name, NULL FROM collections WHERE identity = ?1",
-      identity);
-  if (!known.Next()) {
-    RETURN_IF_ERROR(known.status());
-    return FailedPrecondition("the token is from another store");
-  }
-  if (known.Bytes(0) != collection.name) {
-    return FailedPrecondition("the token is from another collection, not from {}",
-                              Quote(collection.name));
-  }
-  if (known.IsNull(1)) {
-    return FailedPrecondition(
-        "the token is from an earlier collection {} that was deleted; start the new one from its "
-        "beginning",
-        Quote(collection.name));
-  }
-  return known.Int(1);
-}
 
 // The position after the last one that the token speaks of.
 uint64_t Reach(const Place& place) {
@@ -51,9 +28,8 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
   }
   std::optional<Place> place = ParseMinted(token);
   if (!place) return InvalidArgument("token {} is garbled: was it cut or changed?", Quote(token));
-  ASSIGN_OR_RETURN(const uint64_t horizon, Horizon(db, collection, place->identity));
+  ASSIGN_OR_RETURN(const uint64_t horizon, HorizonOf(db, collection, place->identity));
   if (Reach(*place) > horizon) return PastRestore(collection);
-  place->identity = collection.identity;
   return ResolvedToken{*place, horizon};
 }
 
@@ -66,14 +42,9 @@ StatusOr<std::optional<Place>> FindProducerToken(Database& db, const Collection&
     RETURN_IF_ERROR(row.status());
     return std::nullopt;
   }
-  Place place{.identity = collection.identity, .step = static_cast<uint64_t>(row.Int(0))};
+  Place place{.step = static_cast<uint64_t>(row.Int(0))};
   if (row.Int(1) == 0) place.record = place.step - 1;
   return place;
-}
-
-Status PastRestore(const Collection& collection) {
-  return OutOfRange("the token is from past the point that a restore took collection {} back to",
-                    Quote(collection.name));
 }
 
 }  // namespace exampled::storage

@@ -12,9 +12,8 @@
 namespace exampled::storage {
 
 struct ResolvedToken {
-  // With the collection's present identity.
   Place place;
-  // The token knows nothing of positions from here on. Below `next` only after a restore.
+  // The token knows nothing of positions from here on.
   uint64_t horizon = 0;
 };
 
@@ -25,7 +24,5 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
 // Where a producer's token resumes; absent if the collection does not know it.
 StatusOr<std::optional<Place>> FindProducerToken(Database& db, const Collection& collection,
                                                  std::string_view token);
-
-Status PastRestore(const Collection& collection);
 
 }  // namespace exampled::storage

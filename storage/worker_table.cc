@@ -49,14 +49,18 @@ StatusOr<std::optional<int64_t>> WorkerTable::ErasedAt(std::string_view collecti
 Status WorkerTable::Stage(std::string_view collection, uint64_t part, std::string_view bytes) {
   RETURN_IF_ERROR(appender_.room());
   ASSIGN_OR_RETURN(const Collection found, GetCollection(db_, collection));
+  RETURN_IF_ERROR(
+      db_.Run("DELETE FROM garbage WHERE kind = 'part' AND key = ?", Key(found.id, part)));
   return db_.Run("INSERT OR REPLACE INTO staged VALUES (?, ?)", Key(found.id, part), Seal(bytes));
 }
 
-Status WorkerTable::DropStaged(std::string_view collection) {
+StatusOr<bool> WorkerTable::DropStaged(std::string_view collection) {
   ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(db_, collection));
-  if (!found) return OkStatus();
-  return db_.Run("DELETE FROM staged WHERE id BETWEEN ? AND ?", Key(found->id, 0),
-                 Key(found->id, kPositionLimit));
+  if (!found) return false;
+  RETURN_IF_ERROR(db_.Run(
+      "INSERT OR IGNORE INTO garbage SELECT 'part', id FROM staged WHERE id BETWEEN ? AND ?",
+      Key(found->id, 0), Key(found->id, kPositionLimit)));
+  return db_.changes() != 0;
 }
 
 Status WorkerTable::Replace(std::string_view collection, uint64_t parts,
@@ -64,7 +68,9 @@ Status WorkerTable::Replace(std::string_view collection, uint64_t parts,
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(Collection found, GetCollection(db_, collection));
   ASSIGN_OR_RETURN(const uint64_t staged,
-                   db_.Number(0, "SELECT count(*) FROM staged WHERE id BETWEEN ? AND ?",
+                   db_.Number(0,
+                              "SELECT count(*) FROM staged WHERE id BETWEEN ? AND ? AND id NOT IN "
+                              "(SELECT key FROM garbage WHERE kind = 'part')",
                               Key(found.id, 0), Key(found.id, kPositionLimit)));
   if (staged != parts) return Aborted("the collection was erased or deleted during the run");
   if (parts != 0) RETURN_IF_ERROR(appender_.room());

@@ -44,7 +44,8 @@ class WorkerTable {
   // Keeps part number `part` of what will replace a collection's records, out of readers' sight. An
   // erasure, a deletion or a restart drops every part.
   Status Stage(std::string_view collection, uint64_t part, std::string_view bytes);
-  Status DropStaged(std::string_view collection);
+  // Returns whether there were any parts. They stay in the files until Store::Tidy.
+  StatusOr<bool> DropStaged(std::string_view collection);
   // Removes the collection's records, passes each part to `append`, and drops the parts. ABORTED,
   // with nothing changed, unless there are `parts` of them. An error from `append` fails the whole
   // transaction.

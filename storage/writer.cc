@@ -1,11 +1,10 @@
 #include "exampled/proto/protocol.pb.h"
-#include "proto/names.h"
 #include "storage/appender.h"
 #include "storage/cursor_table.h"
 #include "storage/deletion.h"
 #include "storage/removal.h"
 #include "storage/schemas.h"
-#include "storage/sources.h"
+#include "storage/source_quota.h"
 #include "storage/store.h"
 
 namespace exampled::storage {
@@ -20,28 +19,29 @@ StatusOr<Collection> Current(Database& db, Appender& appender, std::string_view 
 Status NoteErasure(Database& db, std::string_view collection, Now now) {
   // Never the same twice: a worker's run finds out about an erasure by the change.
   return db.Run(
-      "INSERT INTO erasures VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time + 1, ?2)",
+      "INSERT INTO erasures (collection, time) VALUES (?1, ?2) "
+      "ON CONFLICT DO UPDATE SET time = max(time + 1, ?2)",
       Text{collection}, now.wall);
 }
 
 }  // namespace
 
 Status Writer::Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
-                      ExampleCheck check, wire::Appended& result) {
-  return appender_.Append(request, records, owner, check, result);
+                      ExampleCheck check, wire::Appended& result, const CollectionLimits& limits,
+                      Pipeline* pipeline) {
+  return appender_.Append(request, records, owner, check, limits, pipeline, result);
 }
 
 Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,
-                           wire::SourceClaimed& result) {
-  RETURN_IF_ERROR(CheckName("collection", request.collection()));
-  ASSIGN_OR_RETURN(Source source, Source::Load(db_, appender_.sources(), request.collection(),
-                                               owner, request.name()));
-  return source.Claim(db_, now_.age, result);
+                           wire::SourceClaimed& result, const CollectionLimits& limits) {
+  return appender_.ClaimSource(request, owner, limits, result);
 }
 
 Status Writer::Create(std::string_view collection) {
   ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(db_, collection));
-  return found ? OkStatus() : CreateCollection(db_, collection).status();
+  if (found) return OkStatus();
+  RETURN_IF_ERROR(appender_.room());
+  return CreateCollection(db_, collection).status();
 }
 
 Status Writer::Advance(Scan& scan, RecordVisitor visit) {
@@ -51,6 +51,7 @@ Status Writer::Advance(Scan& scan, RecordVisitor visit) {
 
 Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
   RETURN_IF_ERROR(Current(db_, appender_, collection).status());
+  if (!schema.empty()) RETURN_IF_ERROR(appender_.room());
   return SaveSchema(db_, collection, schema);
 }
 
@@ -66,13 +67,14 @@ StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selec
                                   Owner owner) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
   ASSIGN_OR_RETURN(Scan scan, CursorTable(db_, current).Open(selection, owner, now_.wall));
-  RETURN_IF_ERROR(Estimate(db_, current, scan));
+  RETURN_IF_ERROR(FinishPlan(db_, current, scan));
   return scan;
 }
 
-Status Writer::CommitCursor(const wire::CommitCursor& request, Owner owner) {
+Status Writer::CommitCursor(const wire::CommitCursor& request, Owner owner,
+                            const CollectionLimits& limits) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, request.collection()));
-  return CursorTable(db_, current).Commit(request, owner, now_.wall);
+  return CursorTable(db_, current).Commit(request, owner, now_.wall, limits.state_quota());
 }
 
 Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
@@ -83,8 +85,10 @@ Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
 StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
   RETURN_IF_ERROR(MarkDeleted(db_, current));
-  RETURN_IF_ERROR(DropNamedSources(db_, appender_.sources(), collection));
   RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
+  RETURN_IF_ERROR(DropNamedSources(db_, collection));
+  appender_.source_quota().Reset();
+  erased_ = true;
   return current.records;
 }
 
@@ -92,25 +96,28 @@ StatusOr<uint64_t> Writer::Forget(std::string_view collection) {
   ASSIGN_OR_RETURN(Collection current, Current(db_, appender_, collection));
   const uint64_t records = current.records;
   RETURN_IF_ERROR(Clear(db_, current));
-  RETURN_IF_ERROR(CursorTable(db_, current).Forget());
-  RETURN_IF_ERROR(workers().DropStaged(collection));
+  ASSIGN_OR_RETURN(const bool had_states, CursorTable(db_, current).Forget());
+  ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(collection));
   RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
+  erased_ |= records != 0 || had_states || had_parts;
   return records;
 }
 
 StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> doomed) {
   RETURN_IF_ERROR(appender_.Flush());
-  ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.place.identity));
-  RETURN_IF_ERROR(workers().DropStaged(scan.collection));
-  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.range, doomed);
+  ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.family));
+  ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(scan.collection));
+  const uint64_t records = current.records;
+  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.range, step_, doomed);
+  erased_ |= current.records != records || had_parts;
   scan.caught_up = scan.range.size() == 0;
   return removed;
 }
 
-StatusOr<Expiry> Writer::Expire(std::string_view collection, const Retention& retention) {
+StatusOr<Expiry> Writer::Expire(std::string_view collection, const CollectionLimits& limits) {
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(std::optional<Collection> current, FindCollection(db_, collection));
-  return current ? ExpireSome(db_, *current, retention, now_) : Expiry{};
+  return current ? ExpireSome(db_, *current, limits, now_, step_) : Expiry{};
 }
 
 }  // namespace exampled::storage

@@ -180,4 +180,12 @@ TEST_CASE("A cursor says that newer records wait for its end token") {
   CHECK(Lines(daemon.Out({"read", "c", "--cursor", "k"})).size() == 4);
 }
 
+TEST_CASE("Describe shows the values of every kind that a feature has") {
+  const TestDaemon daemon;
+  daemon.Out({"append", "c"}, R"({"x":1} {"x":2} {"x":100.5} {"x":"many"})");
+  CHECK_THAT(daemon.Out({"describe", "c"}), Contains("int64: 1..2, mean 1.5") &&
+                                                Contains("float: 100.5") &&
+                                                Contains("bytes: \"many\""));
+}
+
 }  // namespace exampled

@@ -181,4 +181,31 @@ TEST_CASE("The request that made a cursor after a token can be repeated until it
   CHECK_ERROR(client.Read("c", selection), kInvalidArgument, "not from a read with cursor");
 }
 
+TEST_CASE("A follower has its cursor's state although the read begins with a notice") {
+  const TestDaemon daemon;
+  std::string told;
+  Client client = daemon.Connect({.on_notice = [&](std::string_view text) { told = text; }});
+  daemon.Fill("c", 0, 10);
+  REQUIRE_OK(VALUE(client.Read("c", {.cursor = "k"})).Commit("weights"));
+  Reader reader = VALUE(client.Read("c", {.cursor = "k", .follow = true}, {.refresh = true}));
+  CHECK(reader.cursor_state() == "weights");
+  REQUIRE(reader.Next() != nullptr);
+  CHECK_THAT(told, Contains("no workers"));
+}
+
+TEST_CASE("A follower that was told of no state fails if another reader has committed one since") {
+  TestDaemon daemon;
+  Client client = daemon.Connect({.on_notice = [](std::string_view /*text*/) {}});
+  Reader late = VALUE(client.Read("c", {.cursor = "k", .follow = true}));
+  REQUIRE(!late.cursor_state());
+  // After this it reconnects only when it is next used.
+  daemon.Restart();
+  daemon.Fill("c", 0, 10);
+  REQUIRE_OK(VALUE(client.Read("c", {.cursor = "k"})).Commit("weights"));
+  CHECK(late.Next() == nullptr);
+  CHECK_ERROR(late.status(), kAborted, "had no state");
+  CHECK(!late.Commit("fresh weights").ok());
+  CHECK(VALUE(client.Read("c", {.cursor = "k"})).cursor_state() == "weights");
+}
+
 }  // namespace exampled

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -193,6 +194,111 @@ TEST_CASE("Damage in one collection does not keep another's erased bytes in the 
   CHECK_THAT(daemon.Ctl({"erase", "bad", "--all", "--yes"}).err, Contains("--repair"));
   daemon.Ctl({"erase", "good", "--all", "--yes"});
   CHECK(!daemon.StoreHolds("a secret"));
+}
+
+TEST_CASE("A slow backup finishes beside small appends and expiry and an erasure of nothing") {
+  TestDaemon daemon("[collections.c]\nmax_bytes = '8MB'");
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 190, 40'000);
+  std::string file;
+  REQUIRE_OK(client.Backup([&](std::string_view part, uint64_t /*total*/) {
+    if (file.empty()) {
+      // At full size, these write over 256 MiB of log.
+      for (int n = 0; n < (FullSize() ? 8000 : 400); ++n)
+        REQUIRE_OK(client.Append("trickle", {{RecordView{NumberedExample(n, 200)}}}));
+      daemon.Fill("c", 190, 600, 40'000);
+      WaitUntil([&] { return VALUE(client.Count("c")) < 200; });
+      REQUIRE(VALUE(client.Erase("c", {.where = "n < 0"})) == 0);
+      daemon.Out({"backup", daemon.scratch.Path("another")});
+      CHECK(VALUE(client.GetStatus()).store_bytes < 40 << 20);
+    }
+    file += part;
+    return OkStatus();
+  }));
+  daemon.Reload("");
+  daemon.Stop();
+  REQUIRE(Maintain(daemon, {"--restore", daemon.scratch.Write("backup", file)}).status == 0);
+  daemon.Start();
+  CHECK(ReadAll(client, "c").numbers == Sequence(0, 190));
+  CHECK(VALUE(client.List()).size() == 1);
+}
+
+TEST_CASE("A backup of a damaged store says so and does not replace the last sound one") {
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 50, 5000);
+  const std::string path = daemon.scratch.Path("backup");
+  daemon.Out({"backup", path});
+  const std::string sound = ReadFile(path);
+  daemon.Stop();
+  FlipBitsIn(daemon.state_dir() + "/store.db", "ppppppp");
+  daemon.Start();
+  const Outcome outcome = daemon.Ctl({"backup", path});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("the store is damaged") && Contains("backup.damaged"));
+  CHECK((ReadFile(path) == sound));
+  CHECK(ReadFile(path + ".damaged").size() == sound.size());
+  CHECK(daemon.Ctl({"backup", "-"}).status == 1);
+}
+
+TEST_CASE("A folder that is copied back refuses every kind of token from the lost history") {
+  namespace fs = std::filesystem;
+  TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 10);
+  Reader cursor = VALUE(client.Read("c", {.cursor = "k", .follow = true}));
+  const Delivered early = ReadAll(client, "c", {.shuffle = 7});
+  // A snapshot of a running daemon's folder, or a copy of a stopped one's.
+  const bool while_running = GENERATE(true, false);
+  if (!while_running) daemon.Kill();
+  if (while_running) daemon.process().Signal(SIGSTOP);
+  fs::copy(daemon.state_dir(), daemon.scratch.Path("copy"), fs::copy_options::recursive);
+  while_running ? daemon.process().Signal(SIGCONT) : daemon.Start();
+
+  daemon.Fill("c", 10, 20);
+  const Delivered plain = ReadAll(client, "c");
+  const std::vector<std::string> lost = {plain.tokens[10],
+                                         plain.last_token,
+                                         ReadAll(client, "c", {.shuffle = 7}).tokens[0],
+                                         ReadAll(client, "c", {.epochs = 2}).tokens[0],
+                                         ReadAll(client, "c", {.shard = Shard{1, 2}}).tokens[6],
+                                         ReadAll(client, "c", {.where = "n < 3"}).last_token,
+                                         VALUE(client.Pin("c"))};
+  while (NumberOf(*cursor.Next()->example) < 9) {
+  }
+  const std::string early_commit = cursor.token();
+  cursor.Next();
+
+  daemon.Kill();
+  fs::remove_all(daemon.state_dir());
+  fs::rename(daemon.scratch.Path("copy"), daemon.state_dir());
+  for (int start = 0; start < 2; ++start) {
+    start == 0 ? daemon.Start() : daemon.Restart();
+    daemon.Fill("c", 100 + start * 15, 115 + start * 15);
+    for (const std::string& token : lost)
+      CHECK_ERROR(client.Read("c", {.after = token}), kOutOfRange, "a restore");
+    CHECK_ERROR(client.Get("c", {{plain.tokens[10]}}), kOutOfRange, "a restore");
+    CHECK_ERROR(cursor.Commit(), kOutOfRange, "a restore");
+  }
+  REQUIRE_OK(client.Commit("c", "k", {{early_commit}}));
+  CHECK(ReadAll(client, "c", {.after = plain.tokens[9]}).numbers == Sequence(100, 130));
+  CHECK(ReadAll(client, "c", {.after = early.tokens[4]}).numbers ==
+        Numbers(early.numbers.begin() + 5, early.numbers.end()));
+}
+
+TEST_CASE("A record keeps its token through restarts and every token resumes") {
+  TestDaemon daemon;
+  Client client = daemon.Connect();
+  std::vector<std::string> tokens;
+  for (int start = 0; start < 3; ++start, daemon.Restart()) {
+    daemon.Fill("c", start * 3, start * 3 + 3);
+    const std::vector<std::string> all = ReadAll(client, "c").tokens;
+    CHECK(std::equal(tokens.begin(), tokens.end(), all.begin()));
+    tokens = all;
+  }
+  for (int n = 0; n < 9; ++n) {
+    CHECK(ReadAll(client, "c", {.after = tokens[n]}).numbers == Sequence(n + 1, 9));
+    CHECK(VALUE(client.Get("c", {{tokens[n]}})).at(0).resumption_token() == tokens[n]);
+  }
 }
 
 }  // namespace exampled

@@ -57,7 +57,7 @@ TEST_CASE("Every key that the default configuration shows is understood") {
     if (line.size() > 1 && line[1] != ' ') text += line.substr(1) + "\n";
   }
   const Config config = VALUE(LoadConfig({.config_file = scratch.Write("c.toml", text)}));
-  CHECK(config.collections.at("clicks").retention.max_bytes == 2UL << 30);
+  CHECK(config.collections.at("clicks").limits.max_bytes == 2UL << 30);
   CHECK(config.workers.at("keyboard").every == std::chrono::minutes(5));
   CHECK(config.runs.at("keyboard").groups.size() == 1);
 }

@@ -161,4 +161,51 @@ TEST_CASE("Erased records leave a batch that was still being filled") {
   CHECK(reader.missed() == 1);
 }
 
+TEST_CASE(
+    "The sender of a correction under an erased record's token is told that it is not stored") {
+  const TestDaemon daemon;
+  daemon.Out({"append", "c"}, R"({"token":"t","n":1} {"token":"u","n":2})");
+  daemon.Out({"erase", "c", "--where", "n == 1", "--yes"});
+  const Outcome outcome =
+      daemon.Ctl({"append", "c", "--json"}, R"({"token":"t","n":3} {"token":"u","n":2})");
+  CHECK(outcome.out == "{\"stored\":0,\"duplicates\":2,\"skipped\":0,\"removed\":1}\n");
+  CHECK_THAT(outcome.err, Contains("1 record was not stored") && Contains("erased"));
+
+  std::string told;
+  Client client = daemon.Connect({.on_notice = [&](std::string_view text) { told = text; }});
+  CHECK(VALUE(client.Append("c", {{RecordView{"", "t"}}})).removed == 1);
+  CHECK_THAT(told, Contains("erased"));
+}
+
+TEST_CASE("An endless read fails once its whole range has gone and its cursor then moves on") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 10);
+  Reader plain = VALUE(client.Read("c", {.shuffle = 7, .epochs = kForever}));
+  Reader cursor = VALUE(client.Read("c", {.cursor = "k", .epochs = kForever}));
+  REQUIRE_OK(client.Erase("c", {.where = "n < 10"}));
+  daemon.Fill("c", 10, 12);
+  for (Reader* reader : {&plain, &cursor}) {
+    while (reader->NextBatch()) {
+    }
+    CHECK_ERROR(reader->status(), kNotFound, "expired or been erased");
+    CHECK(!reader->finished());
+  }
+  CHECK(ReadAll(client, "c", {.cursor = "k"}, {.limit = 4}).numbers == Numbers{10, 11, 10, 11});
+}
+
+TEST_CASE("One collection's long expiry does not delay that of another") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("a-large", 0, 400'000);
+  daemon.Fill("b-small", 0, 1);
+  // The large one takes about 200 steps, and the small one takes one.
+  daemon.Reload("[collections.a-large]\nmax_bytes = 1\n[collections.b-small]\nmax_bytes = 1");
+  std::vector<CollectionInfo> list;
+  do {
+    list = VALUE(client.List());
+  } while (list[0].records != 0 && list[1].records != 0);
+  CHECK(list[1].records == 0);
+}
+
 }  // namespace exampled

@@ -135,8 +135,8 @@ TEST_CASE("On a file system that fills up reads go on and appends come back once
   };
   Client client = daemon.Connect();
   int64_t stored = 0;
-  // So that the log finds the disk full, and then a checkpoint does.
-  for (const off_t megabytes : {42, 30, 19, 8}) {
+  // The log has 8 MiB of the 48 set aside.
+  for (const off_t megabytes : {34, 25, 16, 7}) {
     CAPTURE(floor, megabytes);
     take_up(megabytes << 20);
     const int64_t before = stored;
@@ -146,8 +146,6 @@ TEST_CASE("On a file system that fills up reads go on and appends come back once
     CHECK(stored > before);
     CHECK(ReadAll(client, "c").numbers == Sequence(0, stored));
   }
-  // The floor is there so that erasing can make the room.
-  if (!floor) take_up(0);
   const std::string last = ReadAll(client, "c").last_token;
   daemon.Out({"erase", "c", "--all", "--yes"});
   const int64_t erased = stored;

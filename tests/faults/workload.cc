@@ -90,11 +90,7 @@ Status EraseSecrets(const OpenStore& open) {
 }
 
 // Starts the log afresh over its old bytes.
-Status Checkpoint(const OpenStore& open) {
-  ASSIGN_OR_RETURN(const auto copy, open.store->BeginCopy());
-  if (copy) open.store->EndCopy(*copy);
-  return OkStatus();
-}
+Status Checkpoint(const OpenStore& open) { return open.store->TakeSnapshot().status(); }
 
 std::string Describe(const StatusOr<std::string>& fact) {
   if (absl::IsNotFound(fact.status())) return "none";

@@ -10,10 +10,10 @@ namespace exampled::storage {
 namespace {
 
 constexpr int64_t kDay = 86'400'000;
-constexpr Retention kMonth{.max_age_ms = 30 * kDay};
+constexpr CollectionLimits kMonth{.max_age_ms = 30 * kDay};
 
 // Returns how many records went.
-uint64_t Expire(const TestStore& test, const Retention& retention) {
+uint64_t Expire(const TestStore& test, const CollectionLimits& retention) {
   uint64_t removed = 0;
   for (Expiry expiry{.more = true}; expiry.more; removed += expiry.removed) {
     REQUIRE_OK(

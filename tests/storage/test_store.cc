@@ -53,8 +53,8 @@ StatusOr<wire::Appended> TestStore::Append(const std::vector<RecordView>& record
   const auto check = [](std::string_view example) {
     return example == "bad" ? InvalidArgument("is bad") : OkStatus();
   };
-  RETURN_IF_ERROR(
-      Write([&](Writer& writer) { return writer.Append(append, records, 0, check, result); }));
+  RETURN_IF_ERROR(Write(
+      [&](Writer& writer) { return writer.Append(append, records, 0, check, result, limits); }));
   return result;
 }
 

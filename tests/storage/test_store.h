@@ -40,6 +40,8 @@ struct TestStore {
   StatusOr<Strings> Read(const std::string& selection = "") const;
 
   Scratch scratch;
+  // Append applies these.
+  CollectionLimits limits;
   std::atomic<int64_t> now = 1'800'000'000'000;
   std::atomic<int64_t> uptime = 0;
   std::unique_ptr<Store> store;

@@ -26,8 +26,8 @@ namespace exampled {
 struct ClientOptions {
   // If empty: $EXAMPLED_SOCKET, else the user's socket, else the system's.
   std::string socket = {};
-  // How long to keep trying once the daemon has gone away. With milliseconds::max(), for ever, and
-  // a Writer then waits out a full disk too.
+  // How long to keep trying once the daemon has gone away or has stopped answering. With
+  // milliseconds::max(), for ever, and a Writer then waits out a full disk too.
   std::chrono::milliseconds retry_for = std::chrono::seconds(30);
   // Gets the daemon's warnings, such as that a filter names no feature. If empty, they go to
   // standard error.
@@ -174,7 +174,8 @@ class Client {
   absl::StatusOr<uint64_t> Erase(std::string_view collection, const Erasure& erasure);
 
   absl::StatusOr<CheckReport> Check();
-  // Passes `write` each part of a file for `exampled --restore`, and that file's whole size.
+  // Passes `write` each part of a file for `exampled --restore`, and that file's whole size. If
+  // the store is damaged, it passes on every part and then returns DataLoss.
   absl::Status Backup(const std::function<absl::Status(std::string_view, uint64_t)>& write);
 
   const std::string& socket() const;

@@ -44,7 +44,9 @@ class ReadState {
   // Moves the selection's cursor to token(), with `state` in the same transaction.
   absl::Status Commit(std::optional<std::string_view> state = std::nullopt);
 
-  // The state of the cursor's last commit that had one, as of when this reader opened.
+  // The state of the cursor's last commit that had one, as of when this reader opened. A follower
+  // of a collection that does not exist yet has none, and fails with Aborted if there is one by the
+  // time it opens.
   const std::optional<std::string>& cursor_state() const;
 
   // How many records there were to read at the start, as Client::Count gives it at the low level.

@@ -19,6 +19,9 @@ struct AppendCounts {
   // Records whose token was already there.
   uint64_t duplicates = 0;
   uint64_t skipped = 0;
+  // Those of the duplicates whose token belongs to a record that was erased or has expired. They
+  // may be corrections, so `on_notice` is told too.
+  uint64_t removed = 0;
 };
 
 // A record that the daemon would not store.
