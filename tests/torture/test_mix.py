@@ -24,8 +24,8 @@ LEAST_WORK = {
     "uploads by python": 4,
     "uploads by import": 4,
     "uploads by append": 4,
-    "set schema by pipelined": 4,
-    "erase by pipelined": 4,
+    "set schema by pipelined": 2,
+    "erase by pipelined": 2,
     "erase all by pipelined": 1,
     "delete by pipelined": 1,
     "replace by replacer": 3,
@@ -35,6 +35,9 @@ LEAST_WORK = {
     "reload": 2,
 }
 LEAST_INTERRUPTS = 30
+LEAST_KILLS = 5
+# Each kill waits until one of these calls has returned, so that kills cannot starve slow work.
+SLOW_CALLS = ("pipelined changes", "upload", "resume", "replace")
 # In seconds. A run that has not done that work by then is stuck.
 OVERTIME = 600
 
@@ -75,7 +78,7 @@ def run_with_kills(scenario, seconds, is_done, await_moment):
     """Runs for at least `seconds`, and until `is_done`. Returns the number of kills."""
     driver, end, kills = scenario.driver, time.monotonic() + seconds, 0
     with scenario.running():
-        while time.monotonic() < end or not is_done():
+        while time.monotonic() < end or kills < LEAST_KILLS or not is_done():
             assert time.monotonic() < end + OVERTIME, f"too little was done: {driver.counts}"
             await_moment()
             driver.kill()
@@ -96,9 +99,10 @@ def test_every_promise_holds_in_a_mix_of_failures(
     counts = driver.counts
 
     def await_moment():
-        enough = driver.answered + chance.randint(10, 80)
-        driver.wait(lambda: driver.answered >= enough)
-        time.sleep(chance.uniform(0, 0.1))
+        kind = chance.choice(SLOW_CALLS)
+        before = counts[kind]
+        driver.wait(lambda: counts[kind] > before)
+        time.sleep(chance.uniform(0, 0.5))
 
     kills = run_with_kills(
         scenario,

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import suppress
+from itertools import chain, count, islice
 
 from checker.history import Change, ChangeLog, Round, Sent
 from driver import TIMEOUT, LoopingClient
@@ -44,10 +45,10 @@ class Changer(LoopingClient):
         number = 2 * len(self._log.rounds) + self.random.randrange(4)
         return f"<user {self.name} {number}>".encode()
 
-    def make_records(self, count, padding, fits=True):
+    def make_records(self, number, padding, fits=True):
         """Returns records for the wire, and their entries for the history."""
         records, entries = [], []
-        for self._made in range(self._made + 1, self._made + count + 1):
+        for self._made in range(self._made + 1, self._made + number + 1):
             user = self.choose_user()
             features = {"n": self._made, "user": user, "padding": bytes(padding)}
             example = encode_example(features | ({"label": 0} if fits else {}))
@@ -59,13 +60,20 @@ class Changer(LoopingClient):
 class PipelinedChanger(Changer):
     """Sends each round's requests on a raw connection, all at once."""
 
-    _WEIGHTS = {"set schema": 3, "drop schema": 2, "erase": 4, "erase all": 1, "delete": 1}
+    _KINDS = ["set schema", "set schema", "drop schema", "erase", "erase", "erase all", "delete"]
+
+    def __init__(self, *args):
+        super().__init__(*args)
+        # One shuffle of the list after another, so that a short run has every kind.
+        shuffles = (self.random.sample(self._KINDS, len(self._KINDS)) for _ in count())
+        self._kinds = chain.from_iterable(shuffles)
 
     def make_round(self):
         # An append makes the collection, so there is one before every other change.
         pairs = [self._append(fits=True)]
-        for kind in self.random.choices([*self._WEIGHTS], [*self._WEIGHTS.values()], k=3):
-            pairs += [self._change(kind), self._append(fits=self.random.random() < 0.5)]
+        for kind in islice(self._kinds, self.random.randint(1, 3)):
+            fits = kind != "set schema" and self.random.random() < 0.5
+            pairs += [self._change(kind), self._append(fits)]
         changes, requests = map(list, zip(*pairs))
         self.driver.attempt("pipelined changes", lambda: self._exchange(changes, requests))
         return changes
