@@ -1,7 +1,10 @@
 """exampled.tensorflow under the real TensorFlow."""
 
+import re
+
 import pytest
 import tensorflow as tf
+from interrupts import Interrupts
 
 import exampled
 from exampled import FixedLen, Selection, VarLen
@@ -98,8 +101,76 @@ def test_a_misfit_raises_after_the_batches_before_it(client, read):
     client.append("c", [{"n": 1}, {"n": "text"}])
     batches = iter(dataset(read()))
     assert numbers([next(batches)]) == [1]
-    with pytest.raises(tf.errors.OpError, match="the record with token"):
-        next(batches)
+    for _ in range(2):
+        with pytest.raises(tf.errors.OpError, match="the record with token"):
+            next(batches)
+
+
+@pytest.mark.parametrize("left", [0, 5])
+def test_a_pass_that_misses_records_says_so_and_ends_normally(daemon, read, fill, caplog, left):
+    fill(0, 12)
+    reader = read(cursor="k", shuffle=1)
+    batches = dataset(reader)
+    daemon.ctl("erase", "c", "--where", f"n >= {left}", "--yes")
+    assert len(batches) == 3
+    assert sorted(numbers(batches)) == list(range(left))
+    told = [re.match(r"the dataset missed (\d+) record", notice) for notice in caplog.messages]
+    assert sum(int(match[1]) for match in told) == 12 - left and len(told) <= 2
+
+
+def test_skipped_records_are_reported(client, caplog):
+    client.append("c", [{"n": 1}, {"n": "text"}])
+    reader = client.read_tensors("c", schema={"n": FixedLen(int)}, skip_invalid=True)
+    assert numbers(dataset(reader)) == [1]
+    assert caplog.messages == ["the dataset skipped 1 record that did not fit the schema"]
+
+
+def test_an_endless_dataset_whose_records_are_all_gone_fails(daemon, read, fill):
+    fill(0, 6)
+    batches = iter(dataset(read(epochs=exampled.FOREVER)))
+    next(batches)
+    daemon.ctl("erase", "c", "--where", "n >= 0", "--yes")
+    with pytest.raises(tf.errors.OpError, match="NotFoundError"):
+        list(batches)
+
+
+def test_a_pass_goes_on_exactly_after_on_notice_has_raised(fill):
+    fill(0, 10)
+    errors = [ZeroDivisionError()]
+
+    def on_notice(_):
+        if errors:
+            raise errors.pop()
+
+    reader = exampled.Client(on_notice=on_notice).read_tensors(
+        "c", Selection(where="n >= 0 or typo == 1"), schema={"n": FixedLen(int)}, batch_size=4
+    )
+    batches, seen = iter(dataset(reader)), []
+    with pytest.raises(tf.errors.OpError, match="ZeroDivisionError"):
+        seen.extend(batches)
+    assert numbers([*seen, *batches]) == list(range(10))
+
+
+def test_after_an_interrupt_a_pass_goes_on_exactly(read, fill, monkeypatch):
+    """TensorFlow may call the generator on any thread, so the test calls it instead."""
+    fill(0, 10)
+    generators, from_generator = [], tf.data.Dataset.from_generator
+
+    def spy(generator, **options):
+        generators.append(generator)
+        return from_generator(generator, **options)
+
+    monkeypatch.setattr(tf.data.Dataset, "from_generator", spy)
+    dataset(read(shuffle=1))
+    unbroken = [(features["n"].tolist(), token) for features, token in generators[0]()]
+    interrupts = Interrupts(lambda code: code.co_filename == exampled.tensorflow.__file__)
+    for _ in interrupts:
+        elements, seen = generators[0](), []
+        with interrupts:
+            for element in elements:
+                seen.append(element)
+        seen += elements
+        assert [(features["n"].tolist(), token) for features, token in seen] == unbroken
 
 
 def test_keras_fits_a_model_to_it(client):

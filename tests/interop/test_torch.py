@@ -7,6 +7,7 @@ from itertools import islice
 
 import pytest
 import torch
+from interrupts import PACKAGE, Interrupts
 
 import exampled
 from exampled import FixedLen, Selection, VarLen
@@ -188,6 +189,99 @@ def test_uses_that_would_repeat_records_say_what_to_do(make, fill):
         take(dataset)
     with pytest.raises(exampled.FailedPreconditionError, match="commit"):
         dataset.state_dict()
+
+
+def in_torch_layer(code):
+    """The code above the readers, which tests/python interrupts."""
+    return code.co_filename.startswith(PACKAGE) and code.co_filename.endswith(
+        ("torch.py", "progress.py", "shards.py")
+    )
+
+
+@pytest.mark.parametrize("going_on", ["same iterator", "new loop"])
+def test_after_an_interrupt_the_state_and_the_loop_go_on_exactly(make, fill, going_on):
+    fill(0, 3)
+    options = dict(workers=2, batch_size=1, shuffle=1)
+    unbroken = take(make(**options))
+    interrupts = Interrupts(in_torch_layer)
+    for _ in interrupts:
+        dataset, seen = make(**options), []
+        batches = iter(dataset)
+        with interrupts:
+            for batch in batches:
+                seen.append(batch)
+        assert take(seen) + take(resumed(make(**options), dataset)) == unbroken
+        assert take(seen) + take(batches if going_on == "same iterator" else dataset) == unbroken
+
+
+def test_an_interrupt_in_opening_or_committing_keeps_the_weights_and_the_batches(
+    client, make, fill
+):
+    fill(0, 2)
+    interrupts = Interrupts(in_torch_layer, visits=1)
+    for _ in interrupts:
+        make(cursor="k").commit(b"old")
+        dataset, seen = make(cursor="k", batch_size=1), []
+        with interrupts:
+            for batch in dataset:
+                seen.append(batch)
+                dataset.commit(b"new weights")
+        stored_new = client.cursors("c")[0].state_bytes > len(b"new weights\nexampled turns")
+        dataset.commit()
+        successor = make(cursor="k")
+        assert successor.cursor_state in ([b"new weights"] + [b"old"] * (not stored_new))
+        assert take(seen) + take(successor) == [0, 1]
+        client.delete_cursor("c", "k")
+
+
+def test_after_an_interrupt_a_loader_with_workers_goes_on_exactly(make, fill):
+    fill(0, 2)
+    dataset = make(workers=1, batch_size=1, replay=True)
+    loader, start = dataset.loader(persistent_workers=True), dataset.state_dict()
+    interrupts = Interrupts(lambda code: code.co_filename == exampled.torch.__file__, visits=1)
+    for _ in interrupts:
+        dataset.load_state_dict(start)
+        batches, seen = iter(loader), []
+        with interrupts:
+            for batch in batches:
+                seen.append(batch)
+        assert take(seen) + take(resumed(make(), dataset)) == [0, 1]
+        assert take(seen) + take(batches) == [0, 1]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_batch_whose_transform_raised_comes_again(client, fill, tmp_path, workers):
+    fill(0, 6)
+    (tmp_path / "fault").touch()
+
+    def transform(batch):
+        if batch["n"][0] == 3 and (tmp_path / "fault").exists():
+            (tmp_path / "fault").unlink()
+            raise ZeroDivisionError
+        return int(batch["n"][0])
+
+    options = dict(batch_size=1, transform=transform, num_workers=workers)
+    batches, seen = iter(Dataset(client, "c", schema={"n": FixedLen(int)}, **options).loader()), []
+    with pytest.raises(ZeroDivisionError):
+        seen.extend(batches)
+    assert (seen, list(batches)) == ([0, 1, 2], [3, 4, 5])
+
+
+def test_a_filter_brings_no_warning(make, fill, caplog):
+    fill(0, 6)
+    assert take(make(where="n < 2")) == [0, 1]
+    assert caplog.messages == []
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_an_endless_dataset_whose_records_are_all_gone_fails(daemon, make, fill, workers):
+    fill(0, 6)
+    batches = iter(make(workers=workers, epochs=exampled.FOREVER).loader())
+    next(batches)
+    daemon.ctl("erase", "c", "--where", "n >= 0", "--yes")
+    for _ in range(2):
+        with pytest.raises(exampled.NotFoundError):
+            take(batches)
 
 
 RANK = """

@@ -170,3 +170,14 @@ def test_a_forked_child_disturbs_nothing_of_its_parents(client, fill):
     with writer:
         writer.append(b"")
     assert client.count("other") == 1
+
+
+def test_a_correction_under_an_erased_token_is_reported(daemon, client, caplog):
+    client.append("c", [Record.of({"n": n}, str(n)) for n in range(3)])
+    daemon.ctl("erase", "c", "--where", "n < 2", "--yes")
+    counts = client.append("c", [Record.of({"n": 2}, str(n)) for n in range(3)])
+    assert (counts, counts.removed) == (AppendCounts(0, 3, 0), 2)
+    assert caplog.messages == [
+        "2 records were not stored, because their tokens belong to records that were erased or "
+        "have expired; send a correction under a new token"
+    ]

@@ -133,3 +133,38 @@ def test_a_reader_is_told_how_many_erased_records_it_missed(daemon, client, fill
     daemon.ctl("erase", "c", "--where", "n < 4", "--yes")
     reader = client.read("c", Selection(after=pin))
     assert (numbers(reader), reader.missed) == (list(range(4, 10)), 4)
+
+
+def test_a_follower_with_a_notice_still_gets_the_cursors_state(client, fill):
+    fill(0, 3)
+    client.read("c", Selection(cursor="k")).commit(b"weights")
+    reader = client.read("c", Selection(cursor="k", follow=True), refresh=True)
+    assert reader.cursor_state == b"weights"
+
+
+def test_a_follower_that_said_no_state_cannot_commit_over_one(daemon, client, fill):
+    told, untold = (client.read("c", Selection(cursor=name, follow=True)) for name in "ab")
+    assert told.cursor_state is None
+    daemon.restart()  # Now neither read can open before it is next used.
+    fill(0, 3)
+    for name in "ab":
+        client.read("c", Selection(cursor=name)).commit(b"weights")
+    for call in (lambda: next(told), lambda: next(told.batches()), lambda: told.commit(b"new")):
+        with pytest.raises(exampled.AbortedError, match="has a state"):
+            call()
+    assert client.read("c", Selection(cursor="a")).cursor_state == b"weights"
+    assert (numbers([next(untold)]), untold.cursor_state) == ([0], b"weights")
+
+
+@pytest.mark.parametrize("tensors", [False, True])
+def test_an_endless_read_whose_records_are_all_gone_fails(daemon, client, fill, tensors):
+    fill(0, 3)
+    client.set_schema("c", {"n": exampled.FixedLen(int)})
+    read = client.read_tensors if tensors else client.read
+    reader = read("c", Selection(epochs=exampled.FOREVER), batch_size=1)
+    next(reader)
+    daemon.ctl("erase", "c", "--where", "n >= 0", "--yes")
+    for _ in range(2):
+        with pytest.raises(exampled.NotFoundError):
+            list(reader)
+    assert not reader.finished

@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from proxy import Proxy
 
 import exampled
 from exampled import AppendCounts
@@ -15,6 +16,13 @@ from exampled import AppendCounts
 
 def stored(client):
     return [int(record.features()["n"][0]) for record in client.read("c")]
+
+
+def forget_sources(daemon):
+    daemon.kill()
+    with contextlib.closing(sqlite3.connect(f"{daemon.state_dir}/store.db")) as store, store:
+        assert store.execute("DELETE FROM sources").rowcount == 1
+    daemon.start()
 
 
 def test_each_record_is_stored_once_through_kills(daemon, client):
@@ -129,8 +137,69 @@ def test_a_writer_that_a_restarted_daemon_has_forgotten_goes_on_under_a_new_name
     with client.writer("c") as writer:
         writer.append({"n": 0})
         writer.flush()
-        with contextlib.closing(sqlite3.connect(f"{daemon.state_dir}/store.db")) as store, store:
-            assert store.execute("DELETE FROM sources").rowcount == 1
-        daemon.restart()
+        forget_sources(daemon)
         writer.append({"n": 1})
     assert client.count("c") == 2
+
+
+def test_replies_may_come_in_any_order(daemon, client):
+    held = []
+
+    def swap_pairs(reply, frame):
+        if not reply.HasField("appended"):
+            return frame
+        if held:
+            return frame + held.pop()
+        held.append(frame)
+        return b""
+
+    with Proxy(daemon, swap_pairs) as proxy:
+        with exampled.Client(proxy.socket, retry_for=0).writer("c", max_delay=60) as writer:
+            for _ in range(30):  # Two batches.
+                writer.append({"x": bytes(50_000)})
+    assert writer.counts.stored == client.count("c") == 30
+
+
+def test_a_batch_that_was_refused_for_now_may_still_move_to_a_new_name(daemon, client):
+    """An error says that the batch was not stored, so unlike a lost reply it leaves no doubt."""
+    writer = client.writer("c")
+    writer.append({"n": 0})
+    writer.flush()
+    resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
+    writer.append({"n": 1})
+    with pytest.raises(exampled.ResourceExhaustedError):
+        writer.flush()
+    forget_sources(daemon)
+    writer.close()
+    assert stored(client) == [0, 1]
+
+
+def test_a_batch_whose_reply_was_lost_never_moves_to_a_new_name(daemon, client):
+    def lose_the_second(reply, frame):
+        if reply.appended.source_counts.stored < 2:
+            return frame
+        forget_sources(daemon)
+
+    with Proxy(daemon, lose_the_second) as proxy:
+        writer = exampled.Client(proxy.socket).writer("c")
+        writer.append({"n": 0})
+        writer.flush()
+        writer.append({"n": 1})
+        with pytest.raises(exampled.NotFoundError):
+            writer.close()
+    assert stored(client) == [0, 1]
+
+
+def test_a_writer_reports_records_under_erased_tokens_without_flooding(daemon, client):
+    client.append("c", [exampled.TrainingExampleRecord.of({"n": 0}, str(n)) for n in range(20)])
+    daemon.ctl("erase", "c", "--where", "n == 0", "--yes")
+    notices = []
+    with exampled.Client(on_notice=notices.append).writer("c") as writer:
+        for n in range(20):
+            writer.append({"n": 1}, str(n))
+            writer.flush()
+    assert (writer.counts, writer.counts.removed) == (AppendCounts(0, 20, 0), 20)
+    assert [notice.split(" not stored")[0] for notice in notices] == [
+        "1 record was",
+        "19 records were",
+    ]

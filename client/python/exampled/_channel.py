@@ -1,9 +1,10 @@
-"""A conversation with the daemon, and the patience to start it again."""
+"""Requests and replies on one connection, with the handshake, timeouts and retries."""
 
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from google.protobuf.message import DecodeError
@@ -11,42 +12,61 @@ from google.protobuf.message import DecodeError
 from ._errors import FailedPreconditionError, UnavailableError, error_from_wire
 from ._limits import MAX_REQUEST_BYTES, check_size
 from ._socket import FrameSocket
+from ._timeout import ProbingTimeout, Timeout
 from .proto import protocol_pb2 as wire
 
 CALL_ID = 1
 log = logging.getLogger("exampled")
 
 _VERSION = 1
-# In seconds. A daemon that has just been started may still be recovering its store.
-_HELLO_PATIENCE = 30.0
+_HELLO = wire.Request(id=CALL_ID, hello=wire.Hello(version=_VERSION)).SerializeToString()
+# In seconds. However short `retry_for` is, a busy daemon gets this long to say Hello...
+_MIN_TIMEOUT = 2.0
+# ...and this long to answer an append or a commit, which wait for the disk.
+_MIN_WRITE_TIMEOUT = 5.0
 _SHORTEST_PAUSE = 0.005
 _LONGEST_PAUSE = 0.25
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """What it takes to open a channel, in any process."""
+    """The settings of a Client. Any process can open a channel with them."""
 
     socket: str
     retry_for: float
     on_notice: Callable[[str], None] | None = None
 
+    def notify(self, text: str) -> None:
+        """Gives the user a warning."""
+        (self.on_notice or log.warning)(text)
+
+    @contextmanager
+    def probe(self) -> Iterator[int]:
+        """Says Hello on a new connection, and gives the descriptor on which the answer comes."""
+        with closing(FrameSocket.connect(self.socket)) as connection:
+            connection.send(_HELLO)
+            yield connection.descriptor
+
 
 class Channel:
-    """For one thread at a time, except `interrupt`. A forked child finds it disconnected."""
+    """A connection to the daemon that can be opened again after it breaks.
+
+    It is for one thread at a time, except `interrupt`. A forked child finds it disconnected.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self.resent = False
-        """Whether the last call may have reached the daemon more than once."""
+        self.reply_lost = False
+        """Whether an attempt of the last call got no reply, and so may have taken effect."""
         self._socket: FrameSocket | None = None
-        self._pid = 0
+        self._greeted = False
+        self._timeout: Timeout | None = None
         self._give_up_at: float | None = None
         self._pause = 0.0
 
     @property
     def connected(self) -> bool:
-        return self._socket is not None and self._pid == os.getpid()
+        return self._socket is not None and self._greeted and self._socket.pid == os.getpid()
 
     @property
     def socket(self) -> FrameSocket:
@@ -55,18 +75,17 @@ class Channel:
         return self._socket
 
     def connect(self) -> None:
-        """One attempt, with the handshake, unless it is connected."""
+        """Makes one attempt to connect and shake hands, unless it is connected."""
         if self.connected:
             return
-        path = self.endpoint.socket
-        patience = _HELLO_PATIENCE
+        path, seconds = self.endpoint.socket, self.endpoint.retry_for
         if self._give_up_at is not None:
-            patience = min(patience, max(self._give_up_at - time.monotonic(), 1))
-        self._socket, self._pid = FrameSocket.connect(path), os.getpid()
+            seconds = self._give_up_at - time.monotonic()
+        self._greeted, self._timeout = False, None
+        self._socket = FrameSocket.connect(path)
         try:
-            self.send(wire.Request(id=CALL_ID, hello=wire.Hello(version=_VERSION)))
-            if not self.socket.wait(patience):
-                raise UnavailableError(f"the daemon at {path} is not answering")
+            self._use(Timeout(max(seconds, _MIN_TIMEOUT)))
+            self._send(_HELLO)
             if self._receive_any().hello.version != _VERSION:
                 raise FailedPreconditionError(
                     f"what listens at {path} does not speak version {_VERSION} of exampled's "
@@ -75,6 +94,7 @@ class Channel:
         except BaseException:
             self.disconnect()
             raise
+        self._greeted = True
 
     def disconnect(self) -> None:
         socket, self._socket = self._socket, None
@@ -82,31 +102,40 @@ class Channel:
             socket.close()
 
     def interrupt(self) -> None:
+        """Ends the connection, which wakes the thread that is waiting on it."""
         socket = self._socket
-        if socket is not None and self._pid == os.getpid():
+        if socket is not None and socket.pid == os.getpid():
             socket.interrupt()
 
-    def send(self, request: wire.Request) -> bool:
-        """False if the daemon cannot have got all of it.
+    def start_timeout(self, *, write: bool) -> None:
+        """Starts the clock for appends and commits if `write` is set, or else for any request."""
+        retry_for = self.endpoint.retry_for
+        if write:
+            self._use(Timeout(max(retry_for, _MIN_WRITE_TIMEOUT)))
+        else:
+            self._use(ProbingTimeout(max(retry_for, _MIN_TIMEOUT), self.endpoint.probe))
 
-        A lost connection shows in `receive`, after any replies that came before the loss.
+    def send(self, request: wire.Request) -> bool:
+        """Returns False if the connection closed before the whole request was sent.
+
+        That is not raised here, because replies may have come first. `receive` raises after them.
         """
         payload = request.SerializeToString()
         check_size("the request", len(payload), MAX_REQUEST_BYTES, "; send less at a time")
-        try:
-            self.socket.send(payload)
-        except UnavailableError:
-            return False
-        return True
+        return self._send(payload)
 
     def receive(self) -> wire.Reply:
-        """The next reply, which may be a request's error. A notice has reached the user."""
+        """Returns the next reply, which may be an error. It passes a notice on to the user."""
         reply = self._receive_any()
         if not reply.HasField("error"):
             self._give_up_at = None
         if reply.HasField("notice"):
-            (self.endpoint.on_notice or log.warning)(reply.notice.text)
+            self.endpoint.notify(reply.notice.text)
         return reply
+
+    def reset_retries(self) -> None:
+        """Gives the next failure the whole of `retry_for`."""
+        self._give_up_at = None
 
     def back_off(self, cause: Exception) -> None:
         """Disconnects and pauses, longer each time. Raises after `retry_for` with no good reply."""
@@ -114,36 +143,53 @@ class Channel:
         now = time.monotonic()
         if self._give_up_at is None:
             self._give_up_at, self._pause = now + self.endpoint.retry_for, 0.0
-        if now >= self._give_up_at:
-            self._give_up_at = None
+        # No timeout is shorter than what was left of `retry_for`, so one that expired used it up.
+        if now >= self._give_up_at or (self._timeout is not None and self._timeout.expired):
+            self.reset_retries()
             raise type(cause)(
                 f"gave up after trying for {self.endpoint.retry_for:g} s: {cause}"
             ) from None
         time.sleep(min(self._pause, self._give_up_at - now))
         self._pause = min(max(2 * self._pause, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
-    def call(self, request: wire.Request, *, repeatable: bool = True) -> wire.Reply:
-        """Returns the request's final reply, or raises its error."""
+    def call(self, request: wire.Request, *, idempotent: bool = True) -> wire.Reply:
+        """Returns the request's final reply, or raises its error.
+
+        A request that is not `idempotent` is never sent twice.
+        """
         request.id = CALL_ID
-        # An idle connection is readable only if the daemon has left.
-        if self.connected and self.socket.wait(0):
+        # An idle connection is readable only if the daemon has closed it.
+        if self.connected and self.socket.readable():
             self.disconnect()
-        self._give_up_at = None
-        sent = False
+        self.reset_retries()
+        self.reply_lost = sent = False
         while True:
             try:
                 self.connect()
-                self.resent, sent = sent, True
+                sent = True
                 reply = self._exchange(request)
                 if reply.HasField("error"):
                     raise error_from_wire(reply.error)
                 return reply
             except UnavailableError as cause:
-                if sent and not repeatable:
+                if sent and not idempotent:
                     raise UnavailableError(f"{cause}; check whether it took effect") from None
                 self.back_off(cause)
 
+    def _use(self, timeout: Timeout) -> None:
+        self.socket.timeout = self._timeout = timeout
+
+    def _send(self, payload: bytes) -> bool:
+        try:
+            self.socket.send(payload)
+        except UnavailableError:
+            if self.socket.timeout.expired:
+                raise
+            return False
+        return True
+
     def _exchange(self, request: wire.Request) -> wire.Reply:
+        self.start_timeout(write=request.WhichOneof("body") in ("append", "commit_cursor"))
         try:
             self.send(request)
             while (reply := self.receive()).WhichOneof("body") in (None, "notice"):
@@ -152,6 +198,7 @@ class Channel:
         except BaseException:
             # After a KeyboardInterrupt too, or the next call would get this one's reply.
             self.disconnect()
+            self.reply_lost = True
             raise
 
     def _receive_any(self) -> wire.Reply:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ._channel import Channel, Endpoint
-from ._errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
+from ._errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
 from ._events import EventLog
 from ._limits import MAX_BATCH_RECORDS
-from ._pump import anonymous_source
-from ._queue import BatchQueue
+from ._notices import removed_notice
+from ._queue import RecordQueue
+from ._read_buffer import ReadBuffer
 from ._reader import Reader, TensorReader
 from ._record import Appendable, Token, TrainingExampleRecord, record_to_wire, records_from_wire
 from ._reports import (
@@ -25,6 +26,7 @@ from ._reports import (
 )
 from ._schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
 from ._selection import Selection, selection_to_wire
+from ._sender import anonymous_source
 from ._socket import default_socket
 from ._stream import Stream, commit_request, token_list
 from ._writer import Writer
@@ -52,9 +54,9 @@ class Client:
         """Raises at once if no daemon is listening.
 
         `socket` defaults to $EXAMPLED_SOCKET, else the user's, else the system's. `retry_for` is
-        how many seconds to keep trying once the daemon has gone away; with `math.inf` a writer
-        waits out a full disk too. The daemon's warnings go to `on_notice`, or else to the logger
-        "exampled".
+        how many seconds to keep trying once the daemon has gone away or stopped answering; with
+        `math.inf` a writer waits out a full disk too. Warnings go to `on_notice`, or else to the
+        logger "exampled".
         """
         self.socket = os.path.abspath(socket or default_socket())
         self._endpoint = Endpoint(self.socket, retry_for, on_notice)
@@ -85,10 +87,11 @@ class Client:
             try:
                 append.records.append(record_to_wire(example))
             except InvalidArgumentError as cause:
-                error = InvalidArgumentError(f"record {index:,}: {cause}; nothing was stored")
-                error.refusal = Refusal(index, f"is not valid: {cause}")
-                raise error from None
-        return self._append(append)
+                raise _invalid_record(index, cause) from None
+        counts = self._append(append)
+        if counts.removed:
+            self._endpoint.notify(removed_notice(counts.removed))
+        return counts
 
     def writer(
         self,
@@ -109,7 +112,7 @@ class Client:
         seconds for others to share its disk sync.
         """
         header = wire.Append(collection=collection, skip_invalid=skip_invalid)
-        queue = BatchQueue(max_delay, max_queued_bytes)
+        queue = RecordQueue(max_delay, max_queued_bytes)
         return Writer(self._endpoint, header, queue, source, on_refusal)
 
     def read(
@@ -219,7 +222,7 @@ class Client:
 
     def delete_cursor(self, collection: str, cursor: str) -> None:
         delete = wire.DeleteCursor(collection=collection, cursor=cursor)
-        self._channel.call(wire.Request(delete_cursor=delete), repeatable=False)
+        self._channel.call(wire.Request(delete_cursor=delete), idempotent=False)
 
     def event_log(self, run: str, first_step: int = 0) -> EventLog:
         """Opens a run such as "mnist/train". What it has from `first_step` on is abandoned."""
@@ -232,7 +235,7 @@ class Client:
     def delete(self, collection: str) -> int:
         """Returns how many records it had, once their bytes are gone from the store's files."""
         request = wire.Request(delete=wire.DeleteCollection(collection=collection))
-        return self._channel.call(request, repeatable=False).deleted.records
+        return self._channel.call(request, idempotent=False).deleted.records
 
     def status(self) -> DaemonStatus:
         return status_from_wire(self._call(status=wire.GetStatus()).status)
@@ -240,25 +243,39 @@ class Client:
     def _call(self, **body: Any) -> wire.Reply:
         return self._channel.call(wire.Request(**body))
 
-    def _open(self, read: wire.Read) -> Stream:
-        stream = Stream(self._endpoint, read)
-        stream.start()
-        return stream
+    def _open(self, read: wire.Read) -> ReadBuffer:
+        buffer = ReadBuffer(Stream(self._endpoint, read))
+        if read.selection.follow:
+            buffer.fetch()  # The read opens, or a notice says that it waits for its collection.
+        else:
+            buffer.open()
+        return buffer
 
     def _append(self, append: wire.Append) -> AppendCounts:
         key = os.getpid(), append.collection
-        # Out of the dict until the batch is acknowledged: otherwise its sequence is unknown.
+        # The source stays out of the dict for as long as its next sequence number is in doubt.
         source, before = self._sources.pop(key, (anonymous_source(), wire.AppendCounts()))
-        source.sequence += 1
         append.source.CopyFrom(source)
+        append.source.sequence += 1
         try:
             total = self._call(append=append).appended.source_counts
         except NotFoundError:
-            if source.sequence == 1 or self._channel.resent:
+            if source.sequence == 0 or self._channel.reply_lost:
                 raise
-            return self._append(append)  # The daemon has forgotten a source that was long idle.
+            return self._append(append)  # The daemon has forgotten the source, so use a new one.
+        except Error as error:
+            if error.refusal is not None and not self._channel.reply_lost:
+                self._sources[key] = source, before  # A refused batch does not use up its number.
+            raise
+        source.sequence += 1
         self._sources[key] = source, total
         return counts_between(before, total)
+
+
+def _invalid_record(index: int, cause: Error) -> Error:
+    error = InvalidArgumentError(f"record {index:,}: {cause}; nothing was stored")
+    error.refusal = Refusal(index, f"is not valid: {cause}")
+    return error
 
 
 def _read(

@@ -58,8 +58,8 @@ def encode_example(example: Example) -> bytes:
             feature = _feature(value).SerializeToString()
         except (TypeError, ValueError, OverflowError) as cause:
             raise InvalidArgumentError(f"feature {key!r} cannot be stored: {cause}") from None
-        entries[key] = _field(1, _field(1, key.encode()) + _field(2, feature))
-    return _field(1, b"".join(entries[key] for key in sorted(entries)))
+        entries[key] = encode_field(1, encode_field(1, key.encode()) + encode_field(2, feature))
+    return encode_field(1, b"".join(entries[key] for key in sorted(entries)))
 
 
 def decode_example(example: bytes) -> Features:
@@ -120,7 +120,8 @@ def _feature_of_list(values: list[Any]) -> tf.Feature:
     raise TypeError(f"it holds {found}; give only numbers, or only str and bytes")
 
 
-def _field(number: int, payload: bytes) -> bytes:
+def encode_field(number: int, payload: bytes) -> bytes:
+    """Encodes a length-delimited protobuf field whose number is below 16."""
     head = bytearray([number << 3 | 2])
     size = len(payload)
     while size > 0x7F:

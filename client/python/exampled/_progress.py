@@ -1,11 +1,13 @@
 """What a sharded trainer has consumed, over all its ranks, and how that is saved."""
 
 import re
+from collections import deque
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ._channel import Channel, Endpoint
-from ._errors import FailedPreconditionError, InvalidArgumentError
+from ._errors import Error, FailedPreconditionError, InvalidArgumentError, UnavailableError
 from ._ranks import Ranks
 from ._shards import Position, open_range
 from ._stream import commit_request
@@ -17,70 +19,104 @@ _TURNS = b"\nexampled turns "
 _TURNS_PATTERN = re.compile(rb"\d+(,\d+)*")
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    """Everything that a dataset knows of its progress. One assignment replaces all of it."""
+
+    after: bytes
+    """The token after which the next range opens, while `shards` is empty."""
+    shards: list[Position] = field(default_factory=list)
+    """Rank R of N consumes the shards R, R + N and so on. Other ranks' entries may be stale."""
+    turns: list[int] = field(default_factory=list)
+    """For each rank, the lowest index that the shard of its next batch may have."""
+    committed: list[Position] = field(default_factory=list)
+    cursor_state: bytes | None = None
+    missed: int = 0
+    skipped: int = 0
+    loop: int = 0
+    """The number of the only loop that may move the progress."""
+
+
 class Progress:
-    """Rank R of N consumes the shards R, R + N and so on. Other ranks' positions may be stale."""
+    """The resume points of a dataset's shards, which count only what the training loop received."""
 
     def __init__(self, endpoint: Endpoint, read: wire.Read, ranks: Ranks, shards: int) -> None:
-        self.missed = 0
-        self.skipped = 0
         self._endpoint = endpoint
         self._read = read
         self._ranks = ranks
-        self._shards = shards
-        self._positions: list[Position] = []
-        # For each rank, the lowest index of the shard that gives its next batch.
-        self._turns = [0] * ranks.count
-        self._state: bytes | None = None
-        self._committed: list[Position] = []
+        self._shard_count = shards
+        start = Snapshot(read.selection.after, turns=[0] * ranks.count)
+        # A batch on its way to the loop, and the snapshots from before and after it.
+        self._pending: tuple[deque[Any], Snapshot, Snapshot] = deque(), start, start
+
+    @property
+    def now(self) -> Snapshot:
+        waiting, before, after = self._pending
+        return before if waiting else after
 
     def cursor_state(self) -> bytes | None:
         self._open_once()
-        return self._state
+        return self.now.cursor_state
 
-    def begin_pass(self) -> list[Position]:
-        """This rank's unfinished shards, in turn. Opens the next range after a finished one."""
+    def begin_loop(self) -> None:
+        """Replaces any earlier loop, and opens the next range if this one is finished."""
         self._share()
-        if self._positions and all(position.ended for position in self._positions):
+        shards = self.now.shards
+        if shards and all(shard.ended for shard in shards):
             if not self._read.selection.cursor:
-                self._open(self._positions[0].token)
-            elif self._committed == self._positions:
-                self._open(b"")
+                self._update(shards=[], after=shards[0].token)
+            elif self.now.committed == shards:
+                self._update(shards=[], after=b"")
             else:
                 raise FailedPreconditionError(
                     "the last pass is not committed, and only a commit moves a cursor to its next "
                     "range; call commit() after each pass"
                 )
         self._open_once()
-        rank, turn = self._ranks.rank, self._turns[self._ranks.rank]
-        mine = [each for each in self._positions[rank :: self._ranks.count] if not each.ended]
-        return sorted(mine, key=lambda position: position.index < turn)
+        self._update(loop=self.now.loop + 1)
 
-    def advance(self, position: Position, missed: int, skipped: int) -> None:
-        self._positions[position.index] = position
-        self._turns[self._ranks.rank] = position.index + 1
-        self.missed += missed
-        self.skipped += skipped
+    def unfinished(self) -> list[Position]:
+        """Returns this rank's unfinished shards, starting with the one whose turn it is."""
+        now, ranks = self.now, self._ranks
+        mine = [shard for shard in now.shards[ranks.rank :: ranks.count] if not shard.ended]
+        return sorted(mine, key=lambda shard: shard.index < now.turns[ranks.rank])
+
+    def advance(self, shard: Position, missed: int, skipped: int, waiting: deque[Any]) -> None:
+        """Moves a shard on, with effect from the moment at which `waiting` is empty."""
+        now = self.now
+        shards, turns = list(now.shards), list(now.turns)
+        shards[shard.index], turns[self._ranks.rank] = shard, shard.index + 1
+        missed, skipped = now.missed + missed, now.skipped + skipped
+        after = replace(now, shards=shards, turns=turns, missed=missed, skipped=skipped)
+        self._pending = waiting, now, after
 
     def commit(self, state: bytes | None) -> None:
-        if not self._read.selection.cursor:
+        read = self._read
+        if not read.selection.cursor:
             raise FailedPreconditionError(
                 "this dataset has no cursor; name one in its Selection, or use state_dict()"
             )
         self._open_once()
         self._share()
-        kept = self._state if state is None else state
+        now = self.now
+        kept = now.cursor_state if state is None else state
+        stored = (kept or b"") + _TURNS + ",".join(map(str, now.turns)).encode()
 
         def send() -> None:
-            turns = ",".join(map(str, self._turns)).encode()
-            tokens = [position.token for position in self._positions]
-            stored = (kept or b"") + _TURNS + turns
-            read = self._read
-            Channel(self._endpoint).call(
-                commit_request(read.collection, read.selection.cursor, tokens, stored)
-            )
+            tokens = [shard.token for shard in now.shards]
+            request = commit_request(read.collection, read.selection.cursor, tokens, stored)
+            Channel(self._endpoint).call(request)
 
-        self._ranks.on_first(send)
-        self._state, self._committed = kept, list(self._positions)
+        # A commit without a state sends the last one again. If this commit is interrupted or gets
+        # no answer, it may have taken effect, and the older state must not come back over it.
+        self._update(cursor_state=kept)
+        try:
+            self._ranks.on_first(send)
+        except Error as error:
+            if not isinstance(error, UnavailableError):
+                self._update(cursor_state=now.cursor_state)
+            raise
+        self._update(committed=now.shards)
 
     def save(self) -> dict[str, Any]:
         self._refuse_cursor()
@@ -88,53 +124,67 @@ class Progress:
         self._share()
         shards = [
             {"token": each.token.decode(), "range_end": each.range_end, "ended": each.ended}
-            for each in self._positions
+            for each in self.now.shards
         ]
-        return {"shards": shards, "turns": list(self._turns)}
+        return {"shards": shards, "turns": list(self.now.turns)}
 
     def load(self, saved: Mapping[str, Any]) -> None:
         self._refuse_cursor()
         try:
-            positions = [
+            shards = [
                 Position(index, shard["token"].encode(), shard["range_end"], shard["ended"])
                 for index, shard in enumerate(saved["shards"])
             ]
-            self._take_turns(list(saved["turns"]))
+            turns = self._usable(list(saved["turns"]))
         except (KeyError, TypeError, AttributeError):
             raise InvalidArgumentError("this is not the state_dict() of a dataset") from None
-        self._positions = positions
+        self._update(shards=shards, turns=turns, loop=self.now.loop + 1)
+
+    def _update(self, **changes: Any) -> None:
+        snapshot = replace(self.now, **changes)
+        self._pending = deque(), snapshot, snapshot
 
     def _open_once(self) -> None:
-        if not self._positions:
-            self._open(self._read.selection.after)
-
-    def _open(self, after: bytes) -> None:
+        now = self.now
+        if now.shards:
+            return
         opened = self._ranks.on_first(
-            lambda: open_range(self._endpoint, self._read, self._shards, after)
+            lambda: open_range(self._endpoint, self._read, self._shard_count, now.after)
         )
-        self._positions = opened.positions
         self._read.tensors.schema = opened.schema
-        self.missed += opened.missed if self._ranks.rank == 0 else 0
-        self._state, self._turns = opened.cursor_state, [0] * self._ranks.count
-        state, found, turns = (opened.cursor_state or b"").rpartition(_TURNS)
-        if found and _TURNS_PATTERN.fullmatch(turns):
-            self._state = state or None
-            self._take_turns([int(turn) for turn in turns.split(b",")])
+        state, turns = _split_state(opened.cursor_state)
+        self._update(
+            shards=opened.positions,
+            turns=self._usable(turns),
+            cursor_state=state,
+            missed=now.missed + (opened.missed if self._ranks.rank == 0 else 0),
+        )
 
-    def _take_turns(self, turns: list[int]) -> None:
-        self._turns = turns if len(turns) == self._ranks.count else [0] * self._ranks.count
+    def _usable(self, turns: list[int]) -> list[int]:
+        """Saved turns apply only to the same number of ranks."""
+        return turns if len(turns) == self._ranks.count else [0] * self._ranks.count
 
     def _share(self) -> None:
+        """Brings in what the other ranks have consumed. Every rank must call it."""
         ranks = self._ranks
-        mine = self._positions[ranks.rank :: ranks.count], self._turns[ranks.rank]
-        for rank, (positions, turn) in enumerate(ranks.gather(mine)):
-            self._positions[rank :: ranks.count] = positions
-            self._turns[rank] = turn
-        if all(position.ended for position in self._positions):
-            self._turns = [0] * ranks.count
+        shards, turns = list(self.now.shards), list(self.now.turns)
+        mine = shards[ranks.rank :: ranks.count], turns[ranks.rank]
+        for rank, (theirs, turn) in enumerate(ranks.gather(mine)):
+            shards[rank :: ranks.count], turns[rank] = theirs, turn
+        if all(shard.ended for shard in shards):
+            turns = [0] * ranks.count
+        self._update(shards=shards, turns=turns)
 
     def _refuse_cursor(self) -> None:
         if self._read.selection.cursor:
             raise FailedPreconditionError(
                 "a cursor keeps this dataset's position; use commit() and cursor_state"
             )
+
+
+def _split_state(stored: bytes | None) -> tuple[bytes | None, list[int]]:
+    """Separates a cursor's state into the trainer's own part and the turns."""
+    state, found, turns = (stored or b"").rpartition(_TURNS)
+    if found and _TURNS_PATTERN.fullmatch(turns):
+        return state or None, [int(turn) for turn in turns.split(b",")]
+    return stored, []

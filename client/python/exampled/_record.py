@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import starmap
+from operator import attrgetter
 
 from ._errors import FailedPreconditionError, InvalidArgumentError
-from ._example import Example, Features, as_bytes, decode_example, encode_example
+from ._example import Example, Features, as_bytes, decode_example, encode_example, encode_field
 from ._limits import MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES, check_size
 from .proto import protocol_pb2 as wire
 
 Token = bytes | str
+
+_WIRE_FIELDS = attrgetter("training_example", "resumption_token")
 
 
 @dataclass(slots=True)
@@ -72,23 +76,32 @@ class TrainingExampleRecord:
 Appendable = TrainingExampleRecord | Example
 
 
-def record_to_wire(item: Appendable, token: Token | None = None) -> wire.TrainingExampleRecord:
-    if not isinstance(item, TrainingExampleRecord):
-        record = TrainingExampleRecord.of(item, token)
-    elif token is None:
-        record = TrainingExampleRecord.of(item.training_example, item.resumption_token)
-    else:
-        raise InvalidArgumentError("a record brings its own token; do not give another")
+def record_to_wire(item: Appendable) -> wire.TrainingExampleRecord:
+    record = _checked(item, None)
     return wire.TrainingExampleRecord(
         training_example=record.training_example, resumption_token=record.resumption_token
     )
 
 
+def serialize_record(item: Appendable, token: Token | None) -> bytes:
+    """Encodes a record as a field of Append, in less time than protobuf takes to make a message."""
+    record = _checked(item, token)
+    fields = b"" if record.training_example is None else encode_field(1, record.training_example)
+    if record.resumption_token is not None:
+        fields += encode_field(2, record.resumption_token)
+    return encode_field(1, fields)
+
+
+def _checked(item: Appendable, token: Token | None) -> TrainingExampleRecord:
+    if not isinstance(item, TrainingExampleRecord):
+        return TrainingExampleRecord.of(item, token)
+    if token is not None:
+        raise InvalidArgumentError("a record brings its own token; do not give another")
+    return TrainingExampleRecord.of(item.training_example, item.resumption_token)
+
+
 def records_from_wire(batch: wire.RecordBatch) -> list[TrainingExampleRecord]:
-    records = [
-        TrainingExampleRecord(record.training_example, record.resumption_token)
-        for record in batch.records
-    ]
+    records = list(starmap(TrainingExampleRecord, map(_WIRE_FIELDS, batch.records)))
     for record, token in zip(records, batch.producer_tokens):
         record.producer_token = token or None
     return records

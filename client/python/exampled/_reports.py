@@ -1,7 +1,7 @@
 """What the daemon reports about appends, collections, cursors and itself."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ._selection import Selection, options_from_wire, time_from_wire
@@ -14,6 +14,11 @@ class AppendCounts:
     duplicates: int = 0
     """Records whose token was already there."""
     skipped: int = 0
+    removed: int = field(default=0, compare=False)
+    """Those of the duplicates whose token belongs to a record that was erased or has expired.
+
+    They may be corrections, and were not stored. `==` ignores this field.
+    """
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ def counts_between(before: wire.AppendCounts, after: wire.AppendCounts) -> Appen
         after.stored - before.stored,
         after.duplicates - before.duplicates,
         after.skipped - before.skipped,
+        after.removed - before.removed,
     )
 
 

@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ._batch import Batch
 from ._channel import Channel, Endpoint
+from ._read_buffer import ReadBuffer
 from ._reader import TensorReader
 from ._stream import Stream
 from .proto import protocol_pb2 as wire
@@ -46,15 +48,16 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
     missed = 0
     if not read.selection.cursor:
         pin = wire.Pin(collection=read.collection, selection=shard.selection)
+        # Each shard's read has the filter. Given one here, the daemon warns that a pin holds none.
+        pin.selection.ClearField("where")
         pinned = Channel(endpoint).call(wire.Request(pin=pin)).pinned
         shard.selection.after, missed = pinned.token, pinned.missed
     while True:
         opened = []
         for index in range(count):
             shard.selection.shard.CopyFrom(wire.Shard(index=index, count=count))
-            stream = Stream(endpoint, shard)
-            opened.append(stream.open())
-            stream.close()
+            with closing(Stream(endpoint, shard)) as stream:
+                opened.append(ReadBuffer(stream).open())
             # `after` is where a new cursor starts, and would rewind the one that now exists.
             if read.selection.cursor:
                 shard.selection.ClearField("after")
@@ -101,4 +104,4 @@ def _resume(endpoint: Endpoint, read: wire.Read, position: Position) -> TensorRe
     rest.CopyFrom(read)
     rest.selection.after = position.token
     rest.reconnect.CopyFrom(wire.Reconnect(range_end=position.range_end))
-    return TensorReader(Stream(endpoint, rest))
+    return TensorReader(ReadBuffer(Stream(endpoint, rest)))

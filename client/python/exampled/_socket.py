@@ -3,6 +3,8 @@
 import os
 import select
 import socket
+import struct
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from ._errors import (
     UnavailableError,
 )
 from ._limits import MAX_REPLY_BYTES
+from ._timeout import Timeout, poll
 
 _SYSTEM_SOCKET = "/run/exampled.sock"
 _MAX_PATH_BYTES = 107
@@ -35,14 +38,18 @@ def default_socket() -> str:
 
 
 class FrameSocket:
-    """Reads nothing ahead, so a frame waits exactly when the descriptor is readable.
+    """A connection that sends and receives whole frames.
 
-    UnavailableError means that the peer has gone.
+    It reads nothing ahead, so a frame is waiting exactly when the descriptor is readable.
+    UnavailableError means that the daemon has closed the connection, or that `timeout` ran out.
     """
 
     def __init__(self, connected: socket.socket) -> None:
-        connected.setblocking(True)
         self._socket = connected
+        self.pid = os.getpid()
+        """The process that opened it."""
+        self.timeout = Timeout()
+        connected.setblocking(True)  # Turns off any socket.setdefaulttimeout().
 
     @classmethod
     def connect(cls, path: str) -> "FrameSocket":
@@ -64,23 +71,30 @@ class FrameSocket:
                 denied = isinstance(error, PermissionError)
                 kind = PermissionDeniedError if denied else FailedPreconditionError
                 raise kind(f"cannot connect to {path}: {error.strerror}") from None
+            # Receiving blocks for 1 ms before it turns to `timeout`, so that a large frame which
+            # comes in pieces still takes one system call. A timeval's size depends on the platform.
+            option = socket.SOL_SOCKET, socket.SO_RCVTIMEO
+            layout = "qq" if len(attempt.getsockopt(*option, 16)) == 16 else "ii"
+            attempt.setsockopt(*option, struct.pack(layout, 0, 1000))
             return cls(socket.socket(fileno=attempt.detach()))
 
-    def send(self, payload: bytes) -> None:
-        header = len(payload).to_bytes(_HEADER_BYTES, "little")
-        try:
-            self._socket.sendall(header + payload, socket.MSG_NOSIGNAL)
-        except ConnectionError:
-            raise UnavailableError("the daemon closed the connection") from None
+    @property
+    def descriptor(self) -> int:
+        return self._socket.fileno()
 
-    def wait(self, timeout: float | None, bell: int | None = None) -> bool:
-        """Whether a frame or the end has begun to arrive. A readable `bell` ends the wait too."""
-        poll = select.poll()
-        poll.register(self._socket, select.POLLIN)
-        if bell is not None:
-            poll.register(bell, select.POLLIN)
-        ready = poll.poll(None if timeout is None else max(timeout, 0) * 1000)
-        return any(descriptor != bell for descriptor, _ in ready)
+    def send(self, payload: bytes) -> None:
+        rest = memoryview(len(payload).to_bytes(_HEADER_BYTES, "little") + payload)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest, socket.MSG_NOSIGNAL | socket.MSG_DONTWAIT) :]
+            except BlockingIOError:
+                self.timeout.wait(self.descriptor, select.POLLOUT)
+            except ConnectionError:
+                raise UnavailableError("the daemon closed the connection") from None
+
+    def readable(self, deadline: float = 0) -> bool:
+        """Whether a frame has begun to arrive, or the connection has ended, by `deadline`."""
+        return bool(poll({self.descriptor: select.POLLIN}, deadline))
 
     def receive(self) -> bytes:
         frame = bytearray(self._receive_length())
@@ -104,7 +118,9 @@ class FrameSocket:
         """Leaves the connection open for any other process that has inherited it."""
         self._socket.close()
 
-    __del__ = close
+    def __del__(self) -> None:
+        with suppress(AttributeError):  # __init__ may have been interrupted.
+            self.close()
 
     def _receive_length(self) -> int:
         header = bytearray(_HEADER_BYTES)
@@ -118,6 +134,9 @@ class FrameSocket:
         while room:
             try:
                 received = self._socket.recv_into(room, 0, socket.MSG_WAITALL)
+            except BlockingIOError:
+                self.timeout.wait(self.descriptor, select.POLLIN)
+                continue
             except ConnectionError:
                 received = 0
             if not received:

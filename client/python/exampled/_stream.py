@@ -1,6 +1,8 @@
 """One read, carried over as many connections as it takes."""
 
+import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,74 +14,99 @@ from ._limits import MAX_CURSOR_STATE_BYTES, check_size
 from ._record import Token
 from .proto import protocol_pb2 as wire
 
-# Batches that may be on their way. The socket's buffer bounds their bytes.
+# How many batches the daemon may send ahead. The socket's buffer bounds their bytes.
 _CREDIT = 64
+_NO_BUFFER = np.empty(0, np.uint8)
+
+
+class ReadProgress(NamedTuple):
+    """How far a read has got. It is immutable, so one assignment moves all of it or none."""
+
+    token: bytes
+    opened: wire.ReadOpened | None = None
+    """The daemon's answer when the read first opened."""
+    records: int = 0
+    missed: int = 0
+    skipped: int = 0
+    ended: wire.ReadEnded | None = None
+
+    def after(self, reply: wire.Reply) -> "ReadProgress":
+        token, opened, records, missed, skipped, ended = self
+        kind = reply.WhichOneof("body")
+        if kind == "opened":
+            opened = opened or reply.opened
+        elif kind == "batch":
+            records += len(reply.batch.records)
+        elif kind == "tensors":
+            records += reply.tensors.rows
+            skipped += reply.tensors.skipped
+        elif kind == "ended":
+            ended = reply.ended
+            skipped += ended.skipped
+        else:
+            return self
+        body = getattr(reply, kind)
+        return ReadProgress(body.token, opened, records, missed + body.missed, skipped, ended)
+
+
+class Fetched(NamedTuple):
+    """One reply to a read, and the read's progress after it."""
+
+    progress: ReadProgress
+    reply: wire.Reply
+    buffer: NDArray[np.uint8]
+    """The data of a batch of tensors."""
 
 
 class Stream:
-    """Asks for no batch before the first `fetch`. A failed fetch may be tried again."""
+    """The connection of one read.
+
+    The caller keeps the read's progress, and passes it to each `fetch`. If the connection is not
+    at exactly that point, the stream reconnects there. So an exception, wherever it strikes, can
+    lose a reply only until the next fetch.
+    """
 
     def __init__(self, endpoint: Endpoint, read: wire.Read) -> None:
         self.endpoint = endpoint
         self.read = read
-        """As it was first asked for."""
-        self.token: bytes = read.selection.after
-        """Resumes after the last batch fetched."""
-        self.records = 0
-        self.opened: wire.ReadOpened | None = None
-        self.buffer: NDArray[np.uint8] = np.empty(0, np.uint8)
-        """Of the last batch of tensors."""
-        self.missed = 0
-        self.skipped = 0
-        self.ended = False
-        self.finished = False
+        """The request as it was first made."""
         self._channel = Channel(endpoint)
+        self._connection_at: ReadProgress | None = None
         self._credit = 0
         self._cancelled = False
 
-    def start(self) -> None:
-        """Opens the read, but leaves a follower's wait for its collection until later."""
-        if self.read.selection.follow:
-            self._await(0)
-        else:
-            self.open()
+    def fetch(self, progress: ReadProgress) -> Fetched:
+        """Returns the reply that follows `progress`. Asks for no batch until the read is open."""
+        channel = self._channel
+        if progress is not self._connection_at:
+            channel.disconnect()
+        self._connection_at = None
+        channel.reset_retries()
+        while not self._cancelled:
+            try:
+                fetched = self._fetch_once(progress)
+            except UnavailableError as cause:
+                if not self._cancelled:
+                    channel.back_off(cause)
+            except BaseException:
+                channel.disconnect()
+                raise
+            else:
+                self._connection_at = fetched.progress
+                return fetched
+        raise CancelledError("the read was cancelled or closed")
 
-    def open(self) -> wire.ReadOpened:
-        while self.opened is None:
-            self._await(0)
-        return self.opened
-
-    def fetch(self) -> wire.Reply | None:
-        """The next batch, which may be empty, or None at the end."""
-        while not self.ended:
-            reply = self._await(_CREDIT)
-            kind = reply.WhichOneof("body")
-            if kind == "batch":
-                self._move_to(reply.batch.token, len(reply.batch.records), reply.batch.missed)
-            elif kind == "tensors":
-                self._move_to(reply.tensors.token, reply.tensors.rows, reply.tensors.missed)
-                self.skipped += reply.tensors.skipped
-            elif kind == "ended":
-                self._move_to(reply.ended.token, 0, reply.ended.missed)
-                self.skipped += reply.ended.skipped
-                self.ended, self.finished = True, reply.ended.range_finished
-                self._channel.disconnect()
-            if kind in ("batch", "tensors"):
-                self._credit -= 1
-                return reply
-        return None
-
-    def remainder(self) -> wire.Read:
-        """The request that goes on after the last batch fetched, from any process."""
+    def remainder(self, progress: ReadProgress) -> wire.Read:
+        """Returns the request that continues this read from `progress`, in any process."""
         read = wire.Read()
         read.CopyFrom(self.read)
-        read.selection.after = self.token
+        read.selection.after = progress.token
         if read.HasField("limit"):
-            read.limit -= self.records
-        if self.opened is not None and not read.HasField("reconnect"):
-            read.reconnect.CopyFrom(wire.Reconnect(range_end=self.opened.range_end))
+            read.limit -= progress.records
+        if progress.opened is not None and not read.HasField("reconnect"):
+            read.reconnect.CopyFrom(wire.Reconnect(range_end=progress.opened.range_end))
             if read.HasField("tensors"):
-                read.tensors.schema = self.opened.schema
+                read.tensors.schema = progress.opened.schema
         return read
 
     def cancel(self) -> None:
@@ -90,47 +117,36 @@ class Stream:
         self._cancelled = True
         self._channel.disconnect()
 
-    def _await(self, credit: int) -> wire.Reply:
-        while not self._cancelled:
-            try:
-                return self._await_once(credit)
-            except UnavailableError as cause:
-                if not self._cancelled:
-                    self._channel.back_off(cause)
-            except BaseException:
-                # A KeyboardInterrupt may have left half a frame behind.
-                self._channel.disconnect()
-                raise
-        raise CancelledError("the read was cancelled or closed")
-
-    def _await_once(self, credit: int) -> wire.Reply:
+    def _fetch_once(self, progress: ReadProgress) -> Fetched:
         channel = self._channel
+        credit = 0 if progress.opened is None else _CREDIT
         if not channel.connected:
             channel.connect()
-            request = wire.Request(id=CALL_ID, read=self.remainder())
+            channel.start_timeout(write=False)
+            request = wire.Request(id=CALL_ID, read=self.remainder(progress))
             self._credit = request.read.credit = credit
             channel.send(request)
-            if self._cancelled:  # While there was no connection to interrupt.
+            if self._cancelled:  # `cancel` came while there was no connection to interrupt.
                 channel.interrupt()
-        elif self._credit < credit // 2:
-            more = wire.Credit(batches=credit - self._credit)
-            channel.send(wire.Request(id=CALL_ID, credit=more))
-            self._credit = credit
-        reply = channel.receive()
+        else:
+            if self._credit < credit // 2:
+                more = wire.Credit(batches=credit - self._credit)
+                channel.send(wire.Request(id=CALL_ID, credit=more))
+                self._credit = credit
+            if self.read.selection.follow:
+                # Silence is normal for a follower, and probes would keep an idle daemon awake.
+                channel.socket.readable(math.inf)
+        reply, buffer = channel.receive(), _NO_BUFFER
         kind = reply.WhichOneof("body")
-        if kind == "tensors":
-            self.buffer = channel.socket.receive_array()
-        elif kind == "opened":
-            self.opened = self.opened or reply.opened
-            self._move_to(reply.opened.token, 0, reply.opened.missed)
-        elif kind == "error":
+        if kind == "error":
             raise error_from_wire(reply.error)
-        return reply
-
-    def _move_to(self, token: bytes, records: int, missed: int) -> None:
-        self.token = token
-        self.records += records
-        self.missed += missed
+        if kind == "tensors":
+            buffer = channel.socket.receive_array()
+        if kind in ("batch", "tensors"):
+            self._credit -= 1
+        elif kind == "ended":
+            channel.disconnect()
+        return Fetched(progress.after(reply), reply, buffer)
 
 
 def commit_request(

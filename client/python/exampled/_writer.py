@@ -1,18 +1,17 @@
 """Appending in pipelined batches."""
 
-import atexit
 import os
-import threading
 from collections.abc import Callable
 
-from ._channel import Channel, Endpoint, log
+from ._channel import Channel, Endpoint
 from ._errors import Error, FailedPreconditionError, Refusal
 from ._example import as_bytes
 from ._limits import MAX_TOKEN_BYTES, check_size
-from ._pump import Pump, anonymous_source
-from ._queue import BatchQueue
-from ._record import Appendable, Token, record_to_wire
+from ._open_writers import log_loss, open_writers
+from ._queue import RecordQueue, raise_failure
+from ._record import Appendable, Token, serialize_record
 from ._reports import AppendCounts
+from ._sender import BatchSender, anonymous_source
 from .proto import protocol_pb2 as wire
 
 
@@ -23,16 +22,21 @@ class Writer:
     stops the writer for good, with the records before it stored. A full disk, or a daemon that
     stays away past `retry_for`, stops it with its queue intact, and the next `flush` tries again.
     While it is stopped, `append` raises the reason.
+
+    Ctrl-C leaves it usable: an interrupted `append` has queued its record whole or not at all. A
+    writer that is dropped, or is open when the process exits, flushes and logs any failure.
     """
 
     def __init__(
         self,
         endpoint: Endpoint,
         header: wire.Append,
-        queue: BatchQueue,
+        queue: RecordQueue,
         source: Token | None,
         on_refusal: Callable[[Refusal], None] | None,
     ) -> None:
+        self._queue = queue
+        self._pid = os.getpid()
         channel, claimed = Channel(endpoint), wire.SourceClaimed()
         if source is None:
             header.source.CopyFrom(anonymous_source())
@@ -44,18 +48,13 @@ class Writer:
             )
         self.start_position: bytes = claimed.position
         """Where the named source stood when this writer took it over; empty if it is new."""
-        self._queue = queue
-        self._pid = os.getpid()
-        self._open = threading.Lock()
-        pump = Pump(channel, queue, header, claimed.counts, on_refusal)
-        self._thread = threading.Thread(target=pump.run, name="exampled writer", daemon=True)
-        self._thread.start()
-        atexit.register(self._close_quietly)
+        self._sender = BatchSender(channel, queue, header, claimed.counts, on_refusal)
+        self._thread = open_writers.start(queue, self._sender.run)
 
     @property
     def counts(self) -> AppendCounts:
         """Of the records acknowledged so far."""
-        return self._queue.counts
+        return self._sender.counts
 
     def append(
         self,
@@ -70,44 +69,48 @@ class Writer:
         One that is over a limit raises at once, and leaves the writer as it was. So does a full
         queue, with ResourceExhaustedError, if `wait` is false.
         """
-        self._push(record_to_wire(example, token), position, wait)
+        self._push(serialize_record(example, token), position, wait)
 
     def set_position(self, position: Token) -> None:
         """Moves the source on without a record, past input that gave none."""
-        self._push(None, position, True)
+        self._push(b"", position, True)
 
     def flush(self) -> None:
         """Returns once everything appended so far would survive a power cut."""
         self._check_process()
-        self._queue.flush()
+        raise_failure(self._queue.flush())
 
     def close(self) -> None:
-        """Flushes and ends the thread. If the flush raises, what was queued is given up."""
-        if self._pid != os.getpid() or not self._open.acquire(blocking=False):
+        """Flushes and ends the thread. If the flush fails, what was queued is given up.
+
+        After a KeyboardInterrupt nothing is given up, and `close` may be called again.
+        """
+        if self._pid != os.getpid():
             return
-        atexit.unregister(self._close_quietly)
-        try:
-            self._queue.flush()
-        finally:
-            self._queue.close()
+        queue = self._queue
+        queue.closing = True
+        failure = queue.flush()
+        closed_before = queue.closed
+        queue.close()
         self._thread.join()
+        if not closed_before:
+            raise_failure(failure)
+
+    def __del__(self) -> None:
+        open_writers.abandon(self._queue)
 
     def __enter__(self) -> "Writer":
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure is None:
-            self.close()
-        else:
-            self._close_quietly()
-
-    def _close_quietly(self) -> None:
         try:
             self.close()
         except Error as error:
-            log.error("a writer was closed with records that are not stored: %s", error)
+            if failure is None:
+                raise
+            log_loss(error)  # The block's own exception goes on.
 
-    def _push(self, record: wire.TrainingExampleRecord | None, position: Token, wait: bool) -> None:
+    def _push(self, record: bytes, position: Token, wait: bool) -> None:
         self._check_process()
         position = as_bytes(position)
         check_size("the position", len(position), MAX_TOKEN_BYTES)

@@ -1,17 +1,23 @@
 """A read as a `tf.data.Dataset`."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import tensorflow as tf
 
+from ._atomic_iterator import AtomicIterator
 from ._batch import Batch
 from ._errors import CancelledError, Error, InvalidArgumentError
+from ._notices import RateLimitedNotice, missed_notice, skipped_notice
+from ._read_buffer import ReadBuffer
 from ._reader import TensorReader
 from ._schema import FixedLen, VarLen
 from ._stream import Stream
+from .proto import protocol_pb2 as wire
 
 __all__ = ["dataset"]
 
@@ -27,29 +33,19 @@ def dataset(reader: TensorReader, *, uint8: Mapping[str, Sequence[int]] | None =
     The dataset may prefetch, so the position to save is the token of the last batch trained on:
     `reader.commit(state, token=token.numpy())`. The last batch brings the end token. If there is
     no batch at all, a pass moves `reader` itself to the end.
+
+    Records that expire or are erased meanwhile are reported as a notice, and so are those that
+    `skip_invalid` skips. A pass may then have fewer batches than `len()` says.
     """
     shapes = dict(uint8 or {})
-    schema, stream = reader.schema, reader._stream
+    schema, buffer = reader.schema, reader._buffer
     for key in shapes:
         if not isinstance(schema.get(key), FixedLen) or schema[key].dtype is not bytes:
             raise InvalidArgumentError(f"`uint8` names {key!r}, which is not a FixedLen of bytes")
-    read = stream.remainder()
+    read = buffer.stream.remainder(buffer.delivered)
 
-    def parts(batch: Batch, token: bytes) -> tuple[dict[str, Any], bytes]:
-        return {key: _parts(batch, key, shapes.get(key)) for key in schema}, token
-
-    def generate() -> Iterator[tuple[dict[str, Any], bytes]]:
-        with TensorReader(Stream(stream.endpoint, read)) as rest:
-            if read.selection.follow:
-                yield from (parts(batch, batch.token) for batch in rest)
-                return
-            empty = True
-            for batch, token in _with_end_token(rest):
-                empty = False
-                yield parts(batch, token)
-        if empty:
-            with suppress(CancelledError):  # It may have been closed.
-                next(reader, None)
+    def parts(batch: Batch) -> dict[str, Any]:
+        return {key: _parts(batch, key, shapes.get(key)) for key in schema}
 
     def assemble(features: dict[str, Any], token: Any) -> tuple[dict[str, Any], Any]:
         return {
@@ -58,28 +54,81 @@ def dataset(reader: TensorReader, *, uint8: Mapping[str, Sequence[int]] | None =
         }, token
 
     specs = {key: _spec(feature, shapes.get(key)) for key, feature in schema.items()}
+    signature = specs, tf.TensorSpec([], tf.string)
     batches = tf.data.Dataset.from_generator(
-        generate, output_signature=(specs, tf.TensorSpec([], tf.string))
-    ).map(assemble)
-    records = stream.open().cardinality
+        lambda: AtomicIterator(_Pass(reader, read, parts)), output_signature=signature
+    )
+    records = buffer.open().cardinality
     if records == tf.data.INFINITE_CARDINALITY:
-        return batches.apply(tf.data.experimental.assert_cardinality(records))
-    if records < 0 or read.tensors.skip_invalid:
-        return batches
-    count = math.ceil((records - stream.records) / read.batch_records)
-    return batches.apply(tf.data.experimental.assert_cardinality(count))
+        batches = batches.apply(tf.data.experimental.assert_cardinality(records))
+    elif records >= 0 and not read.tensors.skip_invalid:
+        count = math.ceil((records - buffer.delivered.records) / read.batch_records)
+        batches = _with_length(batches, count)
+    return batches.map(assemble)
 
 
-def _with_end_token(reader: TensorReader) -> Iterator[tuple[Batch, bytes]]:
-    held = next(reader, None)
-    while held is not None:
-        try:
-            following = next(reader, None)
-        except Error:
-            yield held, held.token
-            raise
-        yield held, reader.token if following is None else held.token
-        held = following
+def _with_length(batches: Any, count: int) -> Any:
+    """Gives a dataset the cardinality `count`, and lets it end sooner without an error.
+
+    assert_cardinality would raise after a short pass, so this relies on how tf.data computes
+    cardinalities. It takes an empty generator, repeated, to be infinite, although that ends at
+    once, and `take` of an infinite dataset has a known length. But `take(count)` would hide an
+    error that follows the last batch. So each batch is doubled, one element more is taken, and
+    every second one is kept: that has the length `count`, and still asks for the batch after it.
+    """
+    doubled = batches.flat_map(lambda *element: tf.data.Dataset.from_tensors(element).repeat(2))
+    nothing = tf.data.Dataset.from_generator(tuple, output_signature=batches.element_spec)
+    return doubled.concatenate(nothing.repeat()).take(2 * count + 1).shard(2, 1)
+
+
+class _Pass(Iterator[deque[Any]]):
+    """One pass over the rest of a read, as the source of an AtomicIterator.
+
+    It reads one batch ahead, so that the last batch can bring the end token. A follower has no
+    last batch, and does not read ahead.
+    """
+
+    def __init__(
+        self, origin: TensorReader, read: wire.Read, convert: Callable[[Batch], dict[str, Any]]
+    ) -> None:
+        endpoint = origin._buffer.stream.endpoint
+        self._origin = origin
+        self._convert = convert
+        self._buffer = ReadBuffer(Stream(endpoint, read))
+        self._reader = TensorReader(self._buffer)
+        self._wanted = 1 if read.selection.follow else 2
+        # Batches, of which the first is replaced by its element before it is handed out.
+        self._held: deque[Any] = deque()
+        self._error: Error | None = None
+        self._missed = RateLimitedNotice(endpoint.notify, missed_notice)
+        self._skipped = RateLimitedNotice(endpoint.notify, skipped_notice)
+
+    def __next__(self) -> deque[Any]:
+        held = self._held
+        if self._error is None:
+            try:
+                held.extend(islice(self._reader, self._wanted - len(held)))
+            except Error as error:
+                self._error = error  # It is raised after the batches that came before it.
+        progress = self._buffer.fetched
+        ended = progress.ended is not None
+        final = ended or self._error is not None
+        self._missed.update(progress.missed, final=final)
+        self._skipped.update(progress.skipped, final=final)
+        if held:
+            if isinstance(batch := held[0], Batch):
+                last = ended and len(held) == 1
+                held[0] = self._convert(batch), progress.token if last else batch.token
+            return held
+        if self._error is not None:
+            try:
+                raise self._error
+            finally:
+                self._error = None
+        if progress.records == 0:
+            with suppress(CancelledError):  # It may have been closed.
+                next(self._origin, None)
+        raise StopIteration
 
 
 def _parts(batch: Batch, key: str, uint8_shape: Sequence[int] | None) -> Any:

@@ -3,12 +3,15 @@
 import multiprocessing
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 import torch.utils.data
 
+from ._atomic_iterator import AtomicIterator
 from ._batch import Batch
 from ._channel import Endpoint
 from ._client import Client
@@ -83,7 +86,6 @@ class Dataset(torch.utils.data.IterableDataset):
         self._num_workers = num_workers
         self._progress = Progress(self._endpoint, read, ranks, ranks.count * max(num_workers, 1))
         self._pid = os.getpid()
-        self._loop = 0
 
     def __iter__(self) -> Iterator[Any]:
         """Reads in this process."""
@@ -92,8 +94,8 @@ class Dataset(torch.utils.data.IterableDataset):
                 "a plain DataLoader's workers cannot tell what was consumed; give the dataset "
                 "num_workers, and loop over dataset.loader()"
             )
-        positions = self._progress.begin_pass()
-        return self._consume(_produce(self._endpoint, self._read, positions, self._transform))
+        produce = partial(_produce, self._endpoint, self._read, transform=self._transform)
+        return AtomicIterator(_Loop(self._progress, produce))
 
     def loader(self, **options: Any) -> Any:
         """A `DataLoader` with this dataset's workers, and options such as `persistent_workers`."""
@@ -115,33 +117,16 @@ class Dataset(torch.utils.data.IterableDataset):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Goes to a saved position, even with other numbers of workers and ranks."""
         self._progress.load(state)
-        self._loop += 1
 
     @property
     def missed(self) -> int:
         """Records that this rank would have got, had they not expired or been erased."""
-        return self._progress.missed
+        return self._progress.now.missed
 
     @property
     def skipped(self) -> int:
         """Records of this rank that did not fit the schema."""
-        return self._progress.skipped
-
-    def _consume(self, items: Iterable["_Item"]) -> Iterator[Any]:
-        self._loop += 1
-        loop = self._loop
-
-        def consume() -> Iterator[Any]:
-            for item in items:
-                if loop != self._loop:
-                    raise FailedPreconditionError(
-                        "a newer loop or load_state_dict() has replaced this loop; start a new one"
-                    )
-                self._progress.advance(item.position, item.missed, item.skipped)
-                if not item.position.ended:
-                    yield item.value
-
-        return consume()
+        return self._progress.now.skipped
 
 
 class _Item(NamedTuple):
@@ -149,6 +134,45 @@ class _Item(NamedTuple):
     value: Any
     missed: int
     skipped: int
+
+
+class _Loop(Iterator[deque[Any]]):
+    """One loop over a dataset, as the source of an AtomicIterator.
+
+    `produce` starts reading the given shards. An exception may cost the producer a batch, or end
+    it, so after one the loop starts a new producer from what was really received.
+    """
+
+    def __init__(
+        self, progress: Progress, produce: Callable[[list[Position]], Iterator[_Item]]
+    ) -> None:
+        progress.begin_loop()
+        self._progress = progress
+        self._produce = produce
+        self._number = progress.now.loop
+        self._items: Iterator[_Item] | None = produce(progress.unfinished())
+        self._waiting: deque[Any] = deque()
+        self._ended = False
+
+    def __next__(self) -> deque[Any]:
+        progress = self._progress
+        if self._ended:
+            raise StopIteration
+        if self._number != progress.now.loop:
+            raise FailedPreconditionError(
+                "a newer loop or load_state_dict() has replaced this loop; start a new one"
+            )
+        items, self._items = self._items, None  # It is put back only if all goes well.
+        if items is None or self._waiting:
+            items = self._produce(progress.unfinished())
+        for item in items:
+            self._waiting = deque(() if item.position.ended else (item.value,))
+            progress.advance(item.position, item.missed, item.skipped, self._waiting)
+            if self._waiting:
+                self._items = items
+                return self._waiting
+        self._ended = True
+        raise StopIteration
 
 
 def _produce(
@@ -190,6 +214,7 @@ def _unchanged(item: _Item) -> _Item:
 class _Loader(torch.utils.data.DataLoader):
     def __init__(self, source: Dataset, options: dict[str, Any]) -> None:
         self._source = source
+        self._interrupted = False
         super().__init__(
             _Feed(source._endpoint, source._transform),
             batch_size=None,
@@ -199,6 +224,20 @@ class _Loader(torch.utils.data.DataLoader):
         )
 
     def __iter__(self) -> Iterator[Any]:
-        source = self._source
-        self.dataset.publish(source._read, source._progress.begin_pass())
-        return source._consume(super().__iter__())
+        return AtomicIterator(_Loop(self._source._progress, self._start_workers))
+
+    def _start_workers(self, positions: list[Position]) -> Iterator[_Item]:
+        if self._interrupted:
+            # An exception may have left half a message in the queues of persistent workers.
+            self._iterator = None
+        self._interrupted = True
+        self.dataset.publish(self._source._read, positions)
+        items = super().__iter__()
+        self._interrupted = False
+        return iter(partial(self._next_item, items), None)
+
+    def _next_item(self, items: Iterator[_Item]) -> _Item | None:
+        self._interrupted = True
+        item = next(items, None)
+        self._interrupted = False
+        return item
