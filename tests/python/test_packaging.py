@@ -1,6 +1,7 @@
 """Installing the package, and keeping its copies of the protocol true."""
 
 import importlib
+import pickle
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
+import exampled
 from exampled import _limits
 
 OFFLINE = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
@@ -32,6 +34,7 @@ def check_installed(requirement, site, client):
     script = "import exampled.worker; exampled.Client().append('c', [{'at': exampled.__file__}])"
     subprocess.run([sys.executable, "-c", script], cwd=site, check=True)
     assert next(client.read("c")).features()["at"][0] == bytes(site / "exampled/__init__.py")
+    assert (site / "exampled/_training/shards.py").exists()
     assert (site / "exampled/py.typed").exists()
     assert (site / "exampled/proto/protocol_pb2.pyi").exists()
 
@@ -47,6 +50,21 @@ def test_the_package_installs_from_a_git_url(checkout, tmp_path, client):
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Add the package"]):
         subprocess.run(git + arguments, check=True)
     check_installed(f"git+file://{checkout}#subdirectory=client/python", tmp_path / "site", client)
+
+
+@pytest.mark.parametrize(
+    "module, name",
+    [
+        ("_batch", "Sparse"),
+        ("_errors", "Refusal"),
+        ("_record", "TrainingExampleRecord"),
+        ("_reports", "AppendCounts"),
+        ("_schema", "FixedLen"),
+        ("_selection", "Selection"),
+    ],
+)
+def test_pickles_from_the_first_release_still_find_their_classes(module, name):
+    assert pickle.loads(f"cexampled.{module}\n{name}\n.".encode()) is getattr(exampled, name)
 
 
 def declarations(scope, messages, enums):

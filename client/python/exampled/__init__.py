@@ -8,8 +8,13 @@
 `exampled.worker`, `exampled.tensorflow` and `exampled.torch` are imported on their own.
 """
 
-from ._batch import Batch, Sparse
+import sys as _sys
+
 from ._client import Client
+from ._data.batch import Batch, Sparse
+from ._data.example import decode_example, encode_example
+from ._data.record import TrainingExampleRecord
+from ._data.schema import FixedLen, VarLen
 from ._errors import (
     AbortedError,
     AlreadyExistsError,
@@ -24,15 +29,12 @@ from ._errors import (
     ResourceExhaustedError,
     UnavailableError,
 )
-from ._events import EventLog
-from ._example import decode_example, encode_example
 from ._limits import MAX_CURSOR_STATE_BYTES, MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES
-from ._reader import Reader, TensorReader
-from ._record import TrainingExampleRecord
+from ._reading.reader import Reader, TensorReader
+from ._reading.selection import FOREVER, Selection
 from ._reports import AppendCounts, CollectionInfo, CursorInfo, DaemonStatus
-from ._schema import FixedLen, VarLen
-from ._selection import FOREVER, Selection
-from ._writer import Writer
+from ._writing.event_log import EventLog
+from ._writing.writer import Writer
 
 __all__ = [
     "FOREVER",
@@ -69,3 +71,7 @@ __all__ = [
     "decode_example",
     "encode_example",
 ]
+
+# A pickle names the module that defined its class, and release 0.1.0 had these modules.
+for _name in ("_batch", "_record", "_schema", "_selection"):
+    _sys.modules[f"{__name__}.{_name}"] = _sys.modules[__name__]

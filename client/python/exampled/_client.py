@@ -5,15 +5,23 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ._channel import Channel, Endpoint
+from ._connection.channel import Channel, Endpoint
+from ._connection.frame_socket import default_socket
+from ._data.record import (
+    Appendable,
+    Token,
+    TrainingExampleRecord,
+    record_to_wire,
+    records_from_wire,
+)
+from ._data.schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
 from ._errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
-from ._events import EventLog
 from ._limits import MAX_BATCH_RECORDS
 from ._notices import removed_notice
-from ._queue import RecordQueue
-from ._read_buffer import ReadBuffer
-from ._reader import Reader, TensorReader
-from ._record import Appendable, Token, TrainingExampleRecord, record_to_wire, records_from_wire
+from ._reading.read_buffer import ReadBuffer
+from ._reading.reader import Reader, TensorReader
+from ._reading.selection import Selection, selection_to_wire
+from ._reading.stream import Stream, commit_request, token_list
 from ._reports import (
     AppendCounts,
     CollectionInfo,
@@ -24,12 +32,10 @@ from ._reports import (
     cursor_from_wire,
     status_from_wire,
 )
-from ._schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
-from ._selection import Selection, selection_to_wire
-from ._sender import anonymous_source
-from ._socket import default_socket
-from ._stream import Stream, commit_request, token_list
-from ._writer import Writer
+from ._writing.batch_sender import anonymous_source
+from ._writing.event_log import EventLog
+from ._writing.record_queue import RecordQueue
+from ._writing.writer import Writer
 from .proto import protocol_pb2 as wire
 
 _ALL = Selection()

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ._selection import Selection, options_from_wire, time_from_wire
+from ._reading.selection import Selection, options_from_wire, time_from_wire
 from .proto import protocol_pb2 as wire
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import tensorflow as tf
 
-from ._atomic_iterator import AtomicIterator
-from ._batch import Batch
+from ._data.batch import Batch
+from ._data.schema import FixedLen, VarLen
 from ._errors import CancelledError, Error, InvalidArgumentError
 from ._notices import RateLimitedNotice, missed_notice, skipped_notice
-from ._read_buffer import ReadBuffer
-from ._reader import TensorReader
-from ._schema import FixedLen, VarLen
-from ._stream import Stream
+from ._reading.atomic_iterator import AtomicIterator
+from ._reading.read_buffer import ReadBuffer
+from ._reading.reader import TensorReader
+from ._reading.stream import Stream
 from .proto import protocol_pb2 as wire
 
 __all__ = ["dataset"]

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import torch
 import torch.utils.data
 
-from ._atomic_iterator import AtomicIterator
-from ._batch import Batch
-from ._channel import Endpoint
 from ._client import Client
+from ._connection.channel import Endpoint
+from ._data.batch import Batch
+from ._data.schema import SchemaLike, VarLen, schema_to_wire
 from ._errors import FailedPreconditionError, InvalidArgumentError
 from ._limits import MAX_SHARDS
-from ._progress import Progress
-from ._ranks import Ranks
-from ._schema import SchemaLike, VarLen, schema_to_wire
-from ._selection import Selection, selection_to_wire
-from ._shards import Position, read_shards
+from ._reading.atomic_iterator import AtomicIterator
+from ._reading.selection import Selection, selection_to_wire
+from ._training.progress import Progress
+from ._training.ranks import Ranks
+from ._training.shards import Position, read_shards
 from .proto import protocol_pb2 as wire
 
 __all__ = ["Dataset", "to_tensors"]

@@ -18,11 +18,11 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import NoReturn
 
+from ._connection.frame_socket import FrameSocket
+from ._data.record import Appendable, record_to_wire
 from ._errors import Error
-from ._record import Appendable, record_to_wire
-from ._selection import time_from_wire
-from ._socket import FrameSocket
-from ._trial import Trial
+from ._reading.selection import time_from_wire
+from ._worker.dry_run import Trial
 from .proto import protocol_pb2 as wire
 from .proto import worker_pb2
 

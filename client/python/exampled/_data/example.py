@@ -7,8 +7,8 @@ import numpy as np
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgumentError
-from .proto import example_pb2 as tf
+from .._errors import InvalidArgumentError
+from ..proto import example_pb2 as tf
 
 
 class Message(Protocol):

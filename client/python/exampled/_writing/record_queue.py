@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from ._errors import Error, FailedPreconditionError, ResourceExhaustedError
-from ._limits import MAX_BATCH_RECORDS
-from ._wakeup import Wakeup
+from .._errors import Error, FailedPreconditionError, ResourceExhaustedError
+from .._limits import MAX_BATCH_RECORDS
+from .wakeup import Wakeup
 
 # Large enough to spread the cost of a disk sync, and small enough for several to be in flight.
 _FULL_BATCH_BYTES = 1 << 20

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgumentError
-from ._schema import Schema, VarLen
-from .proto import protocol_pb2 as wire
-from .proto import tensor_pb2
+from .._errors import InvalidArgumentError
+from ..proto import protocol_pb2 as wire
+from ..proto import tensor_pb2
+from .schema import Schema, VarLen
 
 
 class Sparse(NamedTuple):

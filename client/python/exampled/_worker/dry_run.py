@@ -5,10 +5,15 @@ import sys
 
 from google.protobuf.message import DecodeError
 
-from ._errors import AbortedError, AlreadyExistsError, FailedPreconditionError, InvalidArgumentError
-from ._json import record_to_json
-from ._limits import MAX_BATCH_RECORDS
-from .proto import protocol_pb2 as wire
+from .._errors import (
+    AbortedError,
+    AlreadyExistsError,
+    FailedPreconditionError,
+    InvalidArgumentError,
+)
+from .._limits import MAX_BATCH_RECORDS
+from ..proto import protocol_pb2 as wire
+from .record_json import record_to_json
 
 _MINTED_PREFIX = b"ex1."
 _MAX_WAITING_BYTES = 4 << 20

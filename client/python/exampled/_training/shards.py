@@ -6,12 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ._batch import Batch
-from ._channel import Channel, Endpoint
-from ._read_buffer import ReadBuffer
-from ._reader import TensorReader
-from ._stream import Stream
-from .proto import protocol_pb2 as wire
+from .._connection.channel import Channel, Endpoint
+from .._data.batch import Batch
+from .._reading.read_buffer import ReadBuffer
+from .._reading.reader import TensorReader
+from .._reading.stream import Stream
+from ..proto import protocol_pb2 as wire
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import SupportsFloat
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._channel import Channel
-from ._errors import InvalidArgumentError
-from ._example import Message, serialize
-from .proto import event_pb2 as tf
-from .proto import protocol_pb2 as wire
-from .proto import tensor_pb2
+from .._connection.channel import Channel
+from .._data.example import Message, serialize
+from .._errors import InvalidArgumentError
+from ..proto import event_pb2 as tf
+from ..proto import protocol_pb2 as wire
+from ..proto import tensor_pb2
 
 _HISTOGRAM_BUCKETS = 30
 

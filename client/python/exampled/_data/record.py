@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import starmap
 from operator import attrgetter
 
-from ._errors import FailedPreconditionError, InvalidArgumentError
-from ._example import Example, Features, as_bytes, decode_example, encode_example, encode_field
-from ._limits import MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES, check_size
-from .proto import protocol_pb2 as wire
+from .._errors import FailedPreconditionError, InvalidArgumentError
+from .._limits import MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES, check_size
+from ..proto import protocol_pb2 as wire
+from .example import Example, Features, as_bytes, decode_example, encode_example, encode_field
 
 Token = bytes | str
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import NoReturn
 
-from ._errors import Error, UnavailableError
+from .._errors import Error, UnavailableError
 
 # In seconds. The system call takes its milliseconds as a 32-bit number.
 _LONGEST_POLL = 1_000_000

@@ -8,20 +8,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import astuple
 
-from ._channel import Channel
-from ._errors import (
+from .._connection.channel import Channel
+from .._connection.timeout import poll
+from .._errors import (
     NotFoundError,
     Refusal,
     ResourceExhaustedError,
     UnavailableError,
     error_from_wire,
 )
-from ._notices import RateLimitedNotice, removed_notice
-from ._queue import PendingBatch, RecordQueue
-from ._reports import AppendCounts, counts_between
-from ._timeout import poll
-from ._wakeup import Wakeup
-from .proto import protocol_pb2 as wire
+from .._notices import RateLimitedNotice, removed_notice
+from .._reports import AppendCounts, counts_between
+from ..proto import protocol_pb2 as wire
+from .record_queue import PendingBatch, RecordQueue
+from .wakeup import Wakeup
 
 # Few enough that their replies always fit in the daemon's buffers, so sending cannot deadlock.
 _MAX_IN_FLIGHT = 16

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ._channel import Channel, Endpoint
-from ._errors import Error, FailedPreconditionError, InvalidArgumentError, UnavailableError
-from ._ranks import Ranks
-from ._shards import Position, open_range
-from ._stream import commit_request
-from .proto import protocol_pb2 as wire
+from .._connection.channel import Channel, Endpoint
+from .._errors import Error, FailedPreconditionError, InvalidArgumentError, UnavailableError
+from .._reading.stream import commit_request
+from ..proto import protocol_pb2 as wire
+from .ranks import Ranks
+from .shards import Position, open_range
 
 # A cursor knows where each shard stands, but not whose turn it is, and the order of the batches
 # depends on that. So it follows the trainer's own state.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._channel import CALL_ID, Channel, Endpoint
-from ._errors import CancelledError, UnavailableError, error_from_wire
-from ._example import as_bytes
-from ._limits import MAX_CURSOR_STATE_BYTES, check_size
-from ._record import Token
-from .proto import protocol_pb2 as wire
+from .._connection.channel import CALL_ID, Channel, Endpoint
+from .._data.example import as_bytes
+from .._data.record import Token
+from .._errors import CancelledError, UnavailableError, error_from_wire
+from .._limits import MAX_CURSOR_STATE_BYTES, check_size
+from ..proto import protocol_pb2 as wire
 
 # How many batches the daemon may send ahead. The socket's buffer bounds their bytes.
 _CREDIT = 64

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import torch.distributed as distributed
 
-from ._errors import Error
+from .._errors import Error
 
 _T = TypeVar("_T")
 

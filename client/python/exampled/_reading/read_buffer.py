@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import repeat, starmap
 from typing import Any
 
-from ._batch import Batch
-from ._errors import AbortedError
-from ._record import records_from_wire
-from ._schema import Schema, schema_from_wire
-from ._stream import ReadProgress, Stream
-from .proto import protocol_pb2 as wire
+from .._data.batch import Batch
+from .._data.record import records_from_wire
+from .._data.schema import Schema, schema_from_wire
+from .._errors import AbortedError
+from ..proto import protocol_pb2 as wire
+from .stream import ReadProgress, Stream
 
 
 @dataclass(slots=True)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from google.protobuf.message import DecodeError
 
-from ._errors import FailedPreconditionError, UnavailableError, error_from_wire
-from ._limits import MAX_REQUEST_BYTES, check_size
-from ._socket import FrameSocket
-from ._timeout import ProbingTimeout, Timeout
-from .proto import protocol_pb2 as wire
+from .._errors import FailedPreconditionError, UnavailableError, error_from_wire
+from .._limits import MAX_REQUEST_BYTES, check_size
+from ..proto import protocol_pb2 as wire
+from .frame_socket import FrameSocket
+from .timeout import ProbingTimeout, Timeout
 
 CALL_ID = 1
 log = logging.getLogger("exampled")

@@ -9,14 +9,14 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import (
+from .._errors import (
     FailedPreconditionError,
     InvalidArgumentError,
     PermissionDeniedError,
     UnavailableError,
 )
-from ._limits import MAX_REPLY_BYTES
-from ._timeout import Timeout, poll
+from .._limits import MAX_REPLY_BYTES
+from .timeout import Timeout, poll
 
 _SYSTEM_SOCKET = "/run/exampled.sock"
 _MAX_PATH_BYTES = 107

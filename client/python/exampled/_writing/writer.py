@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable
 
-from ._channel import Channel, Endpoint
-from ._errors import Error, FailedPreconditionError, Refusal
-from ._example import as_bytes
-from ._limits import MAX_TOKEN_BYTES, check_size
-from ._open_writers import log_loss, open_writers
-from ._queue import RecordQueue, raise_failure
-from ._record import Appendable, Token, serialize_record
-from ._reports import AppendCounts
-from ._sender import BatchSender, anonymous_source
-from .proto import protocol_pb2 as wire
+from .._connection.channel import Channel, Endpoint
+from .._data.example import as_bytes
+from .._data.record import Appendable, Token, serialize_record
+from .._errors import Error, FailedPreconditionError, Refusal
+from .._limits import MAX_TOKEN_BYTES, check_size
+from .._reports import AppendCounts
+from ..proto import protocol_pb2 as wire
+from .batch_sender import BatchSender, anonymous_source
+from .open_writers import log_loss, open_writers
+from .record_queue import RecordQueue, raise_failure
 
 
 class Writer:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from ._atomic_iterator import AtomicIterator
-from ._batch import Batch
-from ._channel import Channel
-from ._errors import FailedPreconditionError
-from ._read_buffer import ReadBuffer
-from ._record import Token, TrainingExampleRecord
-from ._schema import Schema
-from ._stream import commit_request
+from .._connection.channel import Channel
+from .._data.batch import Batch
+from .._data.record import Token, TrainingExampleRecord
+from .._data.schema import Schema
+from .._errors import FailedPreconditionError
+from .atomic_iterator import AtomicIterator
+from .read_buffer import ReadBuffer
+from .stream import commit_request
 
 _T = TypeVar("_T")
 _Self = TypeVar("_Self", bound="BaseReader[Any]")

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Literal
 
-from ._errors import InvalidArgumentError
-from ._example import as_bytes
-from ._record import Token
-from .proto import protocol_pb2 as wire
+from .._data.example import as_bytes
+from .._data.record import Token
+from .._errors import InvalidArgumentError
+from ..proto import protocol_pb2 as wire
 
 FOREVER: Literal["forever"] = "forever"
 

@@ -4,8 +4,8 @@ import base64
 import json
 import math
 
-from ._example import values_of
-from .proto import example_pb2 as tf
+from .._data.example import values_of
+from ..proto import example_pb2 as tf
 
 
 def record_to_json(example: bytes | None, token: bytes) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from google.protobuf import text_format
 
-from ._errors import InvalidArgumentError
-from ._example import Message, as_bytes, serialize
-from .proto import schema_pb2, tensor_pb2
+from .._errors import InvalidArgumentError
+from ..proto import schema_pb2, tensor_pb2
+from .example import Message, as_bytes, serialize
 
 
 @dataclass(frozen=True)

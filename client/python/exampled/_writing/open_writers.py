@@ -8,8 +8,8 @@ import sys
 import threading
 from collections.abc import Callable
 
-from ._channel import log
-from ._queue import RecordQueue
+from .._connection.channel import log
+from .record_queue import RecordQueue
 
 # multiprocessing runs the finalizers with the lowest priority last.
 _LAST = -1000

@@ -1,0 +1,1 @@
+"""Talking to the daemon: frames on a socket, timeouts, and retries."""

@@ -1,0 +1,1 @@
+"""Reading from the daemon: selections, and the readers that resume exactly."""

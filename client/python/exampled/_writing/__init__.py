@@ -1,0 +1,1 @@
+"""Sending data to the daemon: the pipelined writer, and the event log."""
