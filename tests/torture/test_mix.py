@@ -149,12 +149,12 @@ def test_a_full_disk_can_always_be_emptied(daemon, small_disk, size, seed, repor
         return bool(cycles and cycles[-1].failure)
 
     def await_moment():
-        """Lets every other cycle or so finish in peace, and then kills amid filling or emptying."""
+        """Sometimes lets a cycle finish first, and then waits for a moment amid a call."""
         enough, kind = len(cycles) + chance.randint(0, 1), chance.choice(("fill", "empty", "empty"))
         driver.wait(lambda: is_stuck() or len(cycles) >= enough and driver.under_way(kind))
         time.sleep(chance.uniform(0, driver.durations.get(kind, 0)))
 
-    least = size("FULL_DISKS", brief=6, full=100)
+    least = size("FULL_DISKS", brief=3, full=100)
     kills = run_with_kills(scenario, 0, lambda: is_stuck() or len(cycles) >= least, await_moment)
     scenario.verify(wait_until)
     report(

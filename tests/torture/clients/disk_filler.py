@@ -1,5 +1,6 @@
 """A client that fills a small disk and empties it again."""
 
+import re
 import time
 
 from checker.history import FullDisk
@@ -58,8 +59,7 @@ class DiskFiller(LoopingClient):
         return count
 
     def _append_if_room(self, count, size):
-        # With a kill, a batch could be stored and its second copy refused for lack of room.
-        with self.driver.without_kills(), self.driver.call("fill"):
+        with self.driver.call("fill"):
             try:
                 return self._append(count, size)
             except ResourceExhaustedError:
@@ -98,5 +98,6 @@ class DiskFiller(LoopingClient):
             self.driver.retry("empty", lambda: self.driver.daemon.ctl(*command))
         except RuntimeError as error:
             # An attempt that lost its answer may have removed it.
-            if self.driver.outages == outages or "there is no" not in str(error):
+            is_gone = re.search("there is no collection|you have no cursor", str(error))
+            if self.driver.outages == outages or not is_gone:
                 raise
