@@ -59,11 +59,24 @@ Task Persist(Service& service, absl::FunctionRef<StatusOr<bool>(storage::Store&)
 Task Sweep(Service& service, Thoroughness thoroughness) {
   const bool erasure = thoroughness == Thoroughness::kErasure;
   Status status;
+  uint64_t pages_to_free = 0;
   for (bool more = true; more && status.ok();) {
     if (service.stopping) co_return ShuttingDown();
     status =
         co_await service.writer.Maintain(kRemovalStepBytes, [&](storage::Store& store) -> Status {
-          ASSIGN_OR_RETURN(more, store.Tidy(erasure));
+          ASSIGN_OR_RETURN(more, store.Tidy());
+          ASSIGN_OR_RETURN(pages_to_free, store.FreePages());
+          return OkStatus();
+        });
+  }
+  // It frees no more than was free just now, because retention elsewhere may free pages without
+  // end.
+  while (pages_to_free != 0 && status.ok()) {
+    if (service.stopping) co_return ShuttingDown();
+    status =
+        co_await service.writer.Maintain(kRemovalStepBytes, [&](storage::Store& store) -> Status {
+          ASSIGN_OR_RETURN(const uint64_t freed, store.ShrinkStep(erasure));
+          pages_to_free = freed == 0 ? 0 : pages_to_free - std::min(freed, pages_to_free);
           return OkStatus();
         });
   }

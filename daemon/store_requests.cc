@@ -24,7 +24,7 @@ Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot
   for (bool purging = true; purging;) {
     CO_RETURN_IF_ERROR(co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
       // A store that is too damaged to purge is worth copying all the more.
-      purging = store.Tidy(false).value_or(false);
+      purging = store.Tidy().value_or(false);
       if (purging) return true;
       ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
       return snapshot != nullptr;

@@ -162,7 +162,10 @@ Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view st
     }
   }
   RETURN_IF_ERROR(db_.Run("DELETE FROM garbage WHERE kind = 'state' AND key = ?", cursor));
-  return db_.Run("INSERT OR REPLACE INTO cursor_states VALUES (?, ?)", cursor, row);
+  // Deleting first lets the new state take the old one's pages, so this needs no room on a full
+  // disk.
+  RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", cursor));
+  return db_.Run("INSERT INTO cursor_states VALUES (?, ?)", cursor, row);
 }
 
 Status CursorTable::Delete(std::string_view name, int64_t owner) {

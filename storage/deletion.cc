@@ -1,5 +1,6 @@
 #include "storage/deletion.h"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -93,18 +94,6 @@ StatusOr<bool> PurgeLiveCollection(Database& db, Collection& collection, StepSiz
   return trimmed;
 }
 
-StatusOr<bool> ShrinkFile(Database& db, bool thorough, StepSize step) {
-  constexpr int64_t kPagesAtOnce = 256;
-  // Giving a page back means moving another, which is wasted where appends will soon want it.
-  ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
-  ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
-  if (free_pages <= (thorough ? 0 : pages / 8)) return false;
-  RETURN_IF_ERROR(
-      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", step.Of(kPagesAtOnce))));
-  ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
-  return still_free < free_pages;
-}
-
 }  // namespace
 
 Status MarkDeleted(Database& db, const Collection& collection) {
@@ -117,8 +106,8 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 
-StatusOr<bool> PurgeSome(Database& db, bool thorough, StepSize step,
-                         const std::set<int64_t>& damaged, int64_t& id) {
+StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
+                         int64_t& id) {
   const auto is_done = [](const StatusOr<bool>& found) { return found.ok() && !*found; };
   StatusOr<bool> found = false;
   if (!damaged.contains(id = kGarbageId)) found = RunFirst(db, kGarbagePurges, step);
@@ -136,8 +125,19 @@ StatusOr<bool> PurgeSome(Database& db, bool thorough, StepSize step,
     if (!damaged.contains(id = collection.id)) found = PurgeLiveCollection(db, collection, step);
     if (!is_done(found)) return found;
   }
-  id = 0;
-  return ShrinkFile(db, thorough, step);
+  return false;
+}
+
+StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step) {
+  constexpr int64_t kPagesAtOnce = 256;
+  // Giving a page back means moving another, which is wasted where appends will soon want it.
+  ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
+  ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
+  if (free_pages <= (thorough ? 0 : pages / 8)) return 0;
+  RETURN_IF_ERROR(
+      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", step.Of(kPagesAtOnce))));
+  ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
+  return std::max<int64_t>(0, free_pages - still_free);
 }
 
 }  // namespace exampled::storage

@@ -13,7 +13,10 @@ namespace exampled::storage {
 Status MarkDeleted(Database& db, const Collection& collection);
 
 // See Store::Tidy. Passes over the collections in `damaged`, and sets `id` to the one it works on.
-StatusOr<bool> PurgeSome(Database& db, bool thorough, StepSize step,
-                         const std::set<int64_t>& damaged, int64_t& id);
+StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
+                         int64_t& id);
+
+// See Store::ShrinkStep.
+StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step);
 
 }  // namespace exampled::storage

@@ -56,7 +56,9 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
   if (batch.sequence() > sequence_ + 1) {
     if (batch.anonymous() && sequence_ == 0) {
       return NotFound(
-          "this writer is unknown: it was idle for too long, or its first batch failed");
+          "this writer is unknown: its first batch failed, it was idle for over {} days, or it "
+          "made way for newer ones",
+          kAnonymousSourceDays);
     }
     return FailedPrecondition(
         "batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, "

@@ -176,21 +176,20 @@ Status Store::CheckpointIfDue() {
   return OkStatus();
 }
 
-StatusOr<bool> Store::Tidy(bool thorough) {
-  thorough |= IsShortOfRoom();
+StatusOr<bool> Store::Tidy() {
   bool more = false;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
-    ASSIGN_OR_RETURN(more, TidySome(thorough));
+    ASSIGN_OR_RETURN(more, TidySome());
     return OkStatus();
   }));
   if (!more) step_ = {};
   return more;
 }
 
-StatusOr<bool> Store::TidySome(bool thorough) {
+StatusOr<bool> Store::TidySome() {
   Transaction transaction(*db_, Database::Access::kWrite);
   int64_t collection = 0;
-  const StatusOr<bool> more = PurgeSome(*db_, thorough, step_, unpurgeable_, collection);
+  const StatusOr<bool> more = PurgeSome(*db_, step_, unpurgeable_, collection);
   if (absl::IsDataLoss(more.status()) && collection != 0)
     return unpurgeable_.insert(collection).second;
   RETURN_IF_ERROR(more.status());
@@ -199,6 +198,20 @@ StatusOr<bool> Store::TidySome(bool thorough) {
   return DataLoss(
       "the store is damaged, and the damaged part cannot be cleared before exampled --repair");
 }
+
+StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
+  thorough |= IsShortOfRoom();
+  uint64_t pages = 0;
+  RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
+    Transaction transaction(*db_, Database::Access::kWrite);
+    ASSIGN_OR_RETURN(pages, ShrinkSome(*db_, thorough, step_));
+    return Commit(transaction, Purpose::kRemoval);
+  }));
+  if (pages == 0) step_ = {};
+  return pages;
+}
+
+StatusOr<uint64_t> Store::FreePages() { return db_->Number(0, "PRAGMA freelist_count"); }
 
 StatusOr<bool> Store::Scrub() {
   StatusOr<bool> emptied = db_->Checkpoint(true);

@@ -164,10 +164,12 @@ class Store {
   // Keeps the log short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
 
-  // Removes a few megabytes of what was deleted, or gives free pages back to the file system: all
-  // of them if `thorough` or if the disk is full, and otherwise those past an eighth of the file.
-  // Returns whether it found any.
-  StatusOr<bool> Tidy(bool thorough);
+  // Overwrites a few megabytes of what has been removed. Returns whether it found any.
+  StatusOr<bool> Tidy();
+  // Gives some free pages back to the file system, and returns how many. It keeps an eighth of the
+  // file free for later appends, unless `thorough` is set or the disk is short of room.
+  StatusOr<uint64_t> ShrinkStep(bool thorough);
+  StatusOr<uint64_t> FreePages();
   // Empties the log, which may still hold removed records. False if a reader was in the way.
   StatusOr<bool> Scrub();
 
@@ -187,7 +189,7 @@ class Store {
   Status Commit(Transaction& transaction, Purpose purpose);
   // Repeats `attempt` for as long as it finds the disk full and there is something left to try.
   Status RetryRemoval(absl::FunctionRef<Status()> attempt);
-  StatusOr<bool> TidySome(bool thorough);
+  StatusOr<bool> TidySome();
 
   std::string folder_;
   Descriptor lock_;

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "tests/support/daemon.h"
 #include "tests/support/raw_client.h"
@@ -206,6 +207,26 @@ TEST_CASE("One collection's long expiry does not delay that of another") {
     list = VALUE(client.List());
   } while (list[0].records != 0 && list[1].records != 0);
   CHECK(list[1].records == 0);
+}
+
+TEST_CASE("A deletion ends although imports keep other collections expiring") {
+  const TestDaemon daemon("[collections.a]\nmax_bytes = '1MB'\n[collections.b]\nmax_bytes = '1MB'");
+  Client client = daemon.Connect();
+  std::vector<Writer> writers;
+  for (const char* name : {"a", "b"}) writers.push_back(VALUE(client.NewWriter(name)));
+  std::vector<std::jthread> imports;
+  imports.reserve(writers.size());
+  for (Writer& writer : writers) {
+    imports.emplace_back([&writer, example = ExampleOfSize(40'000)](const std::stop_token& stop) {
+      while (!stop.stop_requested() && writer.Append({example}).ok()) {
+      }
+    });
+  }
+  WaitUntil([&] { return writers[0].counts().stored > 500; });
+  for (int i = 0; i < 5; ++i) {
+    daemon.Fill("c", 0, 1);
+    CHECK(VALUE(client.Delete("c")) == 1);
+  }
 }
 
 }  // namespace exampled

@@ -73,7 +73,10 @@ Step Train(uint64_t position, size_t state_bytes) {
 Step Sweep(std::string name) {
   return {std::move(name), [](const OpenStore& open) -> Status {
             for (bool more = true; more;) {
-              ASSIGN_OR_RETURN(more, open.store->Tidy(true));
+              ASSIGN_OR_RETURN(more, open.store->Tidy());
+            }
+            for (uint64_t pages = 1; pages != 0;) {
+              ASSIGN_OR_RETURN(pages, open.store->ShrinkStep(true));
             }
             ASSIGN_OR_RETURN(const bool scrubbed, open.store->Scrub());
             return scrubbed ? OkStatus() : Unavailable("the log was not emptied");

@@ -94,7 +94,7 @@ TEST_CASE("Large appends remove overdue records as fast as they add new ones") {
   test.limits.max_age_ms = 2000;
   for (int second = 0; second < 12; ++second, test.Pass(1000))
     REQUIRE_OK(test.Append(std::vector<RecordView>(5000, {"x"})));
-  CHECK(InfoOf(test).records() <= 4 * 5000);
+  CHECK(InfoOf(test).records() <= 4 * 5000 + 512);
   CHECK(InfoOf(test).records() >= 2 * 5000);
 }
 

@@ -11,7 +11,7 @@ namespace exampled::storage {
 TestStore::TestStore() { Reopen(); }
 
 void TestStore::Sweep() const {
-  while (VALUE(store->Tidy(true))) {
+  while (VALUE(store->Tidy()) || VALUE(store->ShrinkStep(true)) != 0) {
   }
   REQUIRE(VALUE(store->Scrub()));
 }
