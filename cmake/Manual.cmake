@@ -1,21 +1,20 @@
-# The manual pages, made from the programs' --help and the commented configuration.
-if(CMAKE_CROSSCOMPILING)
-  message(STATUS "No manual pages: making them runs the programs")
+# The manual pages, which help2man makes from the programs' --help and the commented configuration.
+find_program(HELP2MAN help2man)
+if(CMAKE_CROSSCOMPILING OR NOT HELP2MAN)
+  message(STATUS "No manual pages: making them takes help2man, and runs the programs")
   return()
 endif()
 
-set(templates ${PROJECT_SOURCE_DIR}/packaging/man)
+set(sources ${PROJECT_SOURCE_DIR}/packaging/man)
 set(configuration ${PROJECT_SOURCE_DIR}/config/exampled.toml)
-file(GLOB converters CONFIGURE_DEPENDS ${templates}/*.awk)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/man)
 set(pages)
 foreach(name examplectl.1 exampled.toml.5 exampled.8)
   set(page ${PROJECT_BINARY_DIR}/man/${name})
   add_custom_command(OUTPUT ${page}
-    COMMAND ${templates}/expand ${templates}/${name}.in ${page} ${PROJECT_VERSION}
-      $<TARGET_FILE_DIR:exampled> ${configuration}
-    DEPENDS exampled examplectl ${configuration} ${templates}/${name}.in ${templates}/expand
-      ${converters}
+    COMMAND ${CMAKE_COMMAND} -E env HELP2MAN=${HELP2MAN}
+      ${sources}/make-page ${page} ${PROJECT_VERSION} $<TARGET_FILE_DIR:exampled> ${configuration}
+    DEPENDS exampled examplectl ${configuration} ${sources}/${name}.in ${sources}/make-page
     VERBATIM)
   string(REGEX MATCH "[0-9]$" section ${name})
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
