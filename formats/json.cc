@@ -3,8 +3,16 @@
 #include <charconv>
 
 #include <absl/strings/charconv.h>
+
+// RapidJSON 1.1 adds an offset to a null pointer before it first allocates its stack.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#include <rapidjson/internal/stack.h>
+#pragma clang attribute pop
+#endif
 #include <rapidjson/reader.h>
 
+#include "formats/json_stream.h"
 #include "proto/text.h"
 
 namespace exampled {
@@ -85,6 +93,9 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
 };
 
 namespace {
+
+constexpr unsigned kJsonFlags =
+    rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
 
 const JsonValue& Nothing() {
   static const JsonValue nothing;
@@ -192,13 +203,9 @@ const JsonValue& JsonValue::operator[](size_t index) const {
 }
 
 StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start) {
-  // Parsed in place, a copy needs none of RapidJSON's stack, which does arithmetic on null.
-  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
-                              rapidjson::kParseNanAndInfFlag;
-  std::string copy(text);
-  rapidjson::InsituStringStream stream(copy.data());
+  rapidjson::MemoryStream stream(text.data(), text.size());
   JsonTreeBuilder builder;
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kJsonFlags>(stream, builder);
   // The parser takes a zero byte for the end.
   const size_t stop = result.IsError() ? result.Offset() : stream.Tell();
   if (!result.IsError() && stop == text.size()) return std::move(builder.root());
@@ -207,6 +214,13 @@ StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start) {
   return InvalidArgument(
       "line {}, column {}: {}", Commas(place.line), Commas(place.column),
       builder.refusal().empty() ? Explain(result.Code(), text.substr(stop)) : builder.refusal());
+}
+
+std::optional<JsonValue> ParseNextJson(JsonStream& stream) {
+  JsonTreeBuilder builder;
+  rapidjson::Reader reader;
+  reader.Parse<kJsonFlags | rapidjson::kParseStopWhenDoneFlag>(stream, builder);
+  return reader.HasParseError() ? std::nullopt : std::optional(std::move(builder.root()));
 }
 
 }  // namespace exampled

@@ -12,6 +12,10 @@
 
 namespace exampled {
 
+// The size of one document in a file, as UTF-8. The largest example fits even with each value on
+// its own indented line.
+inline constexpr size_t kMaxJsonDocumentBytes = 4 << 20;
+
 // Lists and objects inside one another: far more than any record needs.
 inline constexpr size_t kMaxJsonDepth = 64;
 
@@ -87,5 +91,10 @@ struct TextPlace {
 // Parses one value, taking Python's bare NaN and Infinity as numbers too. `start` is where the text
 // lies in its file: errors begin like "line 3, column 17: ".
 StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start = {});
+
+class JsonStream;
+
+// Parses one value from a stream, and stops right after it. Returns nothing if it is invalid.
+std::optional<JsonValue> ParseNextJson(JsonStream& stream);
 
 }  // namespace exampled

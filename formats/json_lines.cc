@@ -2,6 +2,7 @@
 
 #include "formats/compression.h"
 #include "formats/file_kind.h"
+#include "formats/json_stream.h"
 #include "formats/tfrecord.h"
 #include "formats/utf16.h"
 #include "proto/text.h"
@@ -52,61 +53,81 @@ StatusOr<JsonLinesReader> JsonLinesReader::Open(Input input) {
 }
 
 bool JsonLinesReader::Next() {
-  if (!status_.ok() || !FindDocument()) return false;
+  if (!FindDocument()) return false;
   const bool first = document_.line == 0;
-  document_ = {.line = splitter_.start().line};
-  size_t size = 0;
-  while (splitter_.in_document() && size <= kMaxJsonDocumentBytes && Need(size + 1)) {
-    size += splitter_.Scan(input_.buffered().substr(size, kMaxJsonDocumentBytes + 1 - size));
+  document_ = {.line = place_.line};
+  JsonStream stream(input_, place_, in_list_);
+  std::optional<JsonValue> value;
+  if (in_list_ || stream.Peek() == '{') value = ParseNextJson(stream);
+  const bool valid = value && stream.SkipSeparators();
+  if (!valid && stream.status().ok()) {
+    stream = JsonStream(input_, place_, in_list_);
+    stream.SkipDocument();
   }
-  if (!status_.ok()) return false;
-  const std::string_view text = input_.buffered().substr(0, size);
-  input_.Consume(size);
-  if (size > kMaxJsonDocumentBytes) {
+  too_long_ = stream.Tell() > kMaxJsonDocumentBytes;
+  if (too_long_) {
     document_.problem = InvalidArgument("{} is too long: the limit for one record's JSON is {}",
                                         Place(), ByteSize(kMaxJsonDocumentBytes));
     return true;
   }
-  Parse(text);
-  if (first && !document_.problem.ok() && !splitter_.in_list() && SuggestsAnotherFormat(text)) {
-    document_.problem =
-        InvalidArgument("{} is not JSON: it seems to be {}", Place(), GuessFileKind(text));
+  if (valid) {
+    document_.value = *std::move(value);
+  } else {
+    ParseText(input_.buffered().substr(0, stream.Tell()), first);
   }
-  return true;
+  MovePast(stream);
+  return stream.status().ok();
 }
 
 bool JsonLinesReader::FindDocument() {
-  // The rest of a document that was too long.
-  while (splitter_.in_document() && Need(1)) input_.Consume(splitter_.Scan(input_.buffered()));
-  if (splitter_.lost()) {
-    status_ = InvalidArgument("{} lacks a closing quote, so the rest of the list cannot be read",
-                              PlaceOf(splitter_.place().line));
+  if (std::exchange(too_long_, false)) {
+    JsonStream stream(input_, place_, in_list_, JsonStream::Mode::kDiscard);
+    stream.SkipDocument();
+    MovePast(stream);
   }
-  while (status_.ok() && Need(1)) {
-    input_.Consume(splitter_.SkipGap(input_.buffered()));
-    if (splitter_.in_document()) return true;
-  }
-  if (status_.ok() && splitter_.in_list()) {
-    status_ = DataLoss("{}: the file ends before its list is closed with ]",
-                       PlaceOf(splitter_.place().line));
+  for (; status_.ok(); input_.Consume(1)) {
+    const StatusOr<bool> more = input_.Fill(1);
+    if (!more.value_or(false)) {
+      const Status end =
+          in_list_ ? DataLoss("the file ends before its list is closed with ]") : OkStatus();
+      status_ = Annotate(more.ok() ? end : more.status(), PlaceOf(place_.line));
+      break;
+    }
+    const char byte = input_.buffered()[0];
+    if (in_list_ ? byte == ']' : byte == '[' && !seen_object_) {
+      in_list_ = !in_list_;
+    } else if (!IsJsonSpace(byte) && byte != ',' && !IsByteOfBom(byte)) {
+      seen_object_ = seen_object_ || (byte == '{' && !in_list_);
+      return true;
+    }
+    if (!IsByteOfBom(byte)) place_.Advance(byte);
   }
   return false;
 }
 
-void JsonLinesReader::Parse(std::string_view text) {
-  text = text.substr(0, text.find_last_not_of(" \t\r\n,") + 1);
-  StatusOr<JsonValue> value = ParseJson(text, splitter_.start());
+// Parsing the document by itself gives an error that does not depend on what follows it.
+void JsonLinesReader::ParseText(std::string_view text, bool first) {
+  StatusOr<JsonValue> value =
+      ParseJson(text.substr(0, text.find_last_not_of(" \t\r\n,") + 1), place_);
   if (value.ok()) {
     document_.value = *std::move(value);
+  } else if (first && !in_list_ && SuggestsAnotherFormat(text)) {
+    document_.problem =
+        InvalidArgument("{} is not JSON: it seems to be {}", Place(), GuessFileKind(text));
   } else {
     document_.problem = Annotate(value.status(), input_.name());
   }
 }
 
-bool JsonLinesReader::Need(size_t bytes) {
-  const StatusOr<bool> arrived = input_.Fill(bytes);
-  if (!arrived.ok()) status_ = Annotate(arrived.status(), PlaceOf(splitter_.place().line));
-  return arrived.value_or(false);
+void JsonLinesReader::MovePast(const JsonStream& stream) {
+  input_.Consume(stream.Tell());
+  place_ = stream.place();
+  if (!stream.status().ok()) {
+    status_ = Annotate(stream.status(), PlaceOf(place_.line));
+  } else if (in_list_ && stream.in_string()) {
+    status_ = InvalidArgument("{} lacks a closing quote, so the rest of the list cannot be read",
+                              PlaceOf(place_.line));
+  }
 }
 
 std::string JsonLinesReader::PlaceOf(uint64_t line) const {

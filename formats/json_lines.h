@@ -1,20 +1,15 @@
 // JSON Lines, and the other ways in which people save a series of JSON objects.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "formats/input.h"
 #include "formats/json.h"
-#include "formats/json_splitter.h"
 #include "proto/status.h"
 
 namespace exampled {
-
-// One document, as UTF-8: room for the largest example with each value on its own indented line.
-inline constexpr size_t kMaxJsonDocumentBytes = 4 << 20;
 
 struct JsonDocument {
   // Why this one document cannot be used: it is too long, or it is not JSON. The documents after it
@@ -48,12 +43,15 @@ class JsonLinesReader {
   explicit JsonLinesReader(Input input) : input_(std::move(input)) {}
 
   std::string PlaceOf(uint64_t line) const;
-  bool Need(size_t bytes);
   bool FindDocument();
-  void Parse(std::string_view text);
+  void ParseText(std::string_view text, bool first);
+  void MovePast(const JsonStream& stream);
 
   Input input_;
-  JsonSplitter splitter_;
+  TextPlace place_;  // The line and column of the first byte that is not consumed.
+  bool in_list_ = false;
+  bool seen_object_ = false;  // After a top-level object, [ no longer opens a list of documents.
+  bool too_long_ = false;     // The current document is over the limit, and not yet skipped.
   JsonDocument document_;
   Status status_;
 };

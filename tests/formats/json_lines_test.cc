@@ -115,6 +115,19 @@ TEST_CASE("A JSON line from a pipe is delivered when its line break arrives") {
   CHECK(reader.Place() == "pipe: line 2");
 }
 
+TEST_CASE("A bad JSON line on a pipe delays neither its own report nor the next line") {
+  Pipe pipe;
+  pipe.Send("{\"a\":oops}\n");
+  JsonLinesReader reader = VALUE(JsonLinesReader::Open(pipe.TakeInput()));
+  REQUIRE(reader.Next());
+  CHECK_ERROR(reader.document().problem, kInvalidArgument, "line 1, column 6");
+  pipe.Send("{\"a\":[\n{\"a\":3}\n");
+  REQUIRE(reader.Next());
+  CHECK_ERROR(reader.document().problem, kInvalidArgument, "cut short");
+  REQUIRE(reader.Next());
+  CHECK(reader.document().value["a"].AsInt() == 3);
+}
+
 TEST_CASE("A huge JSON line is refused before its end is read and can be skipped") {
   const std::string text(4 * kMaxJsonDocumentBytes, 'x');
   const std::string file = Compress("{\"a\":\"" + text + "\"}\n{\"a\":2}", Compression::kGzip);
@@ -129,6 +142,11 @@ TEST_CASE("A huge JSON line is refused before its end is read and can be skipped
 TEST_CASE("A top-level list on one line may be longer than any document") {
   const std::string element = R"({"a":")" + std::string(kMaxJsonDocumentBytes - 8, 'x') + "\"}";
   REQUIRE_OK(FirstProblem("[" + element + "," + element + "]"));
+}
+
+TEST_CASE("An element of a top-level list that is one byte too long is skipped alone") {
+  const std::string element = R"({"a":")" + std::string(kMaxJsonDocumentBytes - 7, ']') + "\"}";
+  CHECK(Summary(Input::FromBytes("[" + element + ",\n{\"a\":2}]")) == "1:! 2:2");
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ void Check(std::string_view input) {
   const Reading in_steps = Read(InSteps(input, 1 + input.size() % 7), false);
   if (reading != Reading{} && in_steps != Reading{}) EXPECT(reading == in_steps);
 
-  // Where the whole input is one list, the splitter finds the items that the parser does.
+  // Where the whole input is one list, streaming it gives the items that parsing it whole does.
   const StatusOr<JsonValue> whole = ParseJson(input);
   if (!Accepted(whole.status())) return;
   Reading expected = {.whole = true};
