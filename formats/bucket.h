@@ -1,5 +1,5 @@
-// The hashes behind a filter's bucket(). Users' held-out splits depend on them, so they never
-// change.
+// The hash functions behind a filter's bucket(). Users' held-out splits depend on them, so they
+// must never change.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,8 @@ namespace exampled {
 
 uint64_t HashPosition(uint64_t position);
 
-// One hash for the whole list, so that a record is in one bucket; none for an empty list. It
-// depends on the kind and the values, not on the key or on how they were encoded.
+// Hashes a feature's whole list, so that a record falls in exactly one bucket. Returns nothing for
+// an empty list. The hash depends on the kind and the values, not on the key or the encoding.
 std::optional<uint64_t> HashFeature(const FeatureView& feature);
 
 }  // namespace exampled

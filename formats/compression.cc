@@ -10,6 +10,7 @@ namespace {
 // zlib counts bytes in 32 bits.
 constexpr size_t kLargestStep = 1 << 30;
 
+// The decoder for gzip and zlib.
 class Inflater : public Input::Decoder {
  public:
   explicit Inflater(Compression compression) : name_(CompressionName(compression)) {
@@ -36,7 +37,7 @@ class Inflater : public Input::Decoder {
   }
 
  private:
-  // Passes the zeros with which block devices and archivers pad a file.
+  // Skips the zeros with which block devices and archivers pad a file. Returns false at its end.
   static StatusOr<bool> FindMember(Input& from) {
     while (true) {
       ASSIGN_OR_RETURN(const bool more, from.Fill(1));

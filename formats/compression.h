@@ -1,4 +1,4 @@
-// Recognising and inflating gzip and zlib.
+// Detection and decompression of gzip and zlib data.
 #pragma once
 
 #include <cstdint>
@@ -11,14 +11,15 @@ namespace exampled {
 
 enum class Compression : uint8_t { kNone, kGzip, kZlib };
 
-// "none", "gzip" or "zlib"
+// Returns "none", "gzip" or "zlib".
 std::string_view CompressionName(Compression compression);
 
-// What the first two bytes suggest. Other data may start alike, so rule that out first.
+// Guesses from a file's first two bytes. Other formats can start with the same bytes, so the caller
+// should rule those out first.
 Compression GuessCompression(std::string_view start);
 
-// Inflates one or more members of gzip or zlib in constant memory. What precedes damage is
-// delivered before the error.
+// Makes a decoder that decompresses one or more concatenated streams in constant memory. If the
+// data is damaged, it delivers what precedes the damage and then fails.
 std::unique_ptr<Input::Decoder> MakeInflater(Compression compression);
 
 }  // namespace exampled

@@ -19,6 +19,7 @@ struct Dot {
   int y;  // From the top.
 };
 
+// A grid of Braille characters in which single dots can be set.
 class Canvas {
  public:
   Canvas(int columns, int rows) : cells_(rows, std::vector<uint8_t>(columns)) {}
@@ -35,7 +36,7 @@ class Canvas {
     }
   }
 
-  // As UTF-8, without spaces at the end.
+  // Returns one row as UTF-8, without trailing spaces.
   std::string Row(int row) const {
     std::string text;
     for (const uint8_t dots : cells_[row]) {
@@ -53,14 +54,15 @@ class Canvas {
   std::vector<std::vector<uint8_t>> cells_;
 };
 
+// The lowest and highest values on one axis.
 struct Range {
-  void Cover(double value) {
+  void Extend(double value) {
     low = std::min(low, value);
     high = std::max(high, value);
   }
 
-  // Which of so many dots a value falls on. Halving first keeps the widest range finite.
-  int Place(double value, int dots) const {
+  // Scales a value to an index below `dots`. Halving first keeps the subtraction from overflowing.
+  int DotIndex(double value, int dots) const {
     const double span = high / 2 - low / 2;
     const double share = span > 0 ? (value / 2 - low / 2) / span : 0.5;
     return static_cast<int>(std::lround(share * (dots - 1)));
@@ -70,7 +72,7 @@ struct Range {
   double high = -std::numeric_limits<double>::infinity();
 };
 
-// One for each row, most of them empty, with enough digits to tell the top from the bottom.
+// Returns a label or "" for each row, with enough digits to tell the top from the bottom.
 std::vector<std::string> ValueLabels(const Range& values, int rows) {
   std::vector<std::string> labels(rows);
   if (values.low == values.high) labels[(rows - 1) / 2] = fmt::format("{:.6g}", values.low);
@@ -102,7 +104,7 @@ std::string DrawCurve(const Curve& curve, int columns, int rows) {
   for (const CurvePoint& point : curve) {
     first = std::min(first, point.step);
     last = std::max(last, point.step);
-    if (std::isfinite(point.value)) values.Cover(point.value);
+    if (std::isfinite(point.value)) values.Extend(point.value);
   }
   const Range steps{static_cast<double>(first), static_cast<double>(last)};
   const std::vector<std::string> labels = ValueLabels(values, rows);
@@ -116,10 +118,10 @@ std::string DrawCurve(const Curve& curve, int columns, int rows) {
   constexpr Dot kNowhere{std::numeric_limits<int>::max(), 0};
   Dot previous = kNowhere;
   for (const CurvePoint& point : curve) {
-    const int x = steps.Place(static_cast<double>(point.step), columns * kAcross);
+    const int x = steps.DotIndex(static_cast<double>(point.step), columns * kAcross);
     if (std::isfinite(point.value)) {
-      const Dot dot{x, rows * kDown - 1 - values.Place(point.value, rows * kDown)};
-      // No stroke leads back to where a trainer started again.
+      const Dot dot{x, rows * kDown - 1 - values.DotIndex(point.value, rows * kDown)};
+      // Where a trainer restarted from an earlier step, no line is drawn back to it.
       canvas.Line(previous.x <= x ? previous : dot, dot);
       previous = dot;
     } else {

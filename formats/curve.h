@@ -1,4 +1,4 @@
-// A measurement over the steps of a run, and its picture in a terminal.
+// A training curve, such as the loss at each step, and how to plot it in a terminal.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +13,12 @@ struct CurvePoint {
   double value = 0;
 };
 
-// In the order in which they were logged, so steps may repeat or go back.
+// A curve's points in the order in which they were logged. Steps may repeat or go back.
 using Curve = std::vector<CurvePoint>;
 
-// Lines of Braille dots, `rows` high above two for the axis of steps, and at most `columns` wide
-// unless the labels need more. NaN and infinities break the line, and put a cross on that axis.
+// Plots a curve with Braille characters. The plot is `rows` lines high, with two more for the step
+// axis, and at most `columns` wide unless the labels need more. A NaN or an infinity leaves a gap
+// in the curve and a cross on the axis.
 std::string DrawCurve(const Curve& curve, int columns, int rows);
 
 }  // namespace exampled

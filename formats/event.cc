@@ -98,7 +98,7 @@ void AddHistogram(std::string_view tag, std::span<const double> values, tf::Even
 
 void AddText(std::string_view tag, std::string_view text, tf::Event& event) {
   tf::Summary::Value& value = AddValue(tag, event);
-  // With every value, since the file that holds the first may be removed.
+  // Every value names its plugin, because the file that holds the tag's first value may be removed.
   value.mutable_metadata()->mutable_plugin_data()->set_plugin_name("text");
   value.mutable_tensor()->set_dtype(static_cast<int>(DType::kString));
   value.mutable_tensor()->add_string_val(IsUtf8(text) ? std::string(text) : Printable(text));
@@ -107,7 +107,7 @@ void AddText(std::string_view tag, std::string_view text, tf::Event& event) {
 bool ParseEvent(std::string_view bytes, tf::Event& event) {
   const google::protobuf::LogSilencer silence;
   if (!event.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return false;
-  // Almost any message parses as any other, with all its fields unknown.
+  // Almost any message parses as an Event with only unknown fields, so require a known one.
   return bytes.empty() || event.what_case() != tf::Event::WHAT_NOT_SET || event.wall_time() != 0 ||
          event.step() != 0;
 }

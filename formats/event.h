@@ -1,4 +1,4 @@
-// Making and parsing the events that TensorBoard shows.
+// Functions that build and parse the events that TensorBoard shows.
 #pragma once
 
 #include <cstddef>
@@ -11,27 +11,27 @@
 
 namespace exampled {
 
-// As many as TensorBoard draws.
+// TensorBoard draws histograms with this many buckets.
 inline constexpr size_t kHistogramBuckets = 30;
 
-// Valid names are safe as relative paths.
+// A name that passes is safe to use as a relative path.
 Status CheckRunName(std::string_view run);
 Status CheckTag(std::string_view tag);
 
-// Seconds since 1970.
+// Returns the current time in seconds since 1970.
 double WallTime();
 
-// These two carry the current time.
+// These make an empty event and a START event, both stamped with the current time.
 tf::Event NewEvent(int64_t step);
 tf::Event StartEvent(int64_t step);
 
-// Each adds a value to the event's summary. `tag` must have passed CheckTag.
+// These three add a value to the event's summary. `tag` must have passed CheckTag.
 void AddScalar(std::string_view tag, double value, tf::Event& event);
-// Buckets of equal width. NaN and infinities are left out.
+// The buckets have equal widths. NaNs and infinities are left out.
 void AddHistogram(std::string_view tag, std::span<const double> values, tf::Event& event);
 void AddText(std::string_view tag, std::string_view text, tf::Event& event);
 
-// Keeps unknown fields. False for bytes that are no event, a tf.Example included.
+// Parses an event and keeps its unknown fields. Returns false for other data, such as an Example.
 bool ParseEvent(std::string_view bytes, tf::Event& event);
 
 }  // namespace exampled

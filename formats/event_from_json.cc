@@ -21,7 +21,7 @@ std::optional<double> NumberOf(const JsonValue& value) {
 
 StatusOr<int64_t> StepOf(const JsonValue& value) {
   if (const auto step = value.AsInt()) return *step;
-  // Data frames turn 3 into 3.0.
+  // A whole float is accepted, because pandas and others write 3 as 3.0.
   const auto number = value.AsDouble();
   if (number && std::abs(*number) <= 0x1p53 && *number == std::trunc(*number))
     return static_cast<int64_t>(*number);
@@ -91,7 +91,7 @@ Status TakeMember(const JsonValue& member, size_t& tag_bytes, tf::Event& event) 
         R"(has the unknown member {}; put values under "scalars", "histograms" or "text")",
         Quote(key));
   }
-  // In the year 5138, and so surely a time in milliseconds or less.
+  // As seconds this would be the year 5138, so a later time must be in a smaller unit.
   constexpr double kTooLate = 1e11;
   const double seconds = member.AsDouble().value_or(-1);
   if (std::isnan(seconds) || seconds < 0 || seconds >= kTooLate)

@@ -1,4 +1,4 @@
-// Events as JSON: all that one holds on the way out, and a trainer's measurements on the way in.
+// Conversion of TensorBoard events to JSON, and of a trainer's JSON measurements to events.
 #pragma once
 
 #include <string>
@@ -10,12 +10,13 @@
 
 namespace exampled {
 
-// One object: "run", and the event's fields under their names in event.proto. Graphs, images and
-// other opaque bytes show as their size, {"bytes":786033}.
+// Returns one object with "run" and the event's fields, named as in event.proto. Graphs, images and
+// other opaque bytes are shown only by their size, as in {"bytes":786033}.
 std::string EventToJson(std::string_view run, const tf::Event& event);
 
-// From {"step":1,"wall_time":…,"scalars":{TAG:0.5},"histograms":{TAG:[…]},"text":{TAG:"…"}}, of
-// which only the step is required. Nested objects make tags like "a/b", and null is absent.
+// Makes an event from {"step":1,"wall_time":…,"scalars":{TAG:0.5},"histograms":{TAG:[…]},
+// "text":{TAG:"…"}}. Only the step is required. Nested objects make tags like "a/b", and null
+// counts as absent.
 StatusOr<tf::Event> EventFromJson(const JsonValue& line);
 
 }  // namespace exampled

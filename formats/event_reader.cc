@@ -27,7 +27,7 @@ Status Search(const fs::path& folder, const std::string& name, std::vector<Event
       run.files.push_back(it->path());
     }
   }
-  // Someone else's folder, such as lost+found, does not hide the runs beside it.
+  // A folder that we may not read, such as lost+found, must not hide the runs beside it.
   if (error && (name == "." || error != std::errc::permission_denied)) {
     return SystemError(error.value(), "cannot list " + Printable(folder.string()));
   }
@@ -39,28 +39,29 @@ Status Search(const fs::path& folder, const std::string& name, std::vector<Event
   return OkStatus();
 }
 
-// Whether the reader failed only because the bytes ran out. At a damaged length it stops before a
-// whole header.
-bool RanOut(const TfRecordReader& reader) {
+// Returns whether the reader failed only because the file ended. If a length is damaged instead,
+// the reader stops with that record's whole header still buffered.
+bool EndedMidRecord(const TfRecordReader& reader) {
   constexpr size_t kHeaderBytes = 12;
   const Input& input = reader.input();
   return absl::IsDataLoss(reader.status()) && reader.compression() == Compression::kNone &&
          (input.offset() > reader.record().offset || input.buffered().size() < kHeaderBytes);
 }
 
-// Whether EventToJson spells out these bytes, where it gives only the size of others.
+// Returns whether EventToJson prints these bytes in full, and not just their size.
 bool IsShown(const FieldDescriptor& field, std::string_view bytes) {
   if (field.type() != FieldDescriptor::TYPE_BYTES) return true;
   return field.containing_type() == tf::Summary::Tensor::descriptor() &&
          (!field.is_repeated() || IsUtf8(bytes));
 }
 
+// Measures a serialized event against the limits, without parsing it into a message.
 struct EventSize {
-  // No message of event.proto holds itself, so the recursion is shallow.
+  // No message in event.proto contains itself, so the recursion is shallow.
   void Add(std::string_view message, const google::protobuf::Descriptor& type) {
     for (FieldReader field(message); fields <= kMaxEventFields && field.Next();) {
       const uint32_t number = field.tag() >> 3;
-      // Any byte of a group may start a field.
+      // Groups are not walked, so assume the worst: a field for each byte.
       fields += field.tag() == Tag(number, WireType::kStartGroup) ? field.bytes().size() : 1;
       const FieldDescriptor* const known = type.FindFieldByNumber(static_cast<int>(number));
       if (known == nullptr || field.tag() != Tag(number)) continue;
@@ -110,7 +111,7 @@ StatusOr<EventFileFlaws> ReadEventFile(const std::string& path,
   EventFileFlaws flaws;
   while (reader.Next()) {
     const TfRecord& record = reader.record();
-    // One that was used again would keep the largest of each of its parts.
+    // A message that was reused would keep the memory of the largest value of each field.
     tf::Event event;
     const Status problem = record.problem.ok() ? CheckEventSize(reader) : record.problem;
     if (!problem.ok()) {
@@ -123,7 +124,7 @@ StatusOr<EventFileFlaws> ReadEventFile(const std::string& path,
       flaws.damage.Update(DataLoss("{} is not an event", reader.Place()));
     }
   }
-  (RanOut(reader) ? flaws.unfinished : flaws.damage).Update(reader.status());
+  (EndedMidRecord(reader) ? flaws.unfinished : flaws.damage).Update(reader.status());
   return flaws;
 }
 

@@ -1,4 +1,4 @@
-// Reading event files, whoever wrote them.
+// Functions that find and read TensorBoard event files, written by any program.
 #pragma once
 
 #include <cstddef>
@@ -12,33 +12,36 @@
 
 namespace exampled {
 
-// Far more than the graph of a large model.
+// The size limit for one event. It is far more than the graph of a large model needs.
 inline constexpr size_t kMaxEventBytes = 256 << 20;
 
-// Of an event's parts, only graphs, images and other opaque bytes take no more memory when parsed
-// and shown than in the file. These bound the others.
+// Fields, text and numbers take more memory once parsed and printed than in the file, so they have
+// limits of their own. Graphs, images and other opaque bytes do not grow.
 inline constexpr size_t kMaxEventFields = 1'000'000;
 inline constexpr size_t kMaxEventShownBytes = 16 << 20;
 
+// One training run: a folder of event files.
 struct EventRun {
-  // Its folder's path below the one that was searched, or ".".
+  // The folder's path relative to the one that was searched, or "." for that one itself.
   std::string name;
-  // In the order in which TensorBoard reads them, which is by name.
+  // The files' paths, sorted by name, which is the order in which TensorBoard reads them.
   std::vector<std::string> files;
 };
 
-// The folders at or below `path` that have files with "tfevents" in their names, sorted. Links to
-// folders are not followed. A `path` that is not a folder is the one file of the run ".".
+// Returns, sorted, the folders at or below `path` that have files with "tfevents" in their names.
+// Links to folders are not followed. If `path` is a file, it is the only file of the run ".".
 StatusOr<std::vector<EventRun>> FindRuns(const std::string& path);
 
+// The problems that were found in an event file that could still be read.
 struct EventFileFlaws {
   // Set if the file ends in part of a record, as it may while it is written or after a crash.
   Status unfinished;
-  // The first thing that made events unreadable. Any that could be found after it were read.
+  // The first damage that made an event unreadable. Later events were read if they could be found.
   Status damage;
 };
 
-// Fails if the file cannot be opened or is of another kind, or with the first error of `visit`.
+// Calls `visit` for each event in a file. Fails if the file cannot be opened or is not an event
+// file, and stops at the first error that `visit` returns.
 StatusOr<EventFileFlaws> ReadEventFile(const std::string& path,
                                        absl::FunctionRef<Status(const tf::Event&)> visit);
 

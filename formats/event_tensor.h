@@ -1,4 +1,4 @@
-// The numbers in a summary's tensor.
+// Decoding of the numbers in an event's tensor.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,9 @@ namespace exampled {
 
 using TensorNumber = std::variant<float, double, int64_t, uint64_t, bool>;
 
-// Those that are written out, which may be fewer than the shape has. Absent for strings, for dtypes
-// such as complex numbers, and for content that is not a whole number of elements.
+// Returns the numbers that the tensor stores, which may be fewer than its shape calls for. Returns
+// nothing for strings, for dtypes such as complex numbers, and for content that ends within an
+// element.
 std::optional<std::vector<TensorNumber>> NumbersOf(const tf::Summary::Tensor& tensor);
 
 }  // namespace exampled

@@ -14,6 +14,7 @@ void WriteSize(size_t bytes, JsonWriter& json) {
   json.BeginObject().Key("bytes").Uint(bytes).EndObject();
 }
 
+// A visitor that writes a TensorNumber as JSON.
 struct NumberWriter {
   void operator()(float number) const { json.Float(number); }
   void operator()(double number) const { json.Double(number); }
@@ -99,7 +100,7 @@ void WriteMembers(const Proto& message, JsonWriter& json) {
     return WriteTensor(*tensor, json);
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const Field* field = message.GetDescriptor()->field(i);
-    // Zero is a real step or minimum, though protobuf does not tell it from an absent one.
+    // A step or a minimum of zero is printed, although protobuf treats it as absent.
     const bool measure = field->type() == Field::TYPE_DOUBLE || field->type() == Field::TYPE_INT64;
     if (field->is_repeated()) {
       WriteList(message, field, json.Key(field->name()));

@@ -28,7 +28,7 @@ bool IsAscii(std::string_view text) {
   return (bits & kHighBits) == 0;
 }
 
-// Whether ten bytes in a row have their high bit set. `run` has at least eight.
+// Returns whether ten bytes in a row have their high bit set. `run` must have at least eight bytes.
 bool HasOverlongVarint(std::string_view run) {
   size_t open = 0;  // The bytes so far of a varint that has not ended.
   const auto overlong = [&open](uint64_t word) {
@@ -49,7 +49,8 @@ bool IsWholeVarints(std::string_view run) {
          (run.size() <= kLongestVarint || !HasOverlongVarint(run));
 }
 
-// A function for each message of example.proto. Each returns false once it has noted a flaw.
+// Checks an example's encoding, with one method for each message of example.proto. A method that
+// finds an error records it and returns false.
 class Validator {
  public:
   bool Example(std::string_view example, bool with_feature_lists) {
@@ -135,7 +136,7 @@ class Validator {
     return false;
   }
 
-  // Walks the message again, so that valid examples do not pay for tracking the place.
+  // Walks the message again to find the error, so that valid examples need not track an offset.
   [[gnu::cold, gnu::noinline]] bool FailAtMalformedField(std::string_view message, int depth) {
     for (FieldReader field(message, depth); field.Next();) message = field.rest();
     const auto first = static_cast<uint8_t>(message[0]);
@@ -159,7 +160,7 @@ Status CheckExampleSize(size_t size) {
   return InvalidArgument("is {} bytes; the limit is {}", Commas(size), Commas(kMaxExampleBytes));
 }
 
-// Flattened, the nested walks become one function whose readers live in registers.
+// Inlining all the nested walks into one function lets their readers stay in registers.
 [[gnu::flatten]] Status ValidateExample(std::string_view example) {
   if (example.size() > kMaxExampleBytes) return CheckExampleSize(example.size());
   Validator validator;

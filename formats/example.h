@@ -1,4 +1,4 @@
-// Checking and walking a serialized tf.Example in place, with no copy and no allocation.
+// Functions that validate and read a serialized tf.Example in place, without copying or allocating.
 #pragma once
 
 #include <cstddef>
@@ -11,20 +11,21 @@
 
 namespace exampled {
 
-// The messages of these checks follow a subject, as in "record 412 " + message, and never quote
-// the example.
+// The error messages of these checks have no subject: the caller puts one such as "record 412" in
+// front. They never quote the example, which is private.
 
-// OK if the size is within kMaxExampleBytes.
+// Fails if the size is over kMaxExampleBytes.
 Status CheckExampleSize(size_t size);
 
-// OK exactly when the size is within the limit and protobuf's parser accepts an Example.
+// Succeeds exactly when the size is within the limit and protobuf accepts the bytes as an Example.
 Status ValidateExample(std::string_view example);
 
-// The same for a SequenceExample. To an Example, feature lists are an unknown field that may hold
-// anything, so a valid Example can fail this.
+// Does the same for a SequenceExample. A valid Example can fail this check, because to an Example
+// the feature lists are an unknown field that may hold anything.
 Status ValidateSequenceExample(std::string_view example);
 
-// Visits the entries of the map in the example's field of this number, still encoded.
+// Calls `visit` with each serialized entry of the map in field `number` of an example. Field 1
+// holds the features, and field 2 the feature lists.
 template <typename Visit>
 void ForEachMapEntry(std::string_view example, uint32_t number, Visit&& visit) {
   for (FieldReader map(example); map.Next();) {
@@ -46,13 +47,13 @@ void ForEachFeature(std::string_view example, Visit&& visit) {
   });
 }
 
-// The feature of a valid example that has this key. Each call walks the whole example.
+// Returns the feature with this key in a valid example. Each call walks the whole example.
 std::optional<FeatureView> FindFeature(std::string_view example, std::string_view key);
 
-// One feature at each step of a sequence.
+// A view of one of a SequenceExample's feature lists, which has a feature for each step.
 class FeatureListView {
  public:
-  // Views an entry of FeatureLists' map.
+  // `entry` is a serialized entry of the FeatureLists map.
   explicit FeatureListView(std::string_view entry) : entry_(entry) {}
 
   std::string_view key() const;
@@ -72,8 +73,8 @@ class FeatureListView {
   std::string_view entry_;
 };
 
-// As ForEachFeature, with `visit(std::string_view key, const FeatureListView&)`, for an example
-// that passed ValidateSequenceExample.
+// Calls `visit(std::string_view key, const FeatureListView&)` for each feature list, as
+// ForEachFeature does for features. The example must have passed ValidateSequenceExample.
 template <typename Visit>
 void ForEachFeatureList(std::string_view example, Visit&& visit) {
   ForEachMapEntry(example, 2, [&](std::string_view entry) {

@@ -6,7 +6,7 @@
 namespace exampled {
 namespace {
 
-// Appends a map entry up to its list, whose `list_size` bytes must follow.
+// Appends the start of a map entry. The caller must then append the `list_size` bytes of its list.
 void StartEntry(std::string_view key, FeatureKind kind, size_t list_size, std::string& to) {
   const size_t feature_size = FieldSize(list_size);
   AppendFieldHeader(1, FieldSize(key.size()) + FieldSize(feature_size), to);
@@ -15,7 +15,8 @@ void StartEntry(std::string_view key, FeatureKind kind, size_t list_size, std::s
   AppendFieldHeader(static_cast<uint32_t>(kind), list_size, to);
 }
 
-// The same, up to the packed values. Like protobuf, writes no run for an empty list.
+// Appends the start of a map entry, up to its packed values. Like protobuf, it omits the packed
+// field of an empty list.
 void StartPackedEntry(std::string_view key, FeatureKind kind, size_t run_size, std::string& to) {
   StartEntry(key, kind, run_size == 0 ? 0 : FieldSize(run_size), to);
   if (run_size != 0) AppendFieldHeader(1, run_size, to);

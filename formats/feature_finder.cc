@@ -11,7 +11,7 @@
 namespace exampled {
 namespace {
 
-// Keys outside the schema are remembered too, so that they do not break the chain of guesses.
+// Keys outside the schema are remembered too, so that the keys after them can be predicted.
 constexpr size_t kMaxOtherKeys = 1024;
 constexpr size_t kLongestOtherKey = 128;
 
@@ -31,15 +31,16 @@ bool SameKey(std::string_view a, std::string_view b) {
   return SameEnds<uint16_t>(a.data(), b.data(), size);
 }
 
-// Whether a list of under 128 bytes is a single length-delimited value field.
+// Returns whether a list, which must be under 128 bytes, has just one length-delimited field.
 bool IsOneRun(std::string_view list) {
   return list.size() >= 2 && Load<uint16_t>(list.data()) == (Tag(1) | (list.size() - 2) << 8);
 }
 
+// A feature key that the finder has seen, or that is in the schema.
 struct Key {
   std::string text;
   Key* next = nullptr;            // The key that followed this one last time.
-  FoundFeature* found = nullptr;  // Null outside the schema.
+  FoundFeature* found = nullptr;  // This is null for a key that is not in the schema.
   bool fixed = false;
 };
 

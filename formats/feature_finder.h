@@ -1,4 +1,4 @@
-// Finding all of a schema's features in one walk over an example.
+// A lookup of all of a schema's features in one pass over an example.
 #pragma once
 
 #include <cstddef>
@@ -11,9 +11,9 @@
 
 namespace exampled {
 
-// What an example has under one key.
+// The result of looking up one feature in an example.
 struct FoundFeature {
-  // As FeatureView's.
+  // These two work like the methods of FeatureView that have the same names.
   template <typename Visit>
   void ForEachRun(Visit&& visit) const {
     if (is_one_run) [[likely]] {
@@ -24,16 +24,18 @@ struct FoundFeature {
   }
   size_t size() const;
 
-  // kNone if the feature is missing or has no kind, and then nothing else is set.
+  // This is kNone if the feature is missing or has no kind. The other members then mean nothing.
   FeatureKind kind = FeatureKind::kNone;
-  // Most features are one run of values, which spares a second walk through `view`.
+  // Most features store their values in a single run. It is then in `run`, and `view` is not set.
   bool is_one_run = false;
   std::string_view run;
   FeatureView view;
 };
 
-// A producer writes its keys in one order, so the finder remembers which key followed which, and
-// hashes a key only when that guess is wrong. Not thread-safe.
+// Finds a schema's features in one example after another. It is not thread-safe.
+//
+// A producer usually writes its keys in the same order each time. The finder therefore predicts
+// each key from the one before, and uses its hash table only when the prediction is wrong.
 class FeatureFinder {
  public:
   explicit FeatureFinder(const Schema& schema);
@@ -41,9 +43,9 @@ class FeatureFinder {
   FeatureFinder& operator=(FeatureFinder&&) noexcept;
   ~FeatureFinder();
 
-  // One for each of the schema's features, until the next call. The example must be valid.
-  // Of a repeated key the last counts, but as in TensorFlow a fixed-length feature skips any that
-  // has no kind.
+  // Returns a result for each of the schema's features, valid until the next call. The example must
+  // be valid. If a key is repeated, the last feature counts; but as in TensorFlow, a fixed-length
+  // feature ignores repeats that have no kind.
   std::span<const FoundFeature> Find(std::string_view example);
 
  private:

@@ -16,7 +16,7 @@ using Values = std::span<const JsonValue>;
 
 bool IsBase64(const JsonValue& value) { return value.size() == 1 && value["b64"].is_string(); }
 
-// The kind that a list is wrapped in, or kNone if this is no wrapped list.
+// Returns the kind that an object like {"float":[...]} names, or kNone for any other value.
 FeatureKind WrappedKind(const JsonValue& value) {
   for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
     if (value.size() == 1 && value[KindName(kind)].is_array()) return kind;
@@ -65,7 +65,7 @@ StatusOr<float> FloatFromJson(const JsonValue& value) {
   return InvalidArgument(R"(is float but has text other than "NaN", "Infinity" or "-Infinity")");
 }
 
-// Encodes as protobuf does: numbers in one packed run, and no run for an empty list.
+// Encodes as protobuf does: numbers go in one packed field, which an empty list omits.
 StatusOr<std::string> Encode(FeatureKind kind, Values values) {
   std::string run;
   for (const JsonValue& value : values) {

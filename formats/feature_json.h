@@ -1,4 +1,4 @@
-// One feature's values as JSON, in both directions.
+// Conversion of one feature's values to and from JSON.
 #pragma once
 
 #include <string>
@@ -10,19 +10,22 @@
 
 namespace exampled {
 
-// A list, wrapped like {"float":[...]} only where a bare list would lose the kind.
+// Writes the values as a list. It is wrapped, as in {"float":[...]}, only if the kind could not
+// otherwise be told from it.
 void WriteFeatureJson(const FeatureView& feature, JsonWriter& json);
 
-// Whether this is an object of further features, and not a form like {"b64":"..."}.
+// Returns whether this is an object of more features, and not a single value like {"b64":"..."}.
 bool IsNestedObject(const JsonValue& value);
 
-// The errors below follow a subject, as in `feature "x" ` + message, and never quote a value.
+// The error messages below have no subject: the caller puts one such as `feature "x"` in front.
+// They never quote a value.
 
-// The bytes of a string or of {"b64":"..."}.
+// Returns the bytes of a string, or the decoded bytes of {"b64":"..."}.
 StatusOr<std::string> BytesFromJson(const JsonValue& value);
 
-// A serialized Feature from a bare value, a list or a wrapped list; `[]` and null have no kind.
-// Numbers are floats if any has a point or an exponent, or if `as_floats` and they are not wrapped.
+// Makes a serialized Feature from a single value, a list or a wrapped list. `[]` and null make a
+// feature with no kind. Numbers that are not wrapped become floats if `as_floats` is set, or if any
+// of them has a point or an exponent.
 StatusOr<std::string> FeatureFromJson(const JsonValue& value, bool as_floats);
 
 }  // namespace exampled

@@ -1,4 +1,4 @@
-// The values of one feature, read in place from bytes that have been validated.
+// Access to the values of one feature, in place in a serialized example that has been validated.
 #pragma once
 
 #include <cstddef>
@@ -10,21 +10,22 @@
 
 namespace exampled {
 
-// The numbers are those of Feature's fields.
+// The type of a feature's values. The numbers are the field numbers in the Feature message.
 enum class FeatureKind : uint8_t { kNone = 0, kBytes = 1, kFloat = 2, kInt64 = 3 };
 
-// "none", "bytes", "float" or "int64"
+// Returns "none", "bytes", "float" or "int64".
 std::string_view KindName(FeatureKind kind);
 
-// The usual entry of Features' map, which needs no walk: under 128 bytes, a key, then one list.
+// A fast parser for the usual entry of the Features map: one that is under 128 bytes and holds a
+// key followed by one list.
 struct ShortEntry {
-  // False if the entry has any other form. Safe on bytes that have not been validated.
+  // Returns false if the entry has any other form. It is safe on bytes that were not validated.
   bool Parse(std::string_view entry) {
     if (entry.size() < 6 || entry.size() >= 0x80 || entry[0] != Tag(1)) return false;
     const size_t key_size = static_cast<uint8_t>(entry[1]);
     if (key_size + 6 > entry.size()) return false;
     const size_t list_size = entry.size() - key_size - 6;
-    // The feature's tag and length, then the list's. Two bits of the list's tag are its kind.
+    // These bytes are the feature's tag and length, then the list's. The list's tag gives the kind.
     const auto headers = Load<uint32_t>(entry.data() + 2 + key_size);
     key = {entry.data() + 2, key_size};
     list = {entry.data() + 6 + key_size, list_size};
@@ -39,16 +40,19 @@ struct ShortEntry {
   FeatureKind kind = FeatureKind::kNone;
 };
 
-// Sees what protobuf's parser would have built: lists of one kind join, and a list of another kind
-// discards those before it. The functions for one kind visit nothing in a feature of another.
+// A read-only view of one serialized Feature.
+//
+// It gives the values that protobuf's parser would: repeated lists of one kind are joined, and a
+// list of another kind discards those before it. A method for one kind visits nothing in a feature
+// of another kind.
 class FeatureView {
  public:
-  // A feature with no kind.
+  // Makes a feature with no kind.
   FeatureView() = default;
   // Views a serialized Feature.
   explicit FeatureView(std::string_view feature) { Merge(feature, {}); }
 
-  // Views an entry of Features' map, and sets `key` to the entry's.
+  // Views a serialized entry of the Features map, and sets `key` to its key.
   static FeatureView OfEntry(std::string_view entry, std::string_view& key) {
     FeatureView view;
     if (ShortEntry usual; usual.Parse(entry)) [[likely]] {
@@ -66,10 +70,10 @@ class FeatureView {
   }
 
   FeatureKind kind() const { return kind_; }
-  // The number of values. It is counted on each call, without decoding them.
+  // Returns the number of values. Each call counts them again, without decoding them.
   size_t size() const;
 
-  // Whether `test` holds for some value; it sees them in order, up to the first that passes.
+  // These return whether `test` holds for any value. They try the values in order until one passes.
   template <typename Test>
   bool AnyBytes(Test&& test) const {
     return kind_ == FeatureKind::kBytes && AnyRun(test);
@@ -106,8 +110,8 @@ class FeatureView {
     AnyInt64(NeverStop(visit));
   }
 
-  // Visits the values still encoded, for copying in bulk. A run is one bytes value, or any number
-  // of whole little-endian floats or whole varints.
+  // Visits the values without decoding them, for copying in bulk. A "run" is the content of one
+  // protobuf field: one bytes value, or any number of little-endian floats or of varints.
   template <typename Visit>
   void ForEachRun(Visit&& visit) const {
     AnyRun(NeverStop(visit));
@@ -151,7 +155,7 @@ class FeatureView {
 
   FeatureView WithoutFirstList() const;
 
-  // The first list that counts, and what follows it. Any list there is of the same kind.
+  // The first list that is not discarded, and the bytes after it. Later lists have the same kind.
   std::string_view list_;
   std::string_view rest_of_feature_;
   std::string_view rest_of_entry_;

@@ -11,6 +11,7 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
+// The magic bytes that identify a file format, and their offset in the file.
 struct Signature {
   std::string_view bytes;
   std::string_view kind;

@@ -1,15 +1,16 @@
-// Telling people what a file is when it is not what they thought.
+// Guesses at a file's format, for the error message when a user gives the wrong file.
 #pragma once
 
 #include <string_view>
 
 namespace exampled {
 
-// Whether a file starts with no control characters but tabs and line breaks.
+// Returns whether a file's first bytes have no control characters other than tabs and line breaks.
 bool LooksLikeText(std::string_view start);
 
-// What a file that starts with these bytes seems to be, to follow "it seems to be": "a zip
-// archive; unpack it first". Empty if there is no telling. Not for gzip or zlib, which are read.
+// Describes a file from its first bytes, in words that complete "it seems to be", such as "a zip
+// archive; unpack it first". Returns "" if it cannot tell. It does not know gzip and zlib, because
+// the readers decompress those.
 std::string_view GuessFileKind(std::string_view start);
 
 }  // namespace exampled

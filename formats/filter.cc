@@ -21,7 +21,7 @@ std::partial_ordering Compare(std::string_view value, std::string_view literal) 
 // A NaN is unordered, so it passes only != and "not in".
 template <typename Value, typename Literal>
 bool Passes(Value value, Operator op, const std::vector<Literal>& literals) {
-  // The first literal that is not below the value, or else the last one.
+  // Finds the first literal that is not below the value, or else the last literal.
   const auto nearest =
       std::partition_point(literals.begin(), literals.end() - 1,
                            [&](const Literal& x) { return std::is_gt(Compare(value, x)); });
@@ -93,7 +93,8 @@ bool Filter::Matches(std::string_view example, uint64_t position) {
   return Holds(expression_.root, position);
 }
 
-// Notes kinds here, not while comparing, so that a test which "and" or "or" skips still warns.
+// Kinds are checked here and not in the comparisons, so that a test that is short-circuited by
+// "and" or "or" still gives its warning.
 void Filter::FindFeatures(std::string_view example) {
   for (Feature& feature : features_) feature.current.reset();
   ForEachFeature(example, [&](std::string_view key, const FeatureView& view) {

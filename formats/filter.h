@@ -1,4 +1,4 @@
-// The --where language:
+// Filters that select records, in the language of --where:
 //
 //   filter     = all {"or" all}
 //   all        = condition {"and" condition}
@@ -27,28 +27,30 @@
 
 namespace exampled {
 
-// Remembers what it has seen, for its warnings: each scan needs its own copy.
+// A parsed filter that tests records. It remembers what it has seen in order to give warnings, so
+// each scan needs its own copy.
 class Filter {
  public:
-  // A syntax error has three lines: the column and the cause, the expression, and a caret.
+  // The message for a syntax error has three lines: the column and cause, the filter, and a caret.
   static StatusOr<Filter> Parse(std::string_view text);
 
-  // The same for filters that differ only in spacing, quoting, spare parentheses, the spelling of
-  // numbers and the order of lists. It parses to itself. Cursors store it, so it never changes.
+  // Returns the canonical text, which parses to the same filter. Filters share it if they differ
+  // only in spacing, quoting, redundant parentheses, the spelling of numbers or the order of lists.
+  // Cursors store it, so its form must never change.
   const std::string& text() const { return text_; }
 
-  // False if positions alone decide, so that Matches may be given an empty example.
+  // Returns false if only positions matter. Matches may then be given an empty example.
   bool reads_examples() const { return !features_.empty(); }
 
-  // Walks a valid example once, and allocates nothing.
+  // Tests a record, whose example must be valid. It reads the example once and allocates nothing.
   bool Matches(std::string_view example, uint64_t position);
 
-  // Sentences for the user, each returned only once: that a feature is compared with a literal of
-  // the wrong kind and, if the scan has `finished`, that no record had a feature.
+  // Returns the warnings that it has not returned before: that a feature was compared with a
+  // literal of the wrong kind and, if the scan has `finished`, that no record had some feature.
   std::vector<std::string> TakeWarnings(bool finished);
 
  private:
-  // One for each of the expression's keys.
+  // What is known about one of the features that the filter names.
   struct Feature {
     std::optional<FeatureView> current;
     bool compared_with_text = false;

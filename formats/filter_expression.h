@@ -1,4 +1,4 @@
-// A parsed filter: what the parser makes and the evaluator runs.
+// The syntax tree of a filter. The grammar is in filter.h.
 #pragma once
 
 #include <array>
@@ -13,11 +13,11 @@
 
 namespace exampled::filter {
 
-// Room for a list of a thousand identifiers.
+// The limit on a filter's text. It leaves room for a list of a thousand identifiers.
 inline constexpr size_t kMaxBytes = 16'384;
-// Comparisons and has() in one filter, which bound the work for one record.
+// The limit on comparisons and has() calls in one filter. It bounds the work for each record.
 inline constexpr size_t kMaxTests = 256;
-// Parentheses and `not` inside one another, which bound the stack.
+// The limit on nested parentheses and `not`. It bounds the depth of recursion.
 inline constexpr int kMaxNesting = 32;
 
 enum class Operator : uint8_t {
@@ -34,23 +34,25 @@ enum class Operator : uint8_t {
 inline constexpr std::array<std::string_view, 8> kOperatorNames = {
     "==", "!=", "<", "<=", ">", ">=", "in", "not in"};
 
+// A node of the syntax tree.
 struct Condition {
-  // From the loosest binding to the tightest.
+  // These are in order of precedence, lowest first.
   enum class Type : uint8_t { kOr, kAnd, kNot, kHas, kValues, kFeatureBucket, kPositionBucket };
 
   Type type = Type::kHas;
-  std::vector<Condition> operands;  // Of kOr, kAnd and kNot.
+  std::vector<Condition> operands;  // Only kOr, kAnd and kNot have operands.
   size_t key = 0;                   // An index into Expression::keys.
   int64_t buckets = 0;
   Operator op = Operator::kEqual;
-  // A comparison's literals are all in one of these, ascending and distinct.
+  // A comparison's literals are all in one of these two lists, sorted and without duplicates.
   std::vector<Number> numbers;
   std::vector<std::string> texts;
 };
 
+// A whole filter: its syntax tree, and the feature keys that it names.
 struct Expression {
   Condition root;
-  std::vector<std::string> keys;  // Distinct.
+  std::vector<std::string> keys;  // Each key is here once.
 };
 
 StatusOr<Expression> Parse(std::string_view text);

@@ -15,7 +15,7 @@ namespace {
 // How much of a long filter an error shows on each side of the mistake.
 constexpr size_t kContextBytes = 60;
 
-// Longest first.
+// Longer symbols come first, so that "<=" is not read as "<".
 constexpr std::array<std::string_view, 9> kSymbols = {"==", "!=", "<=", ">=", "<",
                                                       ">",  "(",  ")",  ","};
 
@@ -63,7 +63,7 @@ size_t Unescape(std::string_view from, std::string& to) {
   return 4;
 }
 
-// Both read what starts at `at`, and move `at` past it.
+// ReadQuoted and Read take the lexeme that starts at `at`, and move `at` past it.
 StatusOr<Lexeme> ReadQuoted(std::string_view filter, size_t& at) {
   Lexeme quoted{.type = Lexeme::Type::kQuoted, .offset = at++};
   while (at < filter.size() && filter[at] != filter[quoted.offset]) {

@@ -9,12 +9,12 @@
 namespace exampled::filter {
 namespace {
 
-// Far past any float or int64, and far from overflowing an int.
+// This exponent is far beyond any float or int64, yet cannot overflow an int.
 constexpr size_t kLongestExponent = 6;
 // Numbers that need more zeros than this are spelled with an exponent.
 constexpr int kMostZeros = 20;
 
-// 0.DIGITS times ten to the power of `point`, with no zero at either end of the digits.
+// The number 0.DIGITS times ten to the power `point`. The digits neither start nor end with 0.
 struct Decimal {
   std::string digits;
   int point = 0;
@@ -26,7 +26,7 @@ bool Take(std::string_view& from, char character) {
   return found;
 }
 
-// True for a minus.
+// Consumes an optional sign, and returns whether it was a minus.
 bool TakeSign(std::string_view& from) { return !Take(from, '+') && Take(from, '-'); }
 
 std::string TakeDigits(std::string_view& from) {
@@ -71,7 +71,7 @@ std::optional<Number> Number::Parse(std::string_view word) {
   using Limits = std::numeric_limits<int64_t>;
   const bool negative = TakeSign(word);
   const std::string sign = negative ? "-" : "";
-  // It starts as an infinity, which is also right for integers wherever the value is out of range.
+  // Start from infinity. Its `whole` and `side` are also right for any value outside int64's range.
   Number number{.whole = negative ? Limits::min() : Limits::max(),
                 .side = negative ? -1 : 1,
                 .rounded = (negative ? -1.f : 1.f) * std::numeric_limits<float>::infinity(),

@@ -1,4 +1,4 @@
-// A filter's numeric literal, ready to be compared with integers and with floats.
+// Numbers in filters, and their comparison with feature values.
 #pragma once
 
 #include <compare>
@@ -9,19 +9,21 @@
 
 namespace exampled::filter {
 
+// A numeric literal, in forms that can be compared with both int64 and float values.
 struct Number {
-  // Takes "3", "-0.5", "1e-3", "inf" and the like, with any number of digits.
+  // Parses "3", "-0.5", "1e-3", "inf" and the like, with any number of digits.
   static std::optional<Number> Parse(std::string_view word);
 
-  // Ascending by value.
+  // Numbers are ordered by value.
   auto operator<=>(const Number&) const = default;
 
-  // The value is `whole`, or lies to this `side` of it (-1 or 1) with no other int64 in between.
-  // That keeps comparisons exact where a double would round.
+  // If `side` is 0, the value is exactly `whole`. If it is -1 or 1, the value is below or above
+  // `whole`, with no int64 in between. This keeps integer comparisons exact where a double would
+  // round.
   int64_t whole = 0;
   int side = 0;
   float rounded = 0;
-  std::string text;  // One spelling for each value.
+  std::string text;  // The canonical spelling: equal values have equal text.
 };
 
 inline std::partial_ordering Compare(int64_t value, const Number& number) {

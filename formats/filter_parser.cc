@@ -14,7 +14,7 @@ void SortDistinct(std::vector<T>& values) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
-// Recursive descent through the grammar in filter.h.
+// A recursive-descent parser for the grammar in filter.h.
 class Parser {
  public:
   Parser(std::string_view text, std::vector<Lexeme> lexemes)
@@ -51,7 +51,7 @@ class Parser {
     return Take(symbol) ? OkStatus() : Error(fmt::format("expected \"{}\"", symbol));
   }
 
-  // Operands joined by "or", or by "and".
+  // Parses operands that are joined by "or", or by "and".
   StatusOr<Condition> ParseChain(Type type, int depth) {
     Condition chain{.type = type};
     do {

@@ -1,4 +1,4 @@
-// A histogram of a stream whose range is not known beforehand.
+// A one-pass histogram of values whose range is not known in advance.
 #pragma once
 
 #include <algorithm>
@@ -13,14 +13,16 @@
 
 namespace exampled {
 
-// For int64_t or finite floats. Bins are a power of two wide and start at multiples of their width,
-// so when the range outgrows them neighbours merge, and counts stay exact in any order of arrival.
+// A histogram of int64_t values or finite floats, with at most 16 bins.
+//
+// The bins' width is a power of two, and each starts at a multiple of it. When the values outgrow
+// the bins, the width doubles and neighbours merge, so counts are exact in any order of arrival.
 template <typename T>
 class Histogram {
  public:
   void Add(T value) {
     if (count_ == 0 || value < min_ || value > max_) [[unlikely]]
-      Cover(value);
+      ExtendRange(value);
     ++count_;
     ++counts_[Slot(Bin(value))];
   }
@@ -44,7 +46,7 @@ class Histogram {
   static constexpr bool kIntegers = std::is_integral_v<T>;
   static constexpr uint64_t kBins = 16;
 
-  // Bins are numbered from the one that starts at zero, and kept in a ring.
+  // Bin 0 starts at the value zero. The counts are kept in a ring buffer, indexed by bin number.
   static size_t Slot(int64_t bin) { return static_cast<uint64_t>(bin) % kBins; }
 
   int64_t Bin(T value) const {
@@ -75,7 +77,7 @@ class Histogram {
     return Span(low, high) < kBins;
   }
 
-  void Cover(T value) {
+  void ExtendRange(T value) {
     const T low = count_ == 0 ? value : std::min(min_, value);
     const T high = count_ == 0 ? value : std::max(max_, value);
     while (!Fits(low, high)) DoubleWidth();

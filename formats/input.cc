@@ -14,7 +14,7 @@
 namespace exampled {
 namespace {
 
-// Large enough to make system calls rare, and small enough to stay in the processor's cache.
+// This is large enough to make system calls rare, and small enough to stay in the CPU's cache.
 constexpr size_t kBufferBytes = 256 << 10;
 
 }  // namespace
@@ -68,7 +68,7 @@ StatusOr<bool> Input::Refill(size_t bytes) {
     end_ -= std::exchange(begin_, 0);
   }
   while (end_ < bytes && !ended_) {
-    if (buffer_.size() - end_ < kLeastRoom) Grow(bytes);
+    if (buffer_.size() - end_ < kMinFreeBytes) Grow(bytes);
     ASSIGN_OR_RETURN(const size_t count, ReadSome(std::span(buffer_).subspan(end_)));
     end_ += count;
     ended_ = count == 0;
@@ -76,12 +76,13 @@ StatusOr<bool> Input::Refill(size_t bytes) {
   return end_ >= bytes;
 }
 
-// Growing with what has arrived, or with what a file is known to have, keeps a false length from
-// costing memory. The last step is to the size wanted, and not to nearly twice that.
+// The buffer grows only in proportion to what has arrived, or to the file's known size, so a
+// corrupt length field cannot cause a huge allocation. The last step grows it to the size that is
+// needed, and does not double it.
 void Input::Grow(size_t bytes) {
   size_t size = std::max(kBufferBytes, 2 * end_);
   if (size_) bytes = std::min(bytes, *size_ - std::min(*size_, dropped_));
-  if (bytes > size - kLeastRoom && (size_ || bytes < 2 * size)) size = bytes + kLeastRoom;
+  if (bytes > size - kMinFreeBytes && (size_ || bytes < 2 * size)) size = bytes + kMinFreeBytes;
   buffer_.reserve(size);
   buffer_.resize(size);
 }

@@ -15,46 +15,49 @@
 
 namespace exampled {
 
-// Never waits for more bytes than were asked for, so what a pipe has delivered is seen at once.
-// Only Open's errors name the file: the reader of a format adds the name and the place.
+// A buffered source of bytes. It never waits for more bytes than were asked for, so data from a
+// pipe is seen as soon as it arrives.
+//
+// Only Open's errors name the file. For other errors, the caller adds the name and the location.
 class Input {
  public:
-  // Turns one stream of bytes into another, such as gzip into what it holds.
+  // A transformation of the byte stream, such as decompression or a change of encoding.
   class Decoder {
    public:
     virtual ~Decoder() = default;
-    // Writes into `to`, which has room for at least kLeastRoom bytes, as soon as there is something
-    // to write. Returns how many bytes that was, which is 0 only at the end.
+    // Decodes bytes from `from` into `to`, which has room for at least kMinFreeBytes bytes. It
+    // returns as soon as it has written any, with their number. It returns 0 only at the end.
     virtual StatusOr<size_t> Decode(Input& from, std::span<char> to) = 0;
   };
 
-  static constexpr size_t kLeastRoom = 4096;
+  static constexpr size_t kMinFreeBytes = 4096;
 
-  // "-" is standard input.
+  // Opens a file. The path "-" means standard input.
   static StatusOr<Input> Open(const std::string& path);
   static Input FromBytes(std::string_view bytes, std::string name = "input");
   Input(Descriptor file, std::string name);
 
-  // What has arrived and is not yet consumed. The bytes last until the next Fill or Skip.
+  // Returns the bytes that have arrived and are not consumed, valid until the next Fill or Skip.
   std::string_view buffered() const { return {buffer_.data() + begin_, end_ - begin_}; }
 
-  // Waits until `bytes` are buffered. False if the data ends first; what there was is buffered.
+  // Waits until `bytes` are buffered. Returns false if the data ends first, with the rest buffered.
   StatusOr<bool> Fill(size_t bytes) { return end_ - begin_ >= bytes ? true : Refill(bytes); }
 
   // Drops bytes from the front of buffered().
   void Consume(size_t bytes) { begin_ += bytes; }
 
-  // Drops any number of bytes in constant memory. False if the data ends first.
+  // Drops any number of bytes in constant memory. Returns false if the data ends first.
   StatusOr<bool> Skip(uint64_t bytes);
 
   // Passes all that is not yet consumed through `decoder`. Offsets start again at 0.
   void DecodeWith(std::unique_ptr<Decoder> decoder);
 
-  // For messages: the path made printable, or "standard input".
+  // Returns the name to use in messages: the path in printable form, or "standard input".
   const std::string& name() const { return name_; }
-  // Bytes consumed, counted after decoding.
+  // Returns how many decoded bytes have been consumed.
   uint64_t offset() const { return dropped_ + begin_; }
-  // For progress: bytes consumed of the file itself, and its size when opened. A pipe has none.
+  // These are for progress reports: how much of the undecoded file has been consumed, and its size
+  // when it was opened. A pipe has no size.
   uint64_t raw_offset() const { return encoded_ ? encoded_->raw_offset() : offset(); }
   std::optional<uint64_t> raw_size() const { return encoded_ ? encoded_->raw_size() : size_; }
 
@@ -77,7 +80,7 @@ class Input {
   bool ended_ = false;
 };
 
-// A small file's content; "-" is standard input. Errors name the file.
+// Reads a file of at most `max_bytes`. The path "-" means standard input. Errors name the file.
 StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes);
 
 }  // namespace exampled

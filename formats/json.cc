@@ -17,7 +17,7 @@
 
 namespace exampled {
 
-// Receives RapidJSON's events. Refusing depth here also bounds the parser's recursion.
+// A RapidJSON handler that builds a JsonValue. Its depth limit also bounds the parser's recursion.
 class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonTreeBuilder> {
  public:
   using Kind = JsonValue::Kind;
@@ -26,7 +26,7 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
   bool Null() { return Add(Kind::kNull); }
   bool Bool(bool value) { return Add(Kind::kBool, value ? "true" : "false"); }
   bool RawNumber(const char* text, Size size, bool) {
-    // RapidJSON 1.1 lets the start of NaN run into Infinity, as in NaInf.
+    // RapidJSON 1.1 wrongly accepts a prefix of NaN followed by Inf, as in NaInf.
     const std::string_view number(text, size);
     if (number.find('N') != std::string_view::npos && !number.ends_with("NaN")) return false;
     return Add(Kind::kNumber, number);
@@ -44,7 +44,7 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
   bool EndArray(Size) { return Leave(); }
 
   JsonValue& root() { return root_; }
-  // Why the parse was stopped from here, if it was.
+  // Returns why this handler stopped the parser, or "" if it did not.
   const std::string& refusal() const { return refusal_; }
 
  private:
@@ -53,7 +53,7 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
     return false;
   }
 
-  // Checked after unescaping, which also catches half a surrogate pair.
+  // Text is checked after escapes are decoded, which also catches an unpaired surrogate.
   bool CheckText(std::string_view text) {
     return IsUtf8(text) ||
            Refuse(
@@ -86,7 +86,8 @@ class JsonTreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, J
   }
 
   JsonValue root_;
-  std::vector<JsonValue*> open_;  // Only the innermost grows, so the others never move.
+  // The containers that are still open. Only the innermost grows, so these pointers stay valid.
+  std::vector<JsonValue*> open_;
   std::string key_;
   std::string refusal_;
   size_t values_ = 0;
@@ -97,23 +98,23 @@ namespace {
 constexpr unsigned kJsonFlags =
     rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
 
-const JsonValue& Nothing() {
-  static const JsonValue nothing;
-  return nothing;
+const JsonValue& NullJsonValue() {
+  static const JsonValue null;
+  return null;
 }
 
 template <typename T>
 std::optional<T> ParseFloating(const std::string& text) {
   T value = 0;
   const auto [end, error] = absl::from_chars(text.data(), text.data() + text.size(), value);
-  // Unlike std::from_chars, this tells a number too small, which is zero, from one too large.
+  // Unlike std::from_chars, Abseil's distinguishes underflow, which we take as zero, from overflow.
   const bool too_large = error == std::errc::result_out_of_range && (value > 1 || value < -1);
   if (too_large || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
-// `rest` starts where the parser stopped.
-std::string_view Explain(rapidjson::ParseErrorCode code, std::string_view rest) {
+// Describes a syntax error for the user. `rest` is the text from where the parser stopped.
+std::string_view DescribeSyntaxError(rapidjson::ParseErrorCode code, std::string_view rest) {
   if (code == rapidjson::kParseErrorDocumentEmpty && rest.empty()) return "there is no JSON value";
   if (rest.empty()) return "the JSON is cut short";
   if (rest.starts_with('\'') || rest.starts_with("\u201c")) {
@@ -195,25 +196,26 @@ const JsonValue* JsonValue::Find(std::string_view key) const {
 
 const JsonValue& JsonValue::operator[](std::string_view key) const {
   const JsonValue* member = Find(key);
-  return member != nullptr ? *member : Nothing();
+  return member != nullptr ? *member : NullJsonValue();
 }
 
 const JsonValue& JsonValue::operator[](size_t index) const {
-  return index < items_.size() ? items_[index] : Nothing();
+  return index < items_.size() ? items_[index] : NullJsonValue();
 }
 
-StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start) {
+StatusOr<JsonValue> ParseJson(std::string_view text, TextLocation start) {
   rapidjson::MemoryStream stream(text.data(), text.size());
   JsonTreeBuilder builder;
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<kJsonFlags>(stream, builder);
   // The parser takes a zero byte for the end.
   const size_t stop = result.IsError() ? result.Offset() : stream.Tell();
   if (!result.IsError() && stop == text.size()) return std::move(builder.root());
-  TextPlace place = start;
+  TextLocation place = start;
   for (const char byte : text.substr(0, stop)) place.Advance(byte);
-  return InvalidArgument(
-      "line {}, column {}: {}", Commas(place.line), Commas(place.column),
-      builder.refusal().empty() ? Explain(result.Code(), text.substr(stop)) : builder.refusal());
+  return InvalidArgument("line {}, column {}: {}", Commas(place.line), Commas(place.column),
+                         builder.refusal().empty()
+                             ? DescribeSyntaxError(result.Code(), text.substr(stop))
+                             : builder.refusal());
 }
 
 std::optional<JsonValue> ParseNextJson(JsonStream& stream) {

@@ -1,4 +1,4 @@
-// JSON text as a tree of values.
+// A parser from JSON text to a tree of values, with limits on its size.
 #pragma once
 
 #include <cstddef>
@@ -16,18 +16,19 @@ namespace exampled {
 // its own indented line.
 inline constexpr size_t kMaxJsonDocumentBytes = 4 << 20;
 
-// Lists and objects inside one another: far more than any record needs.
+// The limit on nested lists and objects. It is far more than any record needs.
 inline constexpr size_t kMaxJsonDepth = 64;
 
-// Values in one document, which bounds its tree to a few tens of MB. An example has room for no
-// more than a fifth as many.
+// The limit on values in one document, which keeps its tree to a few tens of MB. The largest
+// example holds about a fifth as many.
 inline constexpr size_t kMaxJsonValues = 1 << 18;
 
-// The names like "a/b" that one document's nested objects make. Nesting repeats an object's name in
-// each of its members, so a short document could otherwise spell gigabytes of names.
+// The limit on the total size of the names like "a/b" that a document's nested objects make. Each
+// member repeats its object's name, so a short document could otherwise expand to gigabytes.
 inline constexpr size_t kMaxJsonNameBytes = 4 << 20;
 
-// Looking up what is not there gives null, so lookups chain: `report["files"][0]["name"].text()`.
+// A parsed JSON value. Looking up a missing member or element gives null, so lookups can be
+// chained: `report["files"][0]["name"].text()`.
 class JsonValue {
  public:
   enum class Kind : uint8_t { kNull, kBool, kNumber, kString, kArray, kObject };
@@ -38,25 +39,25 @@ class JsonValue {
   bool is_string() const { return kind_ == Kind::kString; }
   bool is_array() const { return kind_ == Kind::kArray; }
   bool is_object() const { return kind_ == Kind::kObject; }
-  // A number of any size that is written without a point or an exponent.
+  // Returns whether this is a number, of any size, that is written without a point or an exponent.
   bool is_whole() const;
 
-  // A string's content, which is UTF-8, or a number or boolean as it was written.
+  // Returns a string's content, which is UTF-8, or a number or boolean as it was written.
   const std::string& text() const { return text_; }
 
-  // Each is absent if the value is of another kind, or too large for the type.
+  // Each returns nothing if the value is of another kind, or too large for the type.
   std::optional<bool> AsBool() const;
   std::optional<int64_t> AsInt() const;
   std::optional<float> AsFloat() const;
   std::optional<double> AsDouble() const;
 
-  // An array's elements or an object's members, in order. A repeated key is there twice.
+  // Returns an array's elements or an object's members, in order. A repeated key appears twice.
   const std::vector<JsonValue>& items() const { return items_; }
   size_t size() const { return items_.size(); }
-  // This value's name in the object that holds it.
+  // Returns this value's name in the object that holds it.
   const std::string& key() const { return key_; }
 
-  // The first member of that name, or nullptr.
+  // Returns the first member with this name, or nullptr.
   const JsonValue* Find(std::string_view key) const;
   const JsonValue& operator[](std::string_view key) const;
   const JsonValue& operator[](size_t index) const;
@@ -70,8 +71,8 @@ class JsonValue {
   std::vector<JsonValue> items_;
 };
 
-// A place in a file, for messages. Columns count characters.
-struct TextPlace {
+// A line and column in a text file, for error messages. Columns count characters, not bytes.
+struct TextLocation {
   uint64_t line = 1;
   uint64_t column = 1;
   bool after_cr = false;
@@ -88,9 +89,9 @@ struct TextPlace {
   }
 };
 
-// Parses one value, taking Python's bare NaN and Infinity as numbers too. `start` is where the text
-// lies in its file: errors begin like "line 3, column 17: ".
-StatusOr<JsonValue> ParseJson(std::string_view text, TextPlace start = {});
+// Parses text that holds one value. Bare NaN and Infinity, which Python writes, count as numbers.
+// Errors begin like "line 3, column 17: ", counted from `start`, where the text begins in its file.
+StatusOr<JsonValue> ParseJson(std::string_view text, TextLocation start = {});
 
 class JsonStream;
 

@@ -12,7 +12,7 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
-// Without a byte-order mark, the zero beside the first bracket gives UTF-16 away.
+// Detects UTF-16 by its byte-order mark, or else by the zero byte beside the first bracket.
 std::optional<std::endian> Utf16Order(std::string_view start) {
   if (start.starts_with("\xff\xfe\0\0"sv)) return std::nullopt;  // UTF-32
   const std::string_view unit = start.substr(0, 2);
@@ -21,14 +21,14 @@ std::optional<std::endian> Utf16Order(std::string_view start) {
   return std::nullopt;
 }
 
-// A first line with nothing of JSON about it is more likely the wrong file than a slip. The parser
-// has better words for a comment or a code fence.
+// If the first line looks nothing like JSON, the user probably gave the wrong file. Comments and
+// code fences are left to the parser, which has better messages for them.
 bool SuggestsAnotherFormat(std::string_view line) {
   return LooksLikeText(line) && line.find_first_of("{}") == std::string_view::npos &&
          !line.starts_with('#') && !line.starts_with("//") && !line.starts_with("```");
 }
 
-// Makes `input` give UTF-8.
+// Adds the decoders that `input` needs in order to give UTF-8.
 Status Decode(Input& input) {
   RETURN_IF_ERROR(input.Fill(2).status());
   if (GuessCompression(input.buffered()) == Compression::kGzip &&
@@ -55,13 +55,13 @@ StatusOr<JsonLinesReader> JsonLinesReader::Open(Input input) {
 bool JsonLinesReader::Next() {
   if (!FindDocument()) return false;
   const bool first = document_.line == 0;
-  document_ = {.line = place_.line};
-  JsonStream stream(input_, place_, in_list_);
+  document_ = {.line = location_.line};
+  JsonStream stream(input_, location_, in_list_);
   std::optional<JsonValue> value;
   if (in_list_ || stream.Peek() == '{') value = ParseNextJson(stream);
   const bool valid = value && stream.SkipSeparators();
   if (!valid && stream.status().ok()) {
-    stream = JsonStream(input_, place_, in_list_);
+    stream = JsonStream(input_, location_, in_list_);
     stream.SkipDocument();
   }
   too_long_ = stream.Tell() > kMaxJsonDocumentBytes;
@@ -81,7 +81,7 @@ bool JsonLinesReader::Next() {
 
 bool JsonLinesReader::FindDocument() {
   if (std::exchange(too_long_, false)) {
-    JsonStream stream(input_, place_, in_list_, JsonStream::Mode::kDiscard);
+    JsonStream stream(input_, location_, in_list_, JsonStream::Mode::kDiscard);
     stream.SkipDocument();
     MovePast(stream);
   }
@@ -90,7 +90,7 @@ bool JsonLinesReader::FindDocument() {
     if (!more.value_or(false)) {
       const Status end =
           in_list_ ? DataLoss("the file ends before its list is closed with ]") : OkStatus();
-      status_ = Annotate(more.ok() ? end : more.status(), PlaceOf(place_.line));
+      status_ = Annotate(more.ok() ? end : more.status(), PlaceOf(location_.line));
       break;
     }
     const char byte = input_.buffered()[0];
@@ -100,15 +100,16 @@ bool JsonLinesReader::FindDocument() {
       seen_object_ = seen_object_ || (byte == '{' && !in_list_);
       return true;
     }
-    if (!IsByteOfBom(byte)) place_.Advance(byte);
+    if (!IsByteOfBom(byte)) location_.Advance(byte);
   }
   return false;
 }
 
-// Parsing the document by itself gives an error that does not depend on what follows it.
+// Handles what streaming did not accept. Parsing the document's text by itself gives an error that
+// does not depend on what follows it.
 void JsonLinesReader::ParseText(std::string_view text, bool first) {
   StatusOr<JsonValue> value =
-      ParseJson(text.substr(0, text.find_last_not_of(" \t\r\n,") + 1), place_);
+      ParseJson(text.substr(0, text.find_last_not_of(" \t\r\n,") + 1), location_);
   if (value.ok()) {
     document_.value = *std::move(value);
   } else if (first && !in_list_ && SuggestsAnotherFormat(text)) {
@@ -121,12 +122,12 @@ void JsonLinesReader::ParseText(std::string_view text, bool first) {
 
 void JsonLinesReader::MovePast(const JsonStream& stream) {
   input_.Consume(stream.Tell());
-  place_ = stream.place();
+  location_ = stream.location();
   if (!stream.status().ok()) {
-    status_ = Annotate(stream.status(), PlaceOf(place_.line));
+    status_ = Annotate(stream.status(), PlaceOf(location_.line));
   } else if (in_list_ && stream.in_string()) {
     status_ = InvalidArgument("{} lacks a closing quote, so the rest of the list cannot be read",
-                              PlaceOf(place_.line));
+                              PlaceOf(location_.line));
   }
 }
 

@@ -1,4 +1,4 @@
-// JSON Lines, and the other ways in which people save a series of JSON objects.
+// A reader for JSON Lines, and for the other ways in which people save a series of JSON objects.
 #pragma once
 
 #include <cstdint>
@@ -11,30 +11,32 @@
 
 namespace exampled {
 
+// One top-level value of a file, or one element of a top-level list.
 struct JsonDocument {
-  // Why this one document cannot be used: it is too long, or it is not JSON. The documents after it
-  // can still be read.
+  // An error if this document is too long or is not JSON. Later documents can still be read.
   Status problem;
-  JsonValue value;    // Null if there is a problem.
-  uint64_t line = 0;  // Where it begins, from 1.
+  JsonValue value;    // This is null if there is a problem.
+  uint64_t line = 0;  // The line where it begins, counted from 1.
 };
 
-// Reads a line each, pretty-printed objects one after another, or a top-level list of any length;
-// in UTF-8 or UTF-16, plain or gzip. A line is delivered as soon as its line break has arrived.
-// It is used like TfRecordReader, and every error and problem names the file and the line.
+// Reads JSON documents one at a time, in bounded memory. The file may have one on each line,
+// pretty-printed objects one after another, or a top-level list of any length. It may be UTF-8 or
+// UTF-16, and plain or gzip. A line is delivered as soon as its line break arrives.
+//
+// Use it like TfRecordReader. Every error names the file and the line.
 class JsonLinesReader {
  public:
   // Waits for the first bytes. Refuses a binary file of a known kind, saying what it seems to be.
   static StatusOr<JsonLinesReader> Open(Input input);
 
-  // Moves to the next document. False at the end, and for good once status() is an error.
+  // Moves to the next document. Returns false at the end, and always once status() is an error.
   bool Next();
 
   const JsonDocument& document() const { return document_; }
-  // OK unless the rest cannot be read: the compression is damaged, or a top-level list is broken.
+  // Returns an error if reading cannot go on: compressed data or a top-level list is broken.
   const Status& status() const { return status_; }
 
-  // "clicks.jsonl: line 12", to begin a message about the current document.
+  // Returns text like "clicks.jsonl: line 12", to begin a message about the current document.
   std::string Place() const { return PlaceOf(document_.line); }
 
   const Input& input() const { return input_; }
@@ -48,7 +50,7 @@ class JsonLinesReader {
   void MovePast(const JsonStream& stream);
 
   Input input_;
-  TextPlace place_;  // The line and column of the first byte that is not consumed.
+  TextLocation location_;  // The line and column of the first byte that is not consumed.
   bool in_list_ = false;
   bool seen_object_ = false;  // After a top-level object, [ no longer opens a list of documents.
   bool too_long_ = false;     // The current document is over the limit, and not yet skipped.

@@ -2,8 +2,8 @@
 
 namespace exampled {
 
-JsonStream::JsonStream(Input& input, TextPlace start, bool in_list, Mode mode)
-    : input_(&input), start_(start), place_(start), in_list_(in_list), mode_(mode) {
+JsonStream::JsonStream(Input& input, TextLocation start, bool in_list, Mode mode)
+    : input_(&input), start_(start), location_(start), in_list_(in_list), mode_(mode) {
   LoadNext();
 }
 
@@ -28,7 +28,7 @@ void JsonStream::SkipDocument() {
   for (uint64_t depth = 0; !at_end_ && !(depth == 0 && in_list_ && SkipSeparators());) {
     const char byte = Take();
     if (byte == '"' && !SkipString()) {
-      in_string_ = !at_end_ && (in_list_ || place_.line == start_.line);
+      in_string_ = !at_end_ && (in_list_ || location_.line == start_.line);
       if (in_string_) return;
       quotes_match = false;
     } else if (byte == '{' || byte == '[') {

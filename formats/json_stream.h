@@ -30,7 +30,7 @@ class JsonStream {
   };
 
   // `in_list` says whether the document is an element of a top-level list.
-  JsonStream(Input& input, TextPlace start, bool in_list, Mode mode = Mode::kLookAhead);
+  JsonStream(Input& input, TextLocation start, bool in_list, Mode mode = Mode::kLookAhead);
 
   // RapidJSON's interface. The end reads as a zero byte. The last three are never called.
   char Peek() const { return next_; }
@@ -39,9 +39,9 @@ class JsonStream {
     if (!IsJsonSpace(byte)) {
       if (AtOuterIndentation() && byte == '"' && last_ == '{') unindented_ = true;
       last_ = byte;
-      last_line_ = place_.line;
+      last_line_ = location_.line;
     }
-    place_.Advance(byte);
+    location_.Advance(byte);
     if (mode_ == Mode::kLookAhead) ++size_;
     if (mode_ == Mode::kDiscard) input_->Consume(1);
     LoadNext();
@@ -60,7 +60,7 @@ class JsonStream {
   void SkipDocument();
 
   // The line and column of the next byte.
-  const TextPlace& place() const { return place_; }
+  const TextLocation& location() const { return location_; }
   // An error if the input could not be read.
   const Status& status() const { return status_; }
   // Whether SkipDocument stopped because a string had no closing quote on its line.
@@ -76,7 +76,7 @@ class JsonStream {
   }
   // Whether the next byte is the first on its line, and no further right than the document began.
   bool AtOuterIndentation() const {
-    return place_.line > last_line_ && place_.column <= start_.column && !in_list_;
+    return location_.line > last_line_ && location_.column <= start_.column && !in_list_;
   }
   bool WaitForInput();
   bool AtLineEnd() const { return at_end_ || next_ == '\n' || next_ == '\r'; }
@@ -84,8 +84,8 @@ class JsonStream {
   bool SkipString();
 
   Input* input_;
-  TextPlace start_;
-  TextPlace place_;
+  TextLocation start_;
+  TextLocation location_;
   bool in_list_;
   Mode mode_;
   Status status_;

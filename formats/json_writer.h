@@ -1,4 +1,4 @@
-// Writing compact JSON that keeps every bit of a value and is safe to show in a terminal.
+// A writer of compact JSON that loses no precision and is safe to show in a terminal.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 
 namespace exampled {
 
-// Appends one value to a string, and puts in the commas. The caller balances Begin and End, and
-// gives each member of an object a Key:
+// Writes one JSON value to the end of a string, and inserts the commas. The caller must balance
+// Begin and End, and call Key before each member of an object:
 //
 //   JsonWriter(line).BeginObject().Key("stored").Uint(count).EndObject();
 class JsonWriter {
@@ -26,16 +26,16 @@ class JsonWriter {
   JsonWriter& Int(int64_t value);
   JsonWriter& Uint(uint64_t value);
 
-  // The shortest text that reads back as the same value, always with a point or an exponent.
-  // What JSON has no number for is the string "NaN", "Infinity" or "-Infinity".
+  // These write the shortest text that reads back as the same value, always with a point or an
+  // exponent. Values that are not finite become the strings "NaN", "Infinity" and "-Infinity".
   JsonWriter& Float(float value);
   JsonWriter& Double(double value);
 
-  // Always a string. If `text` is not UTF-8, its stray bytes show as \xNN.
+  // Writes a string. Any bytes that are not valid UTF-8 are shown as \xNN.
   JsonWriter& String(std::string_view text);
-  // A string if the bytes are UTF-8, and otherwise as Base64 writes them.
+  // Writes a string if the bytes are UTF-8, and otherwise calls Base64.
   JsonWriter& Bytes(std::string_view bytes);
-  // {"b64":"/wA="}
+  // Writes an object like {"b64":"/wA="}.
   JsonWriter& Base64(std::string_view bytes);
 
  private:

@@ -15,6 +15,7 @@ constexpr size_t kOutputBufferBytes = 256 << 10;
 
 }  // namespace
 
+// Owns a zlib compression stream.
 class Output::Deflater {
  public:
   explicit Deflater(Compression compression) {
@@ -26,11 +27,11 @@ class Output::Deflater {
   Deflater& operator=(const Deflater&) = delete;
   ~Deflater() { deflateEnd(&stream_); }
 
-  Status Deflate(std::string_view bytes, Then then, Output& to) {
+  Status Deflate(std::string_view bytes, FlushMode flush, Output& to) {
     if (!ok_) return ResourceExhausted("{}: out of memory", to.name_);
-    const int mode = then == Then::kFinish  ? Z_FINISH
-                     : then == Then::kFlush ? Z_SYNC_FLUSH
-                                            : Z_NO_FLUSH;
+    const int mode = flush == FlushMode::kFinish  ? Z_FINISH
+                     : flush == FlushMode::kFlush ? Z_SYNC_FLUSH
+                                                  : Z_NO_FLUSH;
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
     stream_.avail_in = bytes.size();
     do {
@@ -58,31 +59,32 @@ Output& Output::operator=(Output&&) noexcept = default;
 Output::~Output() = default;
 
 Status Output::Write(std::string_view bytes) {
-  if (buffer_.size() + bytes.size() > kOutputBufferBytes) RETURN_IF_ERROR(Drain(Then::kContinue));
+  if (buffer_.size() + bytes.size() > kOutputBufferBytes)
+    RETURN_IF_ERROR(Drain(FlushMode::kContinue));
   for (; status_.ok() && bytes.size() >= kOutputBufferBytes;
        bytes.remove_prefix(kOutputBufferBytes)) {
-    status_ = Encode(bytes.substr(0, kOutputBufferBytes), Then::kContinue);
+    status_ = Encode(bytes.substr(0, kOutputBufferBytes), FlushMode::kContinue);
   }
   if (status_.ok()) buffer_.append(bytes);
   return status_;
 }
 
-Status Output::Flush() { return Drain(Then::kFlush); }
+Status Output::Flush() { return Drain(FlushMode::kFlush); }
 
 Status Output::Close() {
-  RETURN_IF_ERROR(Drain(Then::kFinish));
+  RETURN_IF_ERROR(Drain(FlushMode::kFinish));
   status_ = FailedPrecondition("{} is already closed", name_);
   return OkStatus();
 }
 
-Status Output::Drain(Then then) {
-  if (status_.ok()) status_ = Encode(buffer_, then);
+Status Output::Drain(FlushMode flush) {
+  if (status_.ok()) status_ = Encode(buffer_, flush);
   buffer_.clear();
   return status_;
 }
 
-Status Output::Encode(std::string_view bytes, Then then) {
-  return deflater_ ? deflater_->Deflate(bytes, then, *this) : WriteAll(bytes);
+Status Output::Encode(std::string_view bytes, FlushMode flush) {
+  return deflater_ ? deflater_->Deflate(bytes, flush, *this) : WriteAll(bytes);
 }
 
 Status Output::WriteAll(std::string_view bytes) {

@@ -10,10 +10,11 @@
 
 namespace exampled {
 
-// The first error sticks: every later call returns it. Errors name the destination.
+// A buffered writer to a file descriptor. After an error, every later call returns that same error.
+// Errors name the destination.
 class Output {
  public:
-  // `fd` stays the caller's, who may sync it after Close. `name` is for messages.
+  // The caller still owns `fd`, and may sync it after Close. `name` is used in messages.
   Output(int fd, std::string name, Compression compression = Compression::kNone);
   Output(Output&&) noexcept;
   Output& operator=(Output&&) noexcept;
@@ -28,16 +29,16 @@ class Output {
   // Flushes, and ends the compressed stream. Nothing can be written afterwards.
   Status Close();
 
-  // Whether the error, kCancelled, is that the pipe's reader has left, as `head` does. A process
-  // lives to see this only if it ignores SIGPIPE.
+  // Returns whether writing failed, with kCancelled, because the pipe's reader closed it, as `head`
+  // does. The process must ignore SIGPIPE in order to see this.
   bool broken_pipe() const { return broken_pipe_; }
 
  private:
   class Deflater;
-  enum class Then : uint8_t { kContinue, kFlush, kFinish };
+  enum class FlushMode : uint8_t { kContinue, kFlush, kFinish };
 
-  Status Drain(Then then);
-  Status Encode(std::string_view bytes, Then then);
+  Status Drain(FlushMode flush);
+  Status Encode(std::string_view bytes, FlushMode flush);
   Status WriteAll(std::string_view bytes);
 
   int fd_;

@@ -12,7 +12,7 @@
 namespace exampled {
 namespace {
 
-Status About(std::string_view noun, std::string_view name, const Status& error) {
+Status WithSubject(std::string_view noun, std::string_view name, const Status& error) {
   return InvalidArgument("{} {} {}", noun, Quote(name), Message(error));
 }
 
@@ -50,12 +50,12 @@ class FeaturesEncoder {
       for (const JsonValue& inner : member.items()) RETURN_IF_ERROR(Add(inner, name));
       return OkStatus();
     }
-    // Only a name with a slash can be spelled in two ways.
+    // Only a name with a slash can collide with a nested one, as "a/b" does with {"a":{"b":…}}.
     if (name.find('/') != std::string::npos && !paths_.insert(name).second) {
       return InvalidArgument("{} is given twice", Quote(name));
     }
     const auto feature = FeatureFromJson(member, options_.float_features.contains(name));
-    if (!feature.ok()) return About("feature", name, feature.status());
+    if (!feature.ok()) return WithSubject("feature", name, feature.status());
     AppendMapEntry(name, *feature, features_);
     return OkStatus();
   }
@@ -88,7 +88,7 @@ Status AppendFeatureLists(const JsonValue& lists, const RecordJsonOptions& optio
     std::string steps;
     for (const JsonValue& step : list.items()) {
       const auto feature = FeatureFromJson(step, as_floats);
-      if (!feature.ok()) return About("feature list", list.key(), feature.status());
+      if (!feature.ok()) return WithSubject("feature list", list.key(), feature.status());
       AppendField(1, *feature, steps);
     }
     AppendMapEntry(list.key(), steps, entries);
@@ -100,7 +100,7 @@ Status AppendFeatureLists(const JsonValue& lists, const RecordJsonOptions& optio
 Status AppendUnknownFields(const JsonValue& value, std::string& example) {
   if (value.is_null()) return OkStatus();
   const StatusOr<std::string> fields = BytesFromJson(value);
-  if (!fields.ok()) return About("member", value.key(), fields.status());
+  if (!fields.ok()) return WithSubject("member", value.key(), fields.status());
   FieldReader field(*fields);
   while (field.Next()) {
     if (field.tag() == Tag(1)) return InvalidArgument(R"("unknown_fields" holds features)");
@@ -117,10 +117,10 @@ StatusOr<std::string> TokenFromJson(const JsonValue& value) {
                            Quote(value.key()));
   }
   StatusOr<std::string> token = BytesFromJson(value);
-  return token.ok() ? token : About("the token in", value.key(), token.status());
+  return token.ok() ? token : WithSubject("the token in", value.key(), token.status());
 }
 
-// For a record with a "features" object.
+// Builds the example of a record that has a "features" object, and so is not flat.
 StatusOr<std::string> ExampleFromParts(const JsonValue& json, const RecordJsonOptions& options) {
   for (const JsonValue& member : json.items()) {
     const std::string& key = member.key();

@@ -14,7 +14,7 @@ namespace {
 template <typename View>
 using Entries = std::vector<std::pair<std::string_view, View>>;
 
-// Leaves each key where it first came, with the value that came last.
+// Removes repeated keys. Each key keeps its first place in the order, and its last value.
 template <typename View>
 void KeepLastValues(Entries<View>& entries) {
   absl::flat_hash_map<std::string_view, size_t> places(entries.size());
@@ -36,7 +36,7 @@ void WriteFeatures(std::string_view example, JsonWriter& json) {
   json.EndObject();
 }
 
-// False, with nothing written, if there are none or the field holds something else.
+// Writes nothing and returns false if the example has no feature lists, or invalid ones.
 bool WriteFeatureLists(std::string_view example, JsonWriter& json) {
   Entries<FeatureListView> lists;
   if (!ValidateSequenceExample(example).ok()) return false;
@@ -55,7 +55,7 @@ bool WriteFeatureLists(std::string_view example, JsonWriter& json) {
   return true;
 }
 
-// The top-level fields, with their tags, but for the features and perhaps the feature lists.
+// Returns the serialized top-level fields that are not written as features or feature lists.
 std::string OtherFields(std::string_view example, bool with_lists) {
   std::string others;
   std::string_view rest = example;

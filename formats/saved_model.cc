@@ -24,6 +24,7 @@ void AddGraphNames(const tf::TensorInfo& tensor, std::vector<std::string_view>& 
   for (const auto& part : tensor.composite_tensor().components()) AddGraphNames(part, to);
 }
 
+// Fills in a MetaGraph from its protobuf message.
 class MetaGraphReader {
  public:
   MetaGraphReader(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget)
@@ -58,8 +59,8 @@ class MetaGraphReader {
     for (const auto& input : from.inputs()) {
       SignatureTensor& tensor = signature.inputs[input.key()] = ReadTensor(input.value());
       if (tensor.spec.dtype != tf::DT_STRING || to_.parse_nodes.empty()) continue;
-      if (!needed) needed = graph_.Needed(outputs);
-      tensor.parse_nodes = graph_.ParseNodesFed(input.value().name(), *needed);
+      if (!needed) needed = graph_.NodesNeededFor(outputs);
+      tensor.parse_nodes = graph_.ParseNodesFedBy(input.value().name(), *needed);
       budget_.Spend(tensor.parse_nodes.size() * kReportLineBytes);
     }
     if (!with_composites_.empty()) signature.arguments = FindSplitArguments(from);
@@ -71,7 +72,7 @@ class MetaGraphReader {
     std::map<std::string_view, std::map<size_t, std::string_view>> inputs_by_argument;
     std::vector<std::string_view> functions;
     for (const auto& input : signature.inputs()) {
-      for (const ModelGraph::Argument& argument : graph_.ArgumentsFed(input.value().name())) {
+      for (const ModelGraph::Argument& argument : graph_.ArgumentsFedBy(input.value().name())) {
         if (!with_composites_.contains(argument.function)) continue;
         if (!inputs_by_argument.contains(argument.function)) functions.push_back(argument.function);
         inputs_by_argument[argument.function][argument.index] = input.key();
@@ -87,7 +88,7 @@ class MetaGraphReader {
       std::vector<SplitArgument> arguments;
       auto input = inputs.begin();
       for (const Structure* spec : specs) {
-        // Every two characters may stand for an item, which is copied.
+        // Charge for copying the spec, which has at most one item for two characters of text.
         if (!budget_.Spend(spec->key.size() + PythonText(*spec).size() * sizeof *spec / 2)) break;
         std::vector<std::string>& names = arguments.emplace_back(SplitArgument{*spec}).inputs;
         while (names.size() < spec->tensors) names.emplace_back((input++)->second);
@@ -101,7 +102,7 @@ class MetaGraphReader {
   MetaGraph& to_;
   StepBudget& budget_;
   ModelGraph graph_;
-  // The specs of each function that has a composite among them.
+  // The input specs of each function that takes a composite tensor, such as a sparse or ragged one.
   std::map<std::string_view, std::vector<const Structure*>> with_composites_;
 };
 

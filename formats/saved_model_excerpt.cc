@@ -11,24 +11,24 @@ namespace {
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
-// The memory that fields come to claim, in bytes.
-struct Price {
-  size_t part;  // A message or a string.
+// An estimate of the memory that a field takes once it is parsed, in bytes.
+struct MemoryCost {
+  size_t part;  // The fixed cost of each message or string.
   size_t byte;
 };
-// Graphs and objects are parsed and indexed. All else is also copied, escaped and printed.
-constexpr Price kIndexed = {96, 3};
-constexpr Price kPrinted = {384, 32};
-// A byte may be a whole number, in a list that doubles as it grows.
-constexpr size_t kVarintBytePrice = 24;
+// Graphs and objects are only parsed and indexed. The rest is also copied, escaped and printed.
+constexpr MemoryCost kIndexed = {96, 3};
+constexpr MemoryCost kPrinted = {384, 32};
+// One byte of a varint can become an 8-byte element in a list that doubles as it grows.
+constexpr size_t kVarintByteCost = 24;
 
 // A message's length is filled in last, as a varint padded to this size.
 constexpr size_t kLengthBytes = 4;
 static_assert(kMaxModelMemory / kIndexed.byte < 1 << 7 * kLengthBytes);
 
-// Most of a real graph is attributes that are TensorFlow's own notes, such as _output_shapes, or of
-// a kind that graph.proto leaves out.
-bool IsIdleAttribute(std::string_view attribute) {
+// Returns whether an attribute is internal to TensorFlow, like _output_shapes, or has a type that
+// graph.proto leaves out. Such attributes make up most of a real graph.
+bool IsUnusedAttribute(std::string_view attribute) {
   using Attribute = tf::NodeDef::Attribute;
   bool internal = false;
   bool known = false;
@@ -43,13 +43,14 @@ bool IsIdleAttribute(std::string_view attribute) {
   return part.ok() && (internal || !known);
 }
 
-// A constant matters only as a parse node's keys or default, which must fit into a schema. Other
-// tensors are shown without their values.
+// Returns whether a field belongs in the excerpt. A constant matters only as a parse node's keys or
+// default, so one that is too large for a schema is dropped. Printed tensors lose their values.
 bool IsWanted(const FieldDescriptor& field, std::string_view bytes, bool printed) {
   if (field.containing_type() == tf::TensorProto::descriptor()) {
     return !printed || field.number() <= tf::TensorProto::kTensorShapeFieldNumber;
   }
-  if (field.message_type() == tf::NodeDef::Attribute::descriptor()) return !IsIdleAttribute(bytes);
+  if (field.message_type() == tf::NodeDef::Attribute::descriptor())
+    return !IsUnusedAttribute(bytes);
   return field.message_type() != tf::TensorProto::descriptor() || printed ||
          bytes.size() <= kMaxSchemaBytes;
 }
@@ -59,9 +60,10 @@ bool HoldsVarints(const FieldDescriptor& field) {
          field.type() != FieldDescriptor::TYPE_DOUBLE;
 }
 
-class Excerpter {
+// Copies the wanted fields of a model's file, while it counts them against the limits.
+class ExcerptBuilder {
  public:
-  explicit Excerpter(std::string_view file) : file_(file) {}
+  explicit ExcerptBuilder(std::string_view file) : file_(file) {}
 
   StatusOr<std::string> Make() {
     RETURN_IF_ERROR(Walk(file_, *tf::SavedModel::descriptor(), 0, true));
@@ -71,7 +73,7 @@ class Excerpter {
   }
 
  private:
-  // The walk then goes on without copying, since damage is the better reason to give.
+  // Over the limit, the walk goes on without copying, so that damage is still found and reported.
   bool full() const { return memory_ > kMaxModelMemory; }
 
   Status Walk(std::string_view message, const Descriptor& type, int depth, bool printed) {
@@ -80,7 +82,7 @@ class Excerpter {
     }
     printed =
         printed && &type != tf::GraphDef::descriptor() && &type != tf::SavedObject::descriptor();
-    const Price price = printed ? kPrinted : kIndexed;
+    const MemoryCost cost = printed ? kPrinted : kIndexed;
     for (FieldReader field(message, depth); field.Next(); message = field.rest()) {
       if (++fields_ > kMaxModelFields) {
         return ResourceExhausted("has too many fields; the limit is {}", Commas(kMaxModelFields));
@@ -90,7 +92,7 @@ class Excerpter {
       const uint32_t number = known->number();
       const bool delimited = field.tag() == Tag(number);
       if (field.tag() == Tag(number, WireType::kStartGroup)) continue;
-      if (delimited) memory_ += price.part;
+      if (delimited) memory_ += cost.part;
       if (delimited && known->message_type() != nullptr) {
         const size_t start = Begin(number);
         RETURN_IF_ERROR(Walk(field.bytes(), *known->message_type(), depth + 1, printed));
@@ -99,9 +101,9 @@ class Excerpter {
       }
       // Protobuf keeps even a number of the wrong type, as an unknown field.
       const std::string_view whole = message.substr(0, message.size() - field.rest().size());
-      memory_ += whole.size() * price.byte;
-      if (!delimited) memory_ += kVarintBytePrice;
-      if (delimited && HoldsVarints(*known)) memory_ += whole.size() * kVarintBytePrice;
+      memory_ += whole.size() * cost.byte;
+      if (!delimited) memory_ += kVarintByteCost;
+      if (delimited && HoldsVarints(*known)) memory_ += whole.size() * kVarintByteCost;
       if (!full()) excerpt_ += whole;
     }
     return message.empty() ? OkStatus() : Malformed(message, depth);
@@ -138,6 +140,6 @@ class Excerpter {
 
 }  // namespace
 
-StatusOr<std::string> ModelExcerpt(std::string_view file) { return Excerpter(file).Make(); }
+StatusOr<std::string> ModelExcerpt(std::string_view file) { return ExcerptBuilder(file).Make(); }
 
 }  // namespace exampled

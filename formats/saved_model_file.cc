@@ -15,13 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Enough to tell what kind of file it is.
+// This many bytes are enough to tell what kind of file it is.
 constexpr size_t kTellingBytes = 512;
 constexpr std::string_view kFileName = "saved_model.pb";
 constexpr std::string_view kTextModel =
     "a model in protobuf's text format (.pbtxt); save it again without as_text";
 
-// What to do about a folder that has no model of its own.
+// Returns advice for the user about a folder that has no saved_model.pb.
 std::string FolderHint(const fs::path& folder) {
   std::error_code ignored;
   if (fs::exists(folder / "saved_model.pbtxt", ignored)) {
@@ -37,7 +37,7 @@ std::string FolderHint(const fs::path& folder) {
   return newest.empty() ? "" : fmt::format("; try {}", Printable(newest));
 }
 
-// To follow "it seems to be". Empty if there is no telling.
+// Describes the file in words that complete "it seems to be", or returns "" if it cannot tell.
 std::string_view GuessModelKind(std::string_view bytes) {
   const std::string_view start = bytes.substr(0, kTellingBytes);
   const auto has = [&](std::string_view text) { return start.find(text) != start.npos; };

@@ -1,4 +1,4 @@
-// Finding a model's file, and saying what is wrong with one that cannot be parsed.
+// Functions that find, read and parse a saved_model.pb, and explain what is wrong with a bad one.
 #pragma once
 
 #include <string>
@@ -13,11 +13,11 @@ namespace tf {
 class SavedModel;
 }  // namespace tf
 
-// The file, or the saved_model.pb of a folder, with all of its content buffered; or only its
-// start, if that is no model's.
+// Opens a model's file, or the saved_model.pb in a folder, and buffers all of it. If the file does
+// not start like a model, only its start is buffered.
 StatusOr<Input> ReadModelFile(const std::string& path);
 
-// Fails unless there is a graph and the limits are kept. Messages follow the file's name.
+// Fails if the model has no graph or is over a limit. The caller adds the file's name to errors.
 Status ParseModelFile(std::string_view bytes, tf::SavedModel& model);
 
 }  // namespace exampled

@@ -14,7 +14,7 @@ std::string_view ArgumentName(const GraphScope& scope, size_t index) {
   return scope.function->signature().input_arg(static_cast<int>(index)).name();
 }
 
-// These take a condition or a branch's number before their functions' arguments.
+// A branch's first input is its condition or case number. Its functions' arguments follow that.
 bool IsBranch(std::string_view op) {
   return op == "If" || op == "StatelessIf" || op == "Case" || op == "StatelessCase";
 }
@@ -59,7 +59,7 @@ ModelGraph::ModelGraph(const tf::GraphDef& graph, std::vector<ParseNode>& parse_
   }
 }
 
-ModelGraph::NodeSet ModelGraph::Needed(std::vector<std::string_view> tensors) {
+ModelGraph::NodeSet ModelGraph::NodesNeededFor(std::vector<std::string_view> tensors) {
   NodeSet needed;
   while (!tensors.empty() && budget_.Spend(1)) {
     const tf::NodeDef* const node = main_.Source(tensors.back());
@@ -110,7 +110,7 @@ void ModelGraph::Walk(std::string_view tensor, Visit&& visit) {
   }
 }
 
-std::vector<size_t> ModelGraph::ParseNodesFed(std::string_view tensor, const NodeSet& needed) {
+std::vector<size_t> ModelGraph::ParseNodesFedBy(std::string_view tensor, const NodeSet& needed) {
   std::vector<size_t> fed;
   Walk(tensor, [&](const GraphScope& scope, const GraphScope::Use& use, const auto& follow) {
     if (&scope == &main_ && !needed.contains(use.node)) return;
@@ -127,7 +127,7 @@ std::vector<size_t> ModelGraph::ParseNodesFed(std::string_view tensor, const Nod
   return fed;
 }
 
-std::vector<ModelGraph::Argument> ModelGraph::ArgumentsFed(std::string_view tensor) {
+std::vector<ModelGraph::Argument> ModelGraph::ArgumentsFedBy(std::string_view tensor) {
   std::vector<Argument> fed;
   Walk(tensor, [&](const GraphScope& scope, const GraphScope::Use& use, const auto& follow) {
     if (use.node->op() == "Identity") follow({&scope, use.node->name()});

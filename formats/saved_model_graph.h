@@ -1,4 +1,4 @@
-// Following tensors through a model's graph and the functions that it calls.
+// Data-flow analysis of a model's graph and of the functions that it calls.
 #pragma once
 
 #include <cstddef>
@@ -14,9 +14,9 @@
 
 namespace exampled {
 
-// Bounds work that can outgrow the file, as when many signatures share one large graph. A step is
-// an edge followed, or a byte that is kept or reported. Once they are spent, results are
-// incomplete.
+// A limit on the work of analysing a model. That work can far exceed the file's size, as when many
+// signatures share one large graph. Following an edge costs one step, and so does each byte that is
+// kept or reported. Once the budget is exhausted, results are incomplete.
 class StepBudget {
  public:
   static constexpr size_t kSteps = 100'000'000;
@@ -31,33 +31,35 @@ class StepBudget {
   size_t spent_ = 0;
 };
 
-// A line of a report, without the names in it.
+// The steps to charge for one line of a report, not counting the names in it.
 inline constexpr size_t kReportLineBytes = 64;
 
-// The main graph, or one function.
+// An index of the nodes of the main graph, or of one function.
 struct GraphScope {
+  // One input of one node.
   struct Use {
     const tf::NodeDef* node;
     int input;
   };
 
-  // The node that makes a tensor such as "a/b:output:0", or null.
+  // Returns the node that produces a tensor such as "a/b:output:0", or null.
   const tf::NodeDef* Source(std::string_view tensor) const;
 
   const tf::FunctionDef* function = nullptr;
   absl::flat_hash_map<std::string_view, const tf::NodeDef*> nodes;
-  // By the name of a node or an argument.
+  // The consumers of each node or function argument, by its name.
   absl::flat_hash_map<std::string_view, std::vector<Use>> uses;
 };
 
-// An empty value if the node has no such attribute.
+// Returns a node's attribute, or an empty value if it has none of that name.
 const tf::AttrValue& Attribute(const tf::NodeDef& node, std::string_view name);
 
-// Absent unless the node parses examples.
+// Describes a node that parses examples. Returns nothing for any other node.
 std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope& scope,
                                        StepBudget& budget);
 
-// Cycles and names that lead nowhere are harmless. The arguments must outlast it.
+// A model's graph, indexed to answer where its inputs go. It tolerates cycles and dangling names.
+// The constructor's arguments must outlive it.
 class ModelGraph {
  public:
   using NodeSet = absl::flat_hash_set<const tf::NodeDef*>;
@@ -70,24 +72,24 @@ class ModelGraph {
   // Appends every node that parses examples to `parse_nodes`.
   ModelGraph(const tf::GraphDef& graph, std::vector<ParseNode>& parse_nodes, StepBudget& budget);
 
-  // The nodes of the main graph that run to make these tensors.
-  NodeSet Needed(std::vector<std::string_view> tensors);
+  // Returns the nodes of the main graph that must run to produce these tensors.
+  NodeSet NodesNeededFor(std::vector<std::string_view> tensors);
 
-  // The indexes of the parse nodes whose examples come from this tensor of the main graph, by way
-  // of `needed` nodes.
-  std::vector<size_t> ParseNodesFed(std::string_view tensor, const NodeSet& needed);
+  // Returns the indexes of the parse nodes that get their examples from this tensor of the main
+  // graph. Only paths through `needed` nodes count.
+  std::vector<size_t> ParseNodesFedBy(std::string_view tensor, const NodeSet& needed);
 
-  // The functions' arguments that are this very tensor, outermost first.
-  std::vector<Argument> ArgumentsFed(std::string_view tensor);
+  // Returns the function arguments to which this tensor is passed unchanged, outermost first.
+  std::vector<Argument> ArgumentsFedBy(std::string_view tensor);
 
  private:
   using Value = std::pair<const GraphScope*, std::string_view>;
 
-  // Calls `visit(const GraphScope&, size_t argument)` for what the use passes to functions.
+  // Calls `visit(const GraphScope&, size_t argument)` for each function argument that `use` feeds.
   template <typename Visit>
   void ForEachCallee(const GraphScope::Use& use, Visit&& visit);
-  // Calls `visit(const GraphScope&, const GraphScope::Use&, follow)` for each use of the tensor,
-  // and then of each Value that was given to `follow`.
+  // Calls `visit(const GraphScope&, const GraphScope::Use&, follow)` for each use of the tensor.
+  // The visitor may call `follow` with a Value, whose uses are then visited too.
   template <typename Visit>
   void Walk(std::string_view tensor, Visit&& visit);
 

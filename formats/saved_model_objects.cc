@@ -6,10 +6,10 @@
 namespace exampled {
 namespace {
 
-// Names repeat wherever an object is bound, so they are cut short.
+// Long names are truncated, because they are repeated for each function that captured the object.
 constexpr size_t kLongestName = 512;
 
-// How an object is first reached, going breadth first from the root.
+// The edge by which a breadth-first search from the root first reaches an object.
 struct Link {
   int parent = -1;
   std::string_view name;
@@ -74,7 +74,8 @@ BoundObject Describe(const tf::SavedObject& object, const tf::MetaGraphDef& grap
   }
 }
 
-// At most. A report describes an object again for each function that is bound to it.
+// Returns an upper bound on an object's size in a report, which repeats it for each function that
+// captured it.
 size_t ReportedSize(const BoundObject& object) {
   constexpr size_t kLongestEscape = 6;
   constexpr size_t kLongestDimension = 22;

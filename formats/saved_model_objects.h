@@ -1,4 +1,4 @@
-// The Python objects that a model saved by TensorFlow 2 was made of.
+// A reader for the object graph, in which TensorFlow 2 records a model's Python objects.
 #pragma once
 
 #include "formats/saved_model.h"
@@ -10,7 +10,7 @@ namespace tf {
 class MetaGraphDef;
 }  // namespace tf
 
-// Fills in the concrete functions, and the objects that they are bound to.
+// Fills in the concrete functions of `to`, and the objects that they captured.
 void ReadObjectGraph(const tf::MetaGraphDef& from, MetaGraph& to, StepBudget& budget);
 
 }  // namespace exampled

@@ -7,23 +7,24 @@
 namespace exampled {
 namespace {
 
-// Where an operation has its keys. Its defaults are the inputs that follow them.
-enum class KeyPlace : uint8_t { kAnInputEach, kThreeInputs, kAttributes };
+// Where a parsing operation keeps its feature keys. The inputs after them are the defaults.
+enum class KeyLocation : uint8_t { kAnInputEach, kThreeInputs, kAttributes };
 
+// The layout of the inputs and attributes of one of TensorFlow's parsing operations.
 struct ParseOp {
   std::string_view name;
-  KeyPlace keys;
-  int first_default = 0;  // Unless it depends on the number of keys.
+  KeyLocation keys;
+  int first_default = 0;  // The input with the first default, or 0 if that depends on the keys.
   std::string_view dense_types = "Tdense";
-  std::string_view prefix = "";  // Of the other attributes.
+  std::string_view prefix = "";  // What the other attributes' names start with.
 };
 
 constexpr ParseOp kParseOps[] = {
-    {"ParseExample", KeyPlace::kAnInputEach},
-    {"ParseExampleV2", KeyPlace::kThreeInputs, 5},
-    {"ParseSingleExample", KeyPlace::kAttributes, 1},
-    {"ParseSequenceExampleV2", KeyPlace::kThreeInputs, 9, "Tcontext_dense", "context_"},
-    {"ParseSequenceExample", KeyPlace::kAttributes, 2, "Tcontext_dense", "context_"},
+    {"ParseExample", KeyLocation::kAnInputEach},
+    {"ParseExampleV2", KeyLocation::kThreeInputs, 5},
+    {"ParseSingleExample", KeyLocation::kAttributes, 1},
+    {"ParseSequenceExampleV2", KeyLocation::kThreeInputs, 9, "Tcontext_dense", "context_"},
+    {"ParseSequenceExample", KeyLocation::kAttributes, 2, "Tcontext_dense", "context_"},
 };
 
 // Reads those inputs of one node that are constants.
@@ -32,7 +33,7 @@ class ConstantInputs {
   ConstantInputs(const tf::NodeDef& node, const GraphScope& scope, StepBudget& budget)
       : node_(node), scope_(scope), budget_(budget) {}
 
-  // Names `count` features from `first` on, if the input has that many strings.
+  // Sets the keys of `count` features from `first` on, if the input is that many constant strings.
   void ReadKeys(int input, ParsedFeature* first, size_t count) {
     const tf::TensorProto* const tensor = count == 0 ? nullptr : Find(input);
     if (tensor == nullptr) return;
@@ -65,7 +66,7 @@ class ConstantInputs {
   }
 
  private:
-  // The constant behind nodes that only reshape or repeat its values, or null.
+  // Returns the constant that feeds an input, or null. It looks through Identity, Reshape and Fill.
   const tf::TensorProto* Find(int input) {
     constexpr int kMostHops = 64;
     const tf::NodeDef* node = &node_;
@@ -74,10 +75,10 @@ class ConstantInputs {
       if (node == nullptr || !budget_.Spend(1 + node->attr_size())) return nullptr;
       const std::string& op = node->op();
       if (op == "Const") {
-        // The model's excerpt lacks one that is too large for a schema.
+        // ModelExcerpt drops a constant that is too large for a schema.
         if (!Attribute(*node, "value").has_tensor()) return nullptr;
         const tf::TensorProto& tensor = Attribute(*node, "value").tensor();
-        // Each of its bytes may be an empty string.
+        // At worst, each of its bytes becomes an empty std::string.
         return budget_.Spend(tensor.ByteSizeLong() * sizeof(std::string)) ? &tensor : nullptr;
       }
       if (op != "Identity" && op != "Reshape" && op != "Fill") return nullptr;
@@ -116,7 +117,7 @@ std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope
   };
   const size_t count = Attribute(node, op->dense_types).list().type_size() +
                        list("sparse_types").type_size() + list("ragged_value_types").type_size();
-  // Names are copied, escaped and printed.
+  // Each byte of a name is charged this often, because names are copied, escaped and printed.
   constexpr size_t kCopies = 32;
   if (!budget.Spend((function.size() + node.ByteSizeLong()) * kCopies +
                     count * (sizeof(ParsedFeature) + kReportLineBytes))) {
@@ -129,11 +130,11 @@ std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope
                      .sparse = OfTypes(list("sparse_types")),
                      .ragged = OfTypes(list("ragged_value_types"))};
   ConstantInputs constants(node, scope, budget);
-  int input = 2;  // After the examples and their names.
-  if (op->keys == KeyPlace::kAttributes) {
+  int input = 2;  // Inputs 0 and 1 are the examples and their names.
+  if (op->keys == KeyLocation::kAttributes) {
     NameFromList(list("sparse_keys"), parse.sparse);
     NameFromList(list("dense_keys"), parse.dense);
-  } else if (op->keys == KeyPlace::kThreeInputs) {
+  } else if (op->keys == KeyLocation::kThreeInputs) {
     for (auto* features : {&parse.sparse, &parse.dense, &parse.ragged}) {
       constants.ReadKeys(input++, features->data(), features->size());
     }
@@ -141,7 +142,7 @@ std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope
     for (ParsedFeature& feature : parse.sparse) constants.ReadKeys(input++, &feature, 1);
     for (ParsedFeature& feature : parse.dense) constants.ReadKeys(input++, &feature, 1);
   }
-  if (op->keys != KeyPlace::kAnInputEach) input = op->first_default;
+  if (op->keys != KeyLocation::kAnInputEach) input = op->first_default;
   const tf::AttrValue::List& shapes = list("dense_shapes");
   for (int i = 0; i < std::ssize(parse.dense); ++i) {
     if (i < shapes.shape_size()) parse.dense[i].shape = ShapeFromProto(shapes.shape(i));

@@ -47,7 +47,7 @@ void AddSignature(const ModelSignature& signature, const MetaGraph& graph, std::
   }
 }
 
-// "variable layer-1.kernel (dense/kernel): TensorSpec(shape=(4, 8), dtype=tf.float32)"
+// Returns text like "variable layer-1.kernel (dense/kernel): TensorSpec(shape=(4, 8), ...)".
 std::string ObjectText(const BoundObject& object) {
   std::string text(object.kind);
   if (!object.path.empty()) text += " " + object.path;
@@ -144,7 +144,7 @@ void WriteParseNode(const ParseNode& node, JsonWriter& json) {
   json.EndObject();
 }
 
-// The members only, so that the first graph's can share an object with the other graphs.
+// Writes the members without braces, so that the caller can add "other_meta_graphs" beside them.
 void WriteGraph(const MetaGraph& graph, JsonWriter& json) {
   json.Key("tags").BeginArray();
   for (const std::string& tag : graph.tags) json.String(tag);

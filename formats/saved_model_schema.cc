@@ -13,8 +13,8 @@ bool IsKnown(std::span<const int64_t> dimensions) {
   return std::all_of(dimensions.begin(), dimensions.end(), [](int64_t size) { return size >= 0; });
 }
 
-// Gathers the features that one signature needs.
-class SchemaDraft {
+// Builds a schema from the features that one signature needs.
+class SignatureSchemaBuilder {
  public:
   StatusOr<ProposedSchema> Make(const ModelSignature& signature, const MetaGraph& graph) {
     std::set<std::string_view> done;
@@ -53,7 +53,7 @@ class SchemaDraft {
     notes_.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // Where a key is read twice, keeps the reading that asks more of an example.
+  // Adds a feature. If the model reads the same key twice, the stricter requirement is kept.
   Status Add(SchemaFeature feature) {
     const auto [place, fresh] = features_.try_emplace(feature.key, feature);
     if (fresh) return OkStatus();
@@ -100,7 +100,7 @@ class SchemaDraft {
          Quote(feature.key));
   }
 
-  // `parts` names the inputs that it was split into, if it was.
+  // If TensorFlow split the argument into several inputs, `parts` has their names.
   Status AddInput(const std::string& key, const Structure& spec,
                   const std::vector<std::string>& parts) {
     const std::string input = "Input " + Quote(key);
@@ -130,7 +130,7 @@ class SchemaDraft {
     return Add(std::move(feature));
   }
 
-  // The first dimension is the batch's.
+  // The first dimension is the batch size.
   void TakeShape(const std::string& input, const Shape& shape, SchemaFeature& feature) {
     if (!shape || shape->empty()) {
       Note("{} {}: it gets one value from each example.", input,
@@ -178,7 +178,7 @@ StatusOr<ProposedSchema> ModelSchema(const SavedModel& model, std::string_view s
                     Quote(signature), names);
   }
   StatusOr<ProposedSchema> proposal =
-      SchemaDraft().Make(*chosen->second.first, *chosen->second.second);
+      SignatureSchemaBuilder().Make(*chosen->second.first, *chosen->second.second);
   if (proposal.ok()) return proposal;
   return Annotate(proposal.status(), "no schema feeds signature " + Quote(signature));
 }

@@ -30,7 +30,7 @@ std::string Dimensions(const std::vector<int64_t>& shape) {
   });
 }
 
-// "shape=(None,), dtype=tf.float32"
+// Returns text like "shape=(None,), dtype=tf.float32".
 std::string ShapeAndDType(const Shape& shape, int dtype) {
   return fmt::format(
       "shape={}, dtype=tf.{}",
@@ -110,7 +110,7 @@ Structure Composite(const tf::TypeSpecProto& proto) {
              state.size() >= 3) {
     spec.kind = Kind::kRaggedSpec;
     spec.text = "RaggedTensorSpec";
-    // Values, then row splits for each ragged dimension.
+    // A ragged tensor is made of its values, and row splits for each ragged dimension.
     spec.tensors = 1 + std::clamp<int64_t>(state[2].int64_value(), 0, INT32_MAX);
   } else {
     if (spec.text.empty()) spec.text = "TypeSpec";

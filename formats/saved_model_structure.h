@@ -1,4 +1,4 @@
-// The Python values that a model's functions take and return, with specs in place of tensors.
+// Descriptions of the Python values that a model's functions take and return.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,8 @@
 
 namespace exampled {
 
+// A nested Python value, as tf.nest knows them: a constant, a container, or a spec, which stands
+// for a tensor and gives its dtype and shape. A composite spec stands for several tensors.
 struct Structure {
   enum class Kind : uint8_t {
     kConstant,
@@ -27,23 +29,23 @@ struct Structure {
 
   Kind kind = Kind::kConstant;
   std::string key;  // Its name in the dict or named tuple that holds it.
-  // A constant as Python writes it, a tensor spec's name, or the class of a composite or named
-  // tuple.
+  // This is a constant's Python text, a tensor spec's name, or the class name of a composite spec
+  // or named tuple.
   std::string text;
-  // Of a tensor, sparse or ragged spec.
+  // Only tensor, sparse and ragged specs have a dtype and a shape.
   int dtype = 0;
   Shape shape;
   // How many tensors a spec of any kind is made of.
   size_t tensors = 0;
-  // A container's items, a dict's sorted by key; or the arguments of a composite's class.
+  // These are a container's items, or a composite spec's arguments. A dict's are sorted by key.
   std::vector<Structure> items;
 };
 
-// "((TensorSpec(shape=(None, 1), dtype=tf.float32, name='x'),), {'training': False})", safe to show
-// in a terminal.
+// Formats a structure as Python would, in text that is safe to show in a terminal. For example:
+// "((TensorSpec(shape=(None, 1), dtype=tf.float32, name='x'),), {'training': False})".
 std::string PythonText(const Structure& structure);
 
-// The specs of every kind, in the order in which TensorFlow passes their tensors.
+// Returns all the specs in a structure, in the order in which TensorFlow passes their tensors.
 std::vector<const Structure*> Specs(const Structure& structure);
 
 namespace tf {

@@ -22,7 +22,7 @@ Status CheckShape(const SchemaFeature& feature) {
         "var_len_feature for a list of any length",
         ShapeText(shape));
   }
-  // A zero must not hide huge dimensions beside it, which clients would multiply.
+  // Ignore dimensions of zero, or they would hide huge ones that could overflow in a client.
   std::vector<int64_t> nonzero = shape;
   std::erase(nonzero, 0);
   if (ElementCount(nonzero) > kMaxExampleBytes) {
@@ -32,7 +32,7 @@ Status CheckShape(const SchemaFeature& feature) {
   return OkStatus();
 }
 
-// Messages follow the feature's name.
+// The caller puts the feature's name in front of an error.
 Status CheckFeature(const SchemaFeature& feature) {
   if (!IsUtf8(feature.key)) return InvalidArgument("has a key that is not UTF-8");
   if (feature.kind == FeatureKind::kNone) return InvalidArgument("has no dtype");

@@ -5,7 +5,7 @@
 namespace exampled {
 namespace {
 
-// "float in 3 examples and int64 in 1 example"
+// Returns text like "float in 3 examples and int64 in 1 example".
 std::string KindsText(const FeatureStatistics& feature) {
   std::string text;
   for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
@@ -16,7 +16,7 @@ std::string KindsText(const FeatureStatistics& feature) {
   return text;
 }
 
-// Empty if the feature has one kind.
+// Returns why a feature cannot be in the schema, or "" if it can.
 std::string WhyLeftOut(const FeatureStatistics& feature) {
   if (feature.kind == FeatureKind::kNone) return "no example gives it a kind";
   const uint64_t with_kind = feature.present - feature.examples_of(FeatureKind::kNone);

@@ -11,7 +11,7 @@
 namespace exampled {
 namespace {
 
-// The messages of the next three functions follow the feature's name.
+// The caller puts the feature's name in front of the errors of the next three functions.
 
 StatusOr<FeatureKind> ReadKind(int dtype) {
   const FeatureKind kind = ExactKind(dtype);
@@ -66,7 +66,7 @@ Status ReadFeature(const tf::FeatureConfiguration& from, SchemaFeature& feature)
 StatusOr<Schema> FromProto(const tf::ExampleParserConfiguration& configuration) {
   std::vector<SchemaFeature> features;
   for (const auto& entry : configuration.feature_map()) {
-    if (features.size() > kMaxSchemaFeatures) break;  // Enough to be refused.
+    if (features.size() > kMaxSchemaFeatures) break;  // MakeSchema will refuse this many.
     SchemaFeature& feature = features.emplace_back();
     feature.key = entry.key();
     if (const Status status = ReadFeature(entry.value(), feature); !status.ok()) {
@@ -76,6 +76,7 @@ StatusOr<Schema> FromProto(const tf::ExampleParserConfiguration& configuration) 
   return MakeSchema(std::move(features));
 }
 
+// Keeps the first error that protobuf's text parser reports.
 struct FirstError : google::protobuf::io::ErrorCollector {
   void AddError(int line, int column, const std::string& message) override {
     constexpr size_t kLongestMessage = 300;  // It may quote a token of any size.
@@ -87,7 +88,7 @@ struct FirstError : google::protobuf::io::ErrorCollector {
   Status status;
 };
 
-// Leaves it to the parser to report mistakes.
+// Enforces kMaxSchemaTextValues before the text is parsed. Syntax errors are left to the parser.
 Status CheckValueCount(std::string_view text) {
   using google::protobuf::io::Tokenizer;
   google::protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
@@ -152,7 +153,8 @@ StatusOr<Schema> ParseSchema(std::string_view content) {
   }
   if (content.starts_with("\xff\xfe")) return FromUtf16(content, std::endian::little);
   if (content.starts_with("\xfe\xff")) return FromUtf16(content, std::endian::big);
-  // The binary form starts with what is also a line break, but no text has an entry's second tag.
+  // The binary form starts with the byte 0x0a, and so may text. But only the binary form contains
+  // 0x12, the tag of an entry's value.
   if (content.starts_with(char{Tag(1)}) && content.find(char{Tag(2)}) != std::string_view::npos) {
     return SchemaFromBinary(content);
   }

@@ -11,7 +11,7 @@
 namespace exampled {
 namespace {
 
-// Empty where the name is the one that it would get anyway.
+// Returns a tensor's name, or "" if it is the default name.
 std::string ChosenName(const SchemaFeature& feature, const std::string& name, const char* suffix) {
   return name == feature.key + suffix ? "" : name;
 }
@@ -37,7 +37,8 @@ std::string Literal(const std::string& bytes) {
 
 std::string Literal(int64_t value) { return std::to_string(value); }
 
-// Protobuf reads a float by way of a double, which changes a few floats' shortest texts.
+// Protobuf parses a float as a double and then rounds it. For a few floats that changes the value
+// of the shortest text, so those are written with more digits.
 std::string Literal(float value) {
   const std::string text = fmt::format("{}", value);
   double wide = 0;

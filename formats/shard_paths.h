@@ -12,12 +12,12 @@ namespace exampled {
 // Shard numbers have five digits.
 inline constexpr uint32_t kMaxShardFiles = 99'999;
 
-// "train@2" gives train-00000-of-00002 and train-00001-of-00002, and "train@2.gz" the same names
-// with ".gz" after them. Any other path gives itself.
+// Expands "train@2" to train-00000-of-00002 and train-00001-of-00002, and "train@2.gz" to the same
+// names with ".gz" after them. Any other path is returned as it is.
 StatusOr<std::vector<std::string>> ShardPaths(const std::string& pattern);
 
-// The same for reading: a missing shard is an error, and a file that is really named like
-// "take@2.tfrecord" gives itself.
+// Expands a pattern for reading, and fails if a shard is missing. The path of an existing file,
+// such as "take@2.tfrecord", is returned as it is.
 StatusOr<std::vector<std::string>> ExistingShardPaths(const std::string& pattern);
 
 }  // namespace exampled

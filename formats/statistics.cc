@@ -15,6 +15,7 @@
 namespace exampled {
 namespace {
 
+// Accumulates a SizeRange.
 class SizeTally {
  public:
   void Add(uint64_t size) {
@@ -35,6 +36,7 @@ class SizeTally {
   uint64_t sum_ = 0;
 };
 
+// Accumulates NumberStatistics.
 template <typename T>
 struct NumberTally {
   void Add(T value, uint64_t identity) {
@@ -65,13 +67,14 @@ Excerpt ExcerptOf(std::string_view value) {
   return {std::string(value.substr(0, size)), value.size()};
 }
 
+// Accumulates FeatureStatistics.
 class FeatureTally {
  public:
   explicit FeatureTally(std::string_view key) : key_(key) {}
 
   std::string_view key() const { return key_; }
 
-  // Takes one of the `spare_counters`, while they last, for each kind that it meets.
+  // Each new kind gets a ValueCounter while any `spare_counters` are left, and uses one of them up.
   void Add(const FeatureView& feature, size_t& spare_counters) {
     const FeatureKind kind = feature.kind();
     const bool first_of_kind = kinds_[static_cast<size_t>(kind)]++ == 0;
@@ -118,7 +121,7 @@ class FeatureTally {
       ++(std::isnan(value) ? nans_ : infinities_);
       return;
     }
-    if (value == 0) value = 0;  // The two zeros are one value.
+    if (value == 0) value = 0;  // This turns -0.0 into 0.0.
     floats_.Add(value, std::bit_cast<uint32_t>(value));
   }
 
@@ -144,11 +147,11 @@ bool HasFeatureLists(std::string_view example) {
 struct StatisticsCollector::State {
   struct Feature {
     FeatureTally tally;
-    // Waits for the example's end, since a later feature with the same key replaces it.
+    // A feature is counted only at the example's end, since a later one with its key replaces it.
     std::optional<FeatureView> pending;
   };
 
-  // Null if the key is new and there is no room for it.
+  // Returns null if the key is new and there is no room for it.
   Feature* FindOrAdd(std::string_view key) {
     if (const auto found = by_key.find(key); found != by_key.end()) return found->second;
     if (features.size() == kMaxFeatures || key_bytes + key.size() > kMaxKeyBytes) return nullptr;
@@ -157,7 +160,7 @@ struct StatisticsCollector::State {
     return by_key[feature.tally.key()] = &feature;
   }
 
-  std::deque<Feature> features;  // They never move.
+  std::deque<Feature> features;  // A deque keeps the pointers below valid.
   absl::flat_hash_map<std::string_view, Feature*> by_key;
   std::vector<Feature*> pending;
   size_t key_bytes = 0;

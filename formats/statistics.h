@@ -1,4 +1,4 @@
-// What a collection's examples hold, gathered in one pass and in bounded memory.
+// Statistics of the features in a collection, gathered in one pass and in bounded memory.
 #pragma once
 
 #include <array>
@@ -14,28 +14,31 @@
 
 namespace exampled {
 
+// A summary of sizes or of list lengths.
 struct SizeRange {
   uint64_t min = 0;
   uint64_t max = 0;
   double mean = 0;
 };
 
+// One bin of a histogram.
 template <typename T>
 struct HistogramBin {
-  // Integers from `low` to `high`. Floats stop short of `high`, except in the last bin.
+  // A bin of integers includes `high`. A bin of floats excludes it, unless it is the last bin.
   T low = 0;
   T high = 0;
-  uint64_t count = 0;  // Exact.
+  uint64_t count = 0;  // The count is exact.
 };
 
-// A bytes value, perhaps cut short, though never within a UTF-8 character.
+// The first bytes of a bytes value. It is never cut within a UTF-8 character.
 struct Excerpt {
   auto operator<=>(const Excerpt&) const = default;
 
   std::string start;
-  size_t size = 0;  // Of the whole value.
+  size_t size = 0;  // The size of the whole value.
 };
 
+// A frequent value, and how often it occurs.
 template <typename T>
 struct CommonValue {
   T value = {};
@@ -44,18 +47,21 @@ struct CommonValue {
   uint64_t at_most = 0;
 };
 
+// The most frequent values of a feature.
 template <typename T>
 struct Commonest {
-  // Up to ten, commonest first. Where there were too many distinct values to count them all, only
-  // those that are certainly commoner than every uncounted one, which may be none.
+  // Up to ten values, most frequent first. If there were too many distinct values to count them
+  // all, it has only those that are certainly more frequent than every uncounted one, which may be
+  // none.
   std::vector<CommonValue<T>> values;
-  // Absent where there were too many.
+  // The number of distinct values. It is absent if there were too many to count.
   std::optional<uint64_t> distinct;
 };
 
+// Statistics of a feature's int64 or float values. NaNs and infinities are left out of all of them.
 template <typename T>
 struct NumberStatistics {
-  uint64_t count = 0;  // Of finite values; everything here is about those alone.
+  uint64_t count = 0;
   T min = 0;
   T max = 0;
   double mean = 0;
@@ -64,20 +70,23 @@ struct NumberStatistics {
   Commonest<T> commonest;
 };
 
+// Statistics of a feature's bytes values.
 struct BytesStatistics {
   uint64_t count = 0;
   SizeRange sizes;
   Commonest<Excerpt> commonest;
 };
 
+// Statistics of one feature over all the examples.
 struct FeatureStatistics {
   uint64_t examples_of(FeatureKind of) const { return kinds[static_cast<size_t>(of)]; }
 
   std::string key;
-  uint64_t present = 0;                   // Examples with this key,
-  std::array<uint64_t, 4> kinds = {};     // and the same by FeatureKind.
-  FeatureKind kind = FeatureKind::kNone;  // The commonest; kNone only if there is no other.
-  // Of its lists. A feature with no kind has none: TensorFlow parses it as missing.
+  uint64_t present = 0;                // How many examples have this key.
+  std::array<uint64_t, 4> kinds = {};  // The same count, for each FeatureKind.
+  // The most frequent kind. It is kNone only if no example gives the feature a kind.
+  FeatureKind kind = FeatureKind::kNone;
+  // The lengths of its lists. Like TensorFlow, this treats a feature with no kind as missing.
   SizeRange lengths;
 
   BytesStatistics bytes;
@@ -87,23 +96,25 @@ struct FeatureStatistics {
   uint64_t infinities = 0;
 };
 
+// Statistics of a set of examples.
 struct Statistics {
   uint64_t examples = 0;
   SizeRange example_sizes;
-  // Examples that also have a SequenceExample's feature lists, which are not described.
+  // How many examples also have a SequenceExample's feature lists, which are not described.
   uint64_t with_feature_lists = 0;
-  // Examples with a key that came after the collector was full. Unless 0, `features` lacks some.
+  // How many examples have a key that the collector had no room for, and that `features` lacks.
   uint64_t with_omitted_features = 0;
   std::vector<FeatureStatistics> features;  // Sorted by key.
 };
 
-// Holds at most about 16 MB, whatever it is given.
+// Gathers Statistics from a series of examples. It holds at most about 16 MB, whatever it is given.
 class StatisticsCollector {
  public:
   // It describes the first keys that it meets, up to this number and this total size.
   static constexpr size_t kMaxFeatures = 4096;
   static constexpr size_t kMaxKeyBytes = 1 << 20;
-  // Of those, the first so many get commonest values. A key counts once for each of its kinds.
+  // Only this many features get their most frequent values counted. A key counts once for each of
+  // its kinds.
   static constexpr size_t kMaxCountedFeatures = 384;
   static constexpr size_t kLongestExcerpt = 48;
 
@@ -115,7 +126,7 @@ class StatisticsCollector {
   // The example must be valid.
   void Add(std::string_view example);
 
-  // Of the examples so far.
+  // Returns the statistics of the examples that have been added so far.
   Statistics Result() const;
 
  private:

@@ -1,3 +1,4 @@
+// Conversion of feature statistics to JSON.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace exampled {
 
-// The document that `describe` gives.
+// Returns the document that `examplectl describe --json` prints.
 std::string StatisticsJson(const Statistics& statistics);
 
 }  // namespace exampled

@@ -61,11 +61,11 @@ void TensorColumn::View(size_t rows, std::vector<TensorView>& to) {
 
   const std::span<const uint32_t> lengths = row_lengths_.elements();
   const int64_t count = std::accumulate(lengths.begin(), lengths.end(), int64_t{0});
-  // Writing a few pairs past a row's end, for the next row to overwrite, spares short rows a
-  // branch on their length.
+  // Always writing a few index pairs saves short rows a branch on their length. The next row
+  // overwrites those that are past this row's end.
   constexpr int64_t kPairsAtOnce = 4;
   indices_.Resize(0);
-  int64_t* row_start = indices_.Room(2 * (count + kPairsAtOnce));
+  int64_t* row_start = indices_.Reserve(2 * (count + kPairsAtOnce));
   int64_t row = 0;
   int64_t longest = 0;
   for (const int64_t length : lengths) {

@@ -1,4 +1,4 @@
-// One feature's values in a batch that is being built.
+// The buffers in which TensorParser collects one feature's values for a batch.
 #pragma once
 
 #include <cstddef>
@@ -16,21 +16,22 @@
 
 namespace exampled {
 
-// A vector whose spare room can be written before it is claimed, and is never zeroed.
+// A growable array like std::vector, except that its spare capacity is never zeroed, and may be
+// written before Resize makes it part of the array.
 template <typename T>
-class Growing {
+class GrowableBuffer {
  public:
-  // Where up to `count` more elements can be written. Never null.
-  T* Room(size_t count) {
+  // Returns where up to `count` more elements can be written. The result is never null.
+  T* Reserve(size_t count) {
     if (size_ + count >= capacity_) [[unlikely]]
       Grow(size_ + count);
     return elements_.get() + size_;
   }
   void Append(T value) {
-    *Room(1) = value;
+    *Reserve(1) = value;
     ++size_;
   }
-  // Drops elements, or claims some that were written into Room().
+  // Drops elements, or adds those that were written at Reserve().
   void Resize(size_t size) { size_ = size; }
 
   size_t size() const { return size_; }
@@ -52,14 +53,14 @@ class Growing {
   size_t capacity_ = 0;
 };
 
-// Decodes a run of whole varints, and returns how many there were. It may write as many values as
-// the run has bytes, and one more.
+// Decodes packed varints, and returns how many there were. `to` must have room for one more value
+// than `run` has bytes.
 inline size_t DecodeVarints(std::string_view run, int64_t* to) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
   size_t count = 0;
   uint64_t value = 0;
   uint64_t shift = 0;
-  // Real lists mix varints of several sizes, so a branch on a varint's end would often be wrong.
+  // This has no branch on a varint's end, which real lists of mixed sizes would often mispredict.
   const auto take = [&](uint64_t byte) {
     value |= (byte & 0x7f) << (shift & 63);
     to[count] = static_cast<int64_t>(value);
@@ -83,13 +84,14 @@ inline size_t DecodeVarints(std::string_view run, int64_t* to) {
   return count;
 }
 
+// One feature's values in a batch that is being built, with a row for each example.
 class TensorColumn {
  public:
-  // The feature must outlast the column.
+  // The feature must outlive the column.
   explicit TensorColumn(const SchemaFeature& feature);
 
-  // Adds a row, and its tensors' growth to `bytes`. If the feature does not fit it returns false,
-  // and the column must be truncated.
+  // Adds a row, and adds its size to `bytes`. Returns false if the feature does not fit the schema,
+  // and the caller must then call Truncate.
   bool Add(const FoundFeature& found, size_t& bytes) {
     size_t count = 0;
     if (found.kind == kind_) [[likely]] {
@@ -105,13 +107,13 @@ class TensorColumn {
     return true;
   }
 
-  // Keeps the first rows, which must all have fitted.
+  // Keeps only the first `rows` rows, all of which must have been added successfully.
   void Truncate(size_t rows);
 
-  // Appends a dense tensor, or a sparse one's indices, values and shape.
+  // Appends the column's dense tensor to `to`, or its sparse tensor's indices, values and shape.
   void View(size_t rows, std::vector<TensorView>& to);
 
-  // What its tensors take with no rows.
+  // Returns the size of the column's tensors when it has no rows.
   size_t empty_bytes() const {
     return offsets_.bytes().size() + (fixed_ ? 0 : 2 * sizeof(int64_t));
   }
@@ -123,7 +125,7 @@ class TensorColumn {
       found.ForEachRun([&](std::string_view run) { count += AppendFloats(run); });
     } else if (kind_ == FeatureKind::kInt64) {
       found.ForEachRun([&](std::string_view run) {
-        const size_t added = DecodeVarints(run, int64s_.Room(run.size() + 1));
+        const size_t added = DecodeVarints(run, int64s_.Reserve(run.size() + 1));
         int64s_.Resize(int64s_.size() + added);
         count += added;
       });
@@ -141,14 +143,14 @@ class TensorColumn {
     if (count == 1) {
       floats_.Append(Load<float>(run.data()));
     } else {
-      std::memcpy(floats_.Room(count), run.data(), count * sizeof(float));
+      std::memcpy(floats_.Reserve(count), run.data(), count * sizeof(float));
       floats_.Resize(floats_.size() + count);
     }
     return count;
   }
 
   void AppendString(std::string_view value, size_t& bytes) {
-    std::memcpy(text_.Room(value.size()), value.data(), value.size());
+    std::memcpy(text_.Reserve(value.size()), value.data(), value.size());
     text_.Resize(text_.size() + value.size());
     offsets_.Append(static_cast<int64_t>(text_.size()));
     bytes += value.size();
@@ -159,17 +161,18 @@ class TensorColumn {
   FeatureKind kind_;
   bool fixed_;
   size_t length_;
-  size_t value_bytes_;  // With its indices, and for a string its offset but not its text.
-  // The values are in the one of these that fits the kind.
-  Growing<float> floats_;
-  Growing<int64_t> int64s_;
-  Growing<char> text_;
-  Growing<int64_t> offsets_;
-  Growing<uint32_t> row_lengths_;
+  // The size of one value with its indices. A string counts its offset but not its text.
+  size_t value_bytes_;
+  // Only the buffers for the feature's kind are used.
+  GrowableBuffer<float> floats_;
+  GrowableBuffer<int64_t> int64s_;
+  GrowableBuffer<char> text_;
+  GrowableBuffer<int64_t> offsets_;
+  GrowableBuffer<uint32_t> row_lengths_;
 
   const SchemaFeature* feature_;
-  // Made by View().
-  Growing<int64_t> indices_;
+  // View() fills these in.
+  GrowableBuffer<int64_t> indices_;
   std::vector<int64_t> shapes_;
 };
 

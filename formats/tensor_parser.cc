@@ -17,8 +17,8 @@ struct TensorParser::State {
     }
   }
 
-  // Takes back the row that this column did not fit.
-  [[gnu::cold, gnu::noinline]] Status Refuse(size_t column, const FoundFeature& found) {
+  // Removes the partly added row, and returns the error for the column that did not fit.
+  [[gnu::cold, gnu::noinline]] Status RollBackRow(size_t column, const FoundFeature& found) {
     for (size_t i = 0; i <= column; ++i) columns[i].Truncate(rows);
     return MisfitError(schema.features[column], found);
   }
@@ -42,7 +42,8 @@ TensorParser::~TensorParser() = default;
   const FoundFeature* found = state.finder.Find(example).data();
   size_t bytes = 0;
   for (TensorColumn& column : state.columns) {
-    if (!column.Add(*found, bytes)) return state.Refuse(&column - state.columns.data(), *found);
+    if (!column.Add(*found, bytes))
+      return state.RollBackRow(&column - state.columns.data(), *found);
     ++found;
   }
   ++state.rows;

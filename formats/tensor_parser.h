@@ -1,4 +1,4 @@
-// Turning examples into batches of tensors, as tf.io.parse_example does.
+// Parsing of examples into batches of tensors, as tf.io.parse_example does it.
 #pragma once
 
 #include <cstddef>
@@ -14,11 +14,11 @@
 
 namespace exampled {
 
-// Builds one batch at a time. Once its buffers have grown to a batch's size it allocates nothing.
-// Not thread-safe.
+// Builds one batch of tensors at a time from serialized examples. Once its buffers have grown to a
+// batch's size, it allocates nothing. It is not thread-safe.
 //
-// Where TensorFlow refuses or cuts short a layout that protobuf allows, such as a list in several
-// runs, this sees what protobuf's parser sees.
+// TensorFlow refuses or truncates some encodings that protobuf allows, such as a list that is split
+// over several fields. This class reads them as protobuf does.
 class TensorParser {
  public:
   explicit TensorParser(Schema schema);
@@ -26,22 +26,22 @@ class TensorParser {
   TensorParser& operator=(TensorParser&&) noexcept;
   ~TensorParser();
 
-  // Copies a valid example's values into the next row. If it does not fit, the batch stays as it
-  // was, and the message follows a subject, as in "record 412 " + message.
+  // Copies a valid example's values into the next row. If the example does not fit the schema, the
+  // batch is unchanged, and the caller puts a subject such as "record 412" in front of the error.
   Status Add(std::string_view example);
 
   size_t rows() const;
-  // Of all the tensors' data and offsets. A row adds at most FixedRowBytes(), and 24 for each byte
-  // of its example; it is for the caller to stop in time.
+  // Returns the size of all the tensors' data and offsets. The parser sets no limit, so the caller
+  // must. A row adds at most FixedRowBytes(), plus 24 bytes for each byte of its example.
   size_t bytes() const;
 
-  // In the schema's order: one for a fixed-length feature, and the indices, values and dense shape
-  // for any other. They last until the next Add or Clear.
+  // Returns the tensors in the schema's order: one for a fixed-length feature, and the indices,
+  // values and dense shape for any other. They are valid until the next Add or Clear.
   std::span<const TensorView> tensors();
 
   // Starts the next batch, and keeps the memory.
   void Clear();
-  // The same, but frees it.
+  // Starts the next batch, and frees the memory.
   void Shrink();
 
  private:

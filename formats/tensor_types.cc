@@ -21,7 +21,7 @@ bool ReadNumbers(std::string_view content, std::vector<T>& to) {
   return content.empty();
 }
 
-// Every string's length as a varint, then every string's bytes.
+// The content holds all the strings' lengths as varints, followed by all their bytes.
 bool ReadStrings(std::string_view content, std::vector<std::string>& to) {
   std::vector<uint64_t> sizes;
   uint64_t total = 0;

@@ -14,26 +14,26 @@
 
 namespace exampled {
 
-// "DT_FLOAT", for any number of tensorflow.DataType.
+// Returns a name like "DT_FLOAT" for any number of tensorflow.DataType.
 std::string DTypeName(int dtype);
-// "float32", as Python has it after "tf.".
+// Returns a name like "float32", which is what follows "tf." in Python.
 std::string PythonDTypeName(int dtype);
 
-// The dtype that a feature of this kind is parsed into. Not for kNone.
+// Returns the dtype that a feature of this kind is parsed into. The kind must not be kNone.
 DType DTypeOf(FeatureKind kind);
-// The reverse: kNone for all but the three dtypes that an example holds.
+// The inverse of DTypeOf. Returns kNone for all but the three dtypes that an example can hold.
 FeatureKind ExactKind(int dtype);
-// The kind that can be cast to this dtype: float for floats of any width, and int64 for integers
-// and booleans. kNone for resources, variants and complex numbers.
+// Returns the kind that can be cast to this dtype: float for floats of any width, int64 for
+// integers and booleans, and kNone for resources, variants and complex numbers.
 FeatureKind NearestKind(int dtype);
 
-// Absent if the rank is unknown. An unknown dimension is -1.
+// A tensor's dimensions, or nothing if its rank is unknown. An unknown dimension is -1.
 using Shape = std::optional<std::vector<int64_t>>;
 
-// "[2, 3]"
+// Returns text like "[2, 3]".
 std::string ShapeText(std::span<const int64_t> dimensions);
 
-// The product of dimensions that are not negative, or SIZE_MAX if that overflows.
+// Returns the product of the dimensions, which must not be negative, or SIZE_MAX on overflow.
 inline size_t ElementCount(std::span<const int64_t> dimensions) {
   size_t count = 1;
   for (const int64_t dimension : dimensions) {
@@ -42,7 +42,7 @@ inline size_t ElementCount(std::span<const int64_t> dimensions) {
   return count;
 }
 
-// A constant's elements, in the one list that fits its dtype.
+// The elements of a constant tensor. Only the list for its dtype is used.
 struct TensorValues {
   size_t size() const { return floats.size() + int64s.size() + strings.size(); }
 
@@ -51,7 +51,7 @@ struct TensorValues {
   std::vector<std::string> strings;
 };
 
-// One 0, or one empty string.
+// Returns a single 0, or a single empty string.
 TensorValues ZeroOf(FeatureKind kind);
 
 namespace tf {
@@ -61,8 +61,8 @@ class TensorShapeProto;
 
 Shape ShapeFromProto(const tf::TensorShapeProto& shape);
 
-// The values that are written out, which may be fewer than the shape has. Absent unless they are
-// whole values of this kind.
+// Returns the values that the tensor stores, which may be fewer than its shape calls for. Returns
+// nothing if they are of another kind, or end within a value.
 std::optional<TensorValues> ValuesFromProto(const tf::TensorProto& tensor, FeatureKind kind);
 
 }  // namespace exampled

@@ -23,8 +23,8 @@ std::array<char, kHeaderBytes> Header(uint64_t length) {
   return header;
 }
 
-// Whether a header that fails its check may be a cut or damaged one: the upper half of a real
-// length is zero.
+// Returns whether bytes that fail the header's checksum may still be a truncated or damaged header.
+// In a real one, the upper half of the length is zero.
 bool ResemblesHeader(std::string_view start) {
   return start.size() < kHeaderBytes || Load<uint32_t>(start.data() + 4) == 0;
 }
@@ -45,7 +45,7 @@ StatusOr<TfRecordReader> TfRecordReader::Open(Input input, size_t max_record_byt
 Status TfRecordReader::Recognize() {
   RETURN_IF_ERROR(Annotate(input_.Fill(kHeaderBytes).status(), Place()));
   const std::string_view start = input_.buffered();
-  // The checksum goes first, because some lengths look like the start of gzip or zlib.
+  // The checksum is tried first, because some lengths look like the start of gzip or zlib.
   if (start.empty() || StartsWithTfRecordHeader(start)) return OkStatus();
 
   const bool inflated = compression_ != Compression::kNone;
@@ -54,7 +54,7 @@ Status TfRecordReader::Recognize() {
   if (guess != Compression::kNone && !inflated) {
     compression_ = guess;
     input_.DecodeWith(MakeInflater(guess));
-    // Text can start like zlib, and a little zlib can pass for text: only inflating tells.
+    // Text can start like zlib, and short zlib data can look like text, so try decompressing it.
     if (kind.empty() || input_.Fill(kHeaderBytes).ok()) return Recognize();
   } else if (guess != Compression::kNone && kind.empty()) {
     kind = "compressed again; decompress it once";

@@ -1,5 +1,5 @@
-// TFRecord files. Each record is a 64-bit length, the length's masked CRC-32C, the data, and the
-// data's masked CRC-32C.
+// Reading and writing of TFRecord files. Each record is a 64-bit length, the length's masked
+// CRC-32C, the data, and the data's masked CRC-32C.
 #pragma once
 
 #include <cstddef>
@@ -14,39 +14,44 @@
 
 namespace exampled {
 
-// No protobuf message is longer, so reading ends at such a record instead of passing over it.
+// A longer record ends the read instead of being skipped. No protobuf message is so long.
 inline constexpr uint64_t kMaxSkippedRecordBytes = uint64_t{2} << 30;
 
+// One record of a TFRecord file.
 struct TfRecord {
-  // Why this one record cannot be used: it is too long (kInvalidArgument) or damaged (kDataLoss).
-  // The records after it can still be read.
+  // An error if this record is too long (kInvalidArgument) or damaged (kDataLoss). Later records
+  // can still be read.
   Status problem;
-  // Lasts until the reader moves on. Empty if there is a problem; the fields below are always set.
+  // The data is valid until the next call of Next, and empty if there is a problem. The members
+  // after it are always set.
   std::string_view data;
-  uint64_t index = 0;   // From 0.
-  uint64_t offset = 0;  // Of its header, in the decompressed data.
+  uint64_t index = 0;   // The first record has index 0.
+  uint64_t offset = 0;  // Where its header starts in the decompressed data.
   uint64_t length = 0;
-  uint32_t crc = 0;  // The data's, as stored.
+  uint32_t crc = 0;  // The data's masked checksum, as it is stored.
 };
 
-// Every error and problem names the file, and the record's index and offset:
+// Reads a TFRecord file one record at a time. Every error names the file, and the record's index
+// and offset:
 //
 //   while (reader.Next()) if (reader.record().problem.ok()) Use(reader.record().data);
 //   RETURN_IF_ERROR(reader.status());
 class TfRecordReader {
  public:
-  // Finds the compression from the content, and refuses what is no TFRecord, saying what it seems
-  // to be. An empty file has no records. Records over `max_record_bytes` are never held in memory.
+  // Detects the compression from the content. If the input is not a TFRecord file, the error says
+  // what it seems to be. An empty file has no records. Records over `max_record_bytes` are never
+  // held in memory.
   static StatusOr<TfRecordReader> Open(Input input, size_t max_record_bytes);
 
-  // Moves to the next record. False at the end, and for good once status() is an error.
+  // Moves to the next record. Returns false at the end, and always once status() is an error.
   bool Next();
 
   const TfRecord& record() const { return record_; }
-  // OK unless the rest cannot be read: the file is cut short, or a length is damaged or absurd.
+  // Returns an error if reading cannot go on: the file is truncated, or a length is bad.
   const Status& status() const { return status_; }
 
-  // "train.tfrecord: record 412 at byte 9,311,204", to begin a message about the current record.
+  // Returns text like "train.tfrecord: record 412 at byte 9,311,204", to begin a message about the
+  // current record.
   std::string Place() const;
 
   Compression compression() const { return compression_; }
@@ -69,10 +74,10 @@ class TfRecordReader {
   Status status_;
 };
 
-// TfRecordReader::Place for a record that the reader has moved past.
+// Returns the same text as TfRecordReader::Place, for a record that the reader has moved past.
 std::string TfRecordPlace(std::string_view file, uint64_t index, uint64_t offset, bool compressed);
 
-// Whether these bytes start with a length and its correct checksum.
+// Returns whether these bytes start with a length and its correct checksum.
 bool StartsWithTfRecordHeader(std::string_view bytes);
 
 void AppendTfRecord(std::string_view data, std::string& to);

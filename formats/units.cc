@@ -85,7 +85,7 @@ StatusOr<std::chrono::milliseconds> ParseDuration(std::string_view text) {
 StatusOr<uint64_t> ParseByteSize(std::string_view text) {
   std::string_view rest = text;
   const std::optional<double> bytes = TakeQuantity(rest, kSizeUnits);
-  // A fraction of a byte is more likely 1.000 for a thousand.
+  // A point without a unit is refused, because "1.000" probably means a thousand.
   const bool bare_fraction =
       text.find('.') != std::string_view::npos && absl::ascii_isdigit(text.back());
   if (bytes && rest.empty() && *bytes < 1e18 && !bare_fraction) return std::llround(*bytes);

@@ -8,6 +8,7 @@
 namespace exampled {
 namespace {
 
+// A decoder that converts UTF-16 to UTF-8 with iconv.
 class Utf16Decoder : public Input::Decoder {
  public:
   explicit Utf16Decoder(std::endian order)

@@ -1,4 +1,4 @@
-// UTF-16 text, which PowerShell and Notepad write, as UTF-8.
+// Conversion to UTF-8 of UTF-16 text, which PowerShell and Notepad write.
 #pragma once
 
 #include <bit>
@@ -8,7 +8,8 @@
 
 namespace exampled {
 
-// Half a surrogate pair comes out as bytes that are not UTF-8, so only its own line is refused.
+// Makes the decoder. An unpaired surrogate becomes a byte that is invalid in UTF-8, so the caller
+// can refuse that one line and go on.
 std::unique_ptr<Input::Decoder> MakeUtf16Decoder(std::endian order);
 
 }  // namespace exampled

@@ -1,4 +1,4 @@
-// The commonest values of a stream, in constant memory: Misra and Gries's heavy hitters.
+// A count of the most frequent values of a stream, in constant memory.
 #pragma once
 
 #include <algorithm>
@@ -12,15 +12,17 @@
 
 namespace exampled {
 
-// Exact up to kCapacity distinct values. Past that, of N values it keeps each that makes up more
-// than N / (kCapacity + 1), and undercounts it by no more than that.
+// The Misra-Gries heavy-hitters algorithm. Counts are exact for up to kCapacity distinct values.
+// Beyond that, of N values it keeps each that occurs more than N / (kCapacity + 1) times, and
+// undercounts it by no more than that.
 template <typename T>
 class ValueCounter {
  public:
   static constexpr size_t kCapacity = 128;
   static constexpr size_t kReported = 10;
 
-  // `identity` tells values apart. `make_value` is called only for one that starts being counted.
+  // Counts a value. `identity` is the same for equal values, like a hash. `make_value` is called
+  // only if the value has to be stored.
   template <typename Make>
   void Add(uint64_t identity, Make&& make_value) {
     if (const auto found = counted_.find(identity); found != counted_.end()) {
@@ -51,7 +53,7 @@ class ValueCounter {
 
  private:
   absl::flat_hash_map<uint64_t, CommonValue<T>> counted_;
-  // No value outside `counted_` has come more often than this.
+  // No value outside `counted_` has occurred more often than this.
   uint64_t uncounted_at_most_ = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace exampled {
 namespace {
 
-Status CheckAlone(const RecordView& record, bool ignore_tokens) {
+Status CheckOneRecord(const RecordView& record, bool ignore_tokens) {
   if (record.example) {
     RETURN_IF_ERROR(ValidateExample(*record.example));
   } else if (record.token.empty() && !ignore_tokens) {
@@ -20,7 +20,7 @@ Status CheckAlone(const RecordView& record, bool ignore_tokens) {
 
 Status WorkerRecordCheck::Admit(RecordView& record) {
   if (ignore_tokens_ || record.token.starts_with(kMintedPrefix)) record.token = {};
-  if (const Status status = CheckAlone(record, ignore_tokens_); !status.ok()) {
+  if (const Status status = CheckOneRecord(record, ignore_tokens_); !status.ok()) {
     return InvalidArgument("sent a bad record: record {} {}", Commas(admitted_), Message(status));
   }
   if (ignore_tokens_ || !record.token.empty()) {

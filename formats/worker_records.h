@@ -1,4 +1,5 @@
-// The rules for what a worker sends, which the daemon and a worker's trial run both apply.
+// The rules for the records that a worker sends. The daemon applies them, and so does a worker that
+// is run by hand.
 #pragma once
 
 #include <cstddef>
@@ -11,23 +12,26 @@
 
 namespace exampled {
 
-// Records wait in memory for a token, and then commit with it in one batch.
+// Records without a token wait in memory until one with a token arrives, and all then commit in one
+// batch. These limit what may wait.
 inline constexpr size_t kMaxWaitingRecords = kMaxBatchRecords - 1;
 inline constexpr size_t kMaxWaitingBytes = 4 << 20;
 
-// Follows one run. Messages read on from the worker's name, and quote nothing that it sent.
+// Checks the records of one run of a worker, in order. The caller puts the worker's name in front
+// of an error. Errors never quote what the worker sent.
 class WorkerRecordCheck {
  public:
   explicit WorkerRecordCheck(bool ignore_tokens) : ignore_tokens_(ignore_tokens) {}
 
-  // Clears a token that counts as absent or is ignored, which leaves nothing of an ignored marker.
+  // Checks the next record. It clears the token if that is a minted one or if tokens are ignored,
+  // so a marker may be left with neither a token nor an example.
   Status Admit(RecordView& record);
 
-  // Whether the run may end in success here.
+  // Fails if records are still waiting for a token, in which case the run may not end in success.
   Status Finish() const;
 
   uint64_t admitted() const { return admitted_; }
-  // How many of the newest records cannot commit yet.
+  // Returns how many of the newest records are waiting for a token.
   size_t waiting() const { return waiting_; }
 
  private:

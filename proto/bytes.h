@@ -11,6 +11,7 @@ namespace exampled {
 
 static_assert(std::endian::native == std::endian::little, "every format here is little-endian");
 
+// Reads a little-endian value from an address of any alignment. Put and AppendFixed write one.
 template <typename T>
 T Load(const char* from) {
   T value;
@@ -18,7 +19,7 @@ T Load(const char* from) {
   return value;
 }
 
-// For SQLite's files and base64, which are the exceptions.
+// SQLite's files and base64 are the only big-endian formats that we handle.
 inline uint32_t LoadBigEndian32(const char* from) {
   return __builtin_bswap32(Load<uint32_t>(from));
 }
@@ -33,7 +34,7 @@ void AppendFixed(T value, std::string& to) {
   to.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-// CRC-32C of `bytes`, continuing from the CRC of what came before them.
+// Returns the CRC-32C of `bytes`. To checksum data in parts, pass the CRC so far as `before`.
 uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
 
 // SplitMix64's finalizer: a bijection in which every input bit affects every output bit. Stored
@@ -44,7 +45,7 @@ constexpr uint64_t Mix64(uint64_t value) {
   return value ^ (value >> 31);
 }
 
-// Unpredictable bits from the kernel, for identities. Never zero.
+// Returns a random identifier from the kernel. It is never zero.
 uint64_t RandomId();
 
 }  // namespace exampled

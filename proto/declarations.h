@@ -1,8 +1,8 @@
-// The protocol's messages by name only, which keeps their large header out of ours.
+// Forward declarations of the protocol's messages, so that our headers need not include the large
+// generated one.
 #pragma once
 
-// The library has types of some of the same names, which is no mistake.
-// NOLINTBEGIN(bugprone-forward-declaration-namespace)
+// The client library deliberately has types with some of the same names in another namespace.
 namespace exampled::wire {
 
 class Append;

@@ -1,3 +1,4 @@
+// An owner for file descriptors.
 #pragma once
 
 #include <unistd.h>
@@ -6,7 +7,7 @@
 
 namespace exampled {
 
-// Owns a file descriptor.
+// Owns a file descriptor, and closes it when it is destroyed.
 class Descriptor {
  public:
   Descriptor() = default;

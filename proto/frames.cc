@@ -38,7 +38,7 @@ bool ParseRecord(std::string_view bytes, RecordView& record) {
   return field.ok();
 }
 
-// The current field with its tag, given what was left before it.
+// Returns the current field with its tag. `before` is what field.rest() was before that field.
 std::string_view WholeField(std::string_view before, const FieldReader& field) {
   return before.substr(0, before.size() - field.rest().size());
 }
@@ -82,12 +82,12 @@ Status Parse(std::string_view body, uint32_t batch_field, bool is_reply,
       AppendField(batch_field, others, envelope);
       continue;
     }
-    // As in protobuf, another body replaces the batch.
+    // The body is a oneof, so a later body replaces the batch, as it would in protobuf's parser.
     if (!records.empty() && IsBody(field.tag(), message)) {
       records.clear();
       producer_tokens = 0;
     }
-    // Two bytes on the wire make a whole string in a message, so a request's fields are counted.
+    // A field of two bytes can become a whole std::string, so a request's field count is limited.
     for (FieldReader inner(field.bytes()); !is_reply && inner.Next();) {
       if (++inner_fields > kMaxBatchRecords) return TooMany();
     }
@@ -127,7 +127,7 @@ Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) 
 void EncodeRecord(const RecordView& record, std::string& to) {
   const size_t example = record.example ? FieldSize(record.example->size()) : 0;
   const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());
-  // The headers go in together, since each append to a string has its cost.
+  // The headers are appended in one call, because each append to a string has a fixed cost.
   std::array<char, 24> headers;
   const auto put = [](uint32_t field, size_t size, char* at) {
     return PutVarint(size, PutVarint(Tag(field), at));

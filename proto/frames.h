@@ -1,4 +1,5 @@
-// Requests and replies as frames. Records are left where they lie and never become messages.
+// Encoding and parsing of frames, the length-prefixed requests and replies of the protocol. For
+// speed, records are read and written in place and never become protobuf objects.
 #pragma once
 
 #include <cstdint>
@@ -20,22 +21,22 @@ namespace exampled {
 inline constexpr uint32_t kProtocolVersion = 1;
 inline constexpr size_t kFrameHeaderBytes = 4;
 
-// A whole frame, its length included.
+// Returns a message as a whole frame, including the length prefix.
 std::string EncodeFrame(const google::protobuf::MessageLite& message);
 
-// Parse a frame's body. The records of an Append or a RecordBatch are left out of the message, and
-// put in `records` as views of `body`.
+// These parse a frame's body. The records of an Append or a RecordBatch are left out of the
+// message, and put in `records` as views of `body`.
 Status ParseRequest(std::string_view body, wire::Request& request,
                     std::vector<RecordView>& records);
 Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordView>& records);
 
-// The reverse of a series of EncodeRecord.
+// Parses what a series of calls to EncodeRecord wrote.
 Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records);
 
 // Adds a record to the `records` field of an Append or a RecordBatch that is being written.
 void EncodeRecord(const RecordView& record, std::string& to);
 
-// Writes a frame whose body is too large to build first and copy:
+// These write a frame in place, for a body that is too large to build first and then copy:
 //
 //   const size_t frame = BeginFrame(Request::kAppendFieldNumber, out);
 //   EncodeRecord(record, out); ...

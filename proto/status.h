@@ -1,4 +1,4 @@
-// Errors as values: making them, adding context, and passing them up.
+// Helpers that make absl::Status errors, add context to them, and return them to the caller.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ using absl::Status;
 using absl::StatusCode;
 using absl::StatusOr;
 
-// Makes errors of one code from a format string: `NotFound("no cursor {}", name)`.
+// A function object that makes errors of one code: `NotFound("no cursor {}", name)`.
 struct ErrorKind {
   StatusCode code;
 
@@ -46,10 +46,10 @@ inline std::string_view Message(const Status& status) {
   return {status.message().data(), status.message().size()};
 }
 
-// "CONTEXT: MESSAGE", with the same code. An OK status stays OK.
+// Returns the error as "CONTEXT: MESSAGE", with the same code. An OK status stays OK.
 Status Annotate(const Status& status, std::string_view context);
 
-// "CONTEXT: No such file or directory", with the code that fits the errno value.
+// Makes an error like "CONTEXT: No such file or directory", with the code that fits an errno value.
 Status SystemError(int error, std::string_view context);
 
 }  // namespace exampled

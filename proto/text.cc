@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kLongestQuote = 200;
 
-// The length of the printable character that `bytes` starts with, or 0.
+// Returns the length of the printable character that `bytes` starts with, or 0 if there is none.
 size_t PrintableLength(std::string_view bytes) {
   const auto first = static_cast<uint8_t>(bytes[0]);
   if (first < 0x80) return first >= 0x20 && first != 0x7f ? 1 : 0;

@@ -1,4 +1,4 @@
-// Putting numbers and other people's bytes into messages.
+// Formatting of numbers and of untrusted bytes for messages.
 #pragma once
 
 #include <cstdint>
@@ -7,23 +7,22 @@
 
 namespace exampled {
 
-// Whether protobuf accepts these bytes in a `string` field.
+// Returns whether the bytes are UTF-8, as protobuf requires of a `string` field.
 bool IsUtf8(std::string_view bytes);
 
-// The text with control characters and stray bytes as \xNN, so that it is safe in a terminal or
-// log.
+// Escapes control characters and invalid UTF-8 as \xNN, so that text is safe in a terminal or log.
 std::string Printable(std::string_view bytes);
 
-// Printable text in quotes, cut short if it is long.
+// Returns Printable(bytes) in quotes, truncated if it is long.
 std::string Quote(std::string_view bytes);
 
-// "51,200"
+// Returns text like "51,200".
 std::string Commas(uint64_t number);
 
-// "1 record", "2,000 records"
+// Returns text like "1 record" or "2,000 records".
 std::string Plural(uint64_t number, std::string_view noun);
 
-// "512 B", "1.5 MiB"
+// Returns text like "512 B" or "1.5 MiB".
 std::string ByteSize(uint64_t bytes);
 
 }  // namespace exampled

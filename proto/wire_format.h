@@ -1,4 +1,5 @@
-// Protobuf's wire format without messages, for the paths where a copy for each record is too dear.
+// Direct reading and writing of protobuf's wire format, for paths where a message object for each
+// record would be too slow.
 #pragma once
 
 #include <bit>
@@ -24,7 +25,7 @@ constexpr uint32_t Tag(uint32_t field, WireType type = WireType::kBytes) {
 
 constexpr size_t VarintSize(uint64_t value) { return (std::bit_width(value | 1) + 6) / 7; }
 
-// The size of a length-delimited field whose number is below 16.
+// Returns the encoded size of a length-delimited field whose number is below 16.
 constexpr size_t FieldSize(size_t bytes) { return 1 + VarintSize(bytes) + bytes; }
 
 // Writes at most ten bytes and returns their end.
@@ -68,20 +69,20 @@ inline bool TakeVarint(std::string_view& from, uint64_t& value, size_t longest =
   return false;
 }
 
-// Walks the fields of one message, accepting exactly what protobuf's parser accepts:
+// An iterator over a serialized message's fields. It accepts exactly what protobuf's parser does:
 //
 //   FieldReader field(message);
 //   while (field.Next()) if (field.tag() == Tag(1)) Use(field.bytes());
 //   if (!field.ok()) ...
 class FieldReader {
  public:
-  // Protobuf's limit on messages and groups inside one another.
+  // Protobuf's limit on nested messages and groups.
   static constexpr int kMaxDepth = 100;
 
   // `depth` is the number of messages that enclose this one.
   explicit FieldReader(std::string_view message, int depth = 0) : rest_(message), depth_(depth) {}
 
-  // Moves to the next field. False at the end, and where the message is malformed.
+  // Moves to the next field. Returns false at the end, or if the message is malformed.
   bool Next() {
     if (rest_.empty()) return false;
     // Nearly every field is length-delimited, with a tag of one byte and a length of one or two.
@@ -104,7 +105,7 @@ class FieldReader {
 
   bool ok() const { return ok_; }
   uint32_t tag() const { return tag_; }
-  // The value's bytes: without the length of a length-delimited field, and a varint still encoded.
+  // Returns the value's bytes, without any length prefix. A varint is still encoded.
   std::string_view bytes() const { return bytes_; }
   uint64_t varint() const {
     std::string_view encoded = bytes_;
@@ -112,12 +113,12 @@ class FieldReader {
     TakeVarint(encoded, value);
     return value;
   }
-  // What follows the current field.
+  // Returns the bytes after the current field.
   std::string_view rest() const { return rest_; }
 
  private:
   struct Field {
-    size_t size = 0;  // With its tag; 0 if malformed.
+    size_t size = 0;  // The size includes the tag. It is 0 if the field is malformed.
     uint32_t tag = 0;
     std::string_view bytes;
   };

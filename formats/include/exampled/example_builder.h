@@ -1,3 +1,4 @@
+// A builder of serialized tensorflow.Example messages.
 #pragma once
 
 #include <cstddef>

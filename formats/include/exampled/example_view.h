@@ -1,3 +1,4 @@
+// A reader of serialized tensorflow.Example messages.
 #pragma once
 
 #include <concepts>
@@ -27,17 +28,17 @@ class ExampleView {
   template <std::same_as<std::string> Temporary>
   static void Parse(Temporary&& example) = delete;
 
-  // Each key once, sorted.
+  // Returns the keys, sorted and without duplicates.
   std::vector<std::string_view> Keys() const;
   bool Has(std::string_view key) const;
 
-  // A feature's values. NotFound if it is missing, and InvalidArgument if it is of another kind.
-  // A feature with no kind reads as an empty list of any.
+  // These return a feature's values. They fail with NotFound if it is missing, and InvalidArgument
+  // if it is of another kind. A feature with no kind reads as an empty list of any kind.
   absl::StatusOr<std::vector<int64_t>> Int64s(std::string_view key) const;
   absl::StatusOr<std::vector<float>> Floats(std::string_view key) const;
   absl::StatusOr<std::vector<std::string_view>> BytesList(std::string_view key) const;
 
-  // A feature's only value. Also InvalidArgument if it has none, or several.
+  // These return a feature's only value, and also fail with InvalidArgument if it has 0 or several.
   absl::StatusOr<int64_t> Int64(std::string_view key) const;
   absl::StatusOr<float> Float(std::string_view key) const;
   absl::StatusOr<std::string_view> Bytes(std::string_view key) const;

@@ -1,3 +1,4 @@
+// A record: a training example and its resumption token.
 #pragma once
 
 #include <optional>
@@ -5,13 +6,15 @@
 
 namespace exampled {
 
-// A record whose bytes belong to someone else, who says how long they last.
+// A view of a record. It owns no bytes: the function that gives you one says how long they last.
 struct RecordView {
-  // A serialized tensorflow.Example. Absent in a marker; present in every delivered record.
+  // A serialized tensorflow.Example. It is absent in a marker, which is a record with only a token.
+  // A record that a read delivers always has one.
   std::optional<std::string_view> example = {};
-  // Resumes right after this record. Empty if absent; never empty in a delivered record.
+  // The token that resumes a read right after this record, or "" if there is none. A record that a
+  // read delivers always has one.
   std::string_view token = {};
-  // The token that the producer gave, where a read delivers a minted one in its place.
+  // The token that the producer gave, if the read delivers one that the daemon minted in its place.
   std::string_view producer_token = {};
 };
 
