@@ -1,5 +1,7 @@
 #include "formats/json_stream.h"
 
+#include <algorithm>
+
 namespace exampled {
 
 JsonStream::JsonStream(Input& input, TextLocation start, bool in_list, Mode mode)
@@ -7,10 +9,38 @@ JsonStream::JsonStream(Input& input, TextLocation start, bool in_list, Mode mode
   LoadNext();
 }
 
-bool JsonStream::WaitForInput() {
-  const StatusOr<bool> arrived = input_->Fill(size_ + 1);
-  status_ = arrived.status();
-  return arrived.value_or(false);
+char JsonStream::TakeSlowly() {
+  const char byte = next_;
+  if (!IsJsonSpace(byte)) {
+    if (AtOuterIndentation() && byte == '"' && last_ == '{') unindented_ = true;
+    last_ = byte;
+    last_line_ = location_.line;
+  }
+  location_.Advance(byte);
+  if (mode_ == Mode::kLookAhead) ++size_;
+  if (mode_ == Mode::kDiscard) input_->Consume(1);
+  LoadNext();
+  return byte;
+}
+
+void JsonStream::LoadNext() {
+  at_end_ = size_ > kMaxJsonDocumentBytes;
+  if (!at_end_ && size_ == input_->buffered().size()) {
+    const StatusOr<bool> arrived = input_->Fill(size_ + 1);
+    status_ = arrived.status();
+    at_end_ = !arrived.value_or(false);
+  }
+  const std::string_view bytes = input_->buffered();
+  const bool may_be_nested = unindented_ && (last_ == '[' || last_ == ',');
+  at_end_ = at_end_ || (bytes[size_] == '{' && AtOuterIndentation() && !may_be_nested);
+  next_ = at_end_ ? '\0' : bytes[size_];
+  const bool fast = !at_end_ && mode_ == Mode::kLookAhead && location_.line == last_line_;
+  fast_end_ = fast ? std::min(bytes.size() - 1, kMaxJsonDocumentBytes) : 0;
+}
+
+// Whether the next byte is the first on its line, and no further right than the document began.
+bool JsonStream::AtOuterIndentation() const {
+  return !in_list_ && location_.line > last_line_ && location_.column <= start_.column;
 }
 
 bool JsonStream::SkipSeparators() {

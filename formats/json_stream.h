@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "formats/input.h"
 #include "formats/json.h"
@@ -35,17 +36,11 @@ class JsonStream {
   // RapidJSON's interface. The end reads as a zero byte. The last three are never called.
   char Peek() const { return next_; }
   char Take() {
-    const char byte = next_;
-    if (!IsJsonSpace(byte)) {
-      if (AtOuterIndentation() && byte == '"' && last_ == '{') unindented_ = true;
-      last_ = byte;
-      last_line_ = location_.line;
-    }
-    location_.Advance(byte);
-    if (mode_ == Mode::kLookAhead) ++size_;
-    if (mode_ == Mode::kDiscard) input_->Consume(1);
-    LoadNext();
-    return byte;
+    // Nearly every byte is ASCII in the middle of a line, and has a successor in the buffer.
+    if (size_ >= fast_end_ || static_cast<int8_t>(next_) < ' ') return TakeSlowly();
+    if (next_ != ' ') last_ = next_;
+    location_ = {.line = location_.line, .column = location_.column + 1};
+    return std::exchange(next_, input_->buffered().data()[++size_]);
   }
   size_t Tell() const { return size_; }
   char* PutBegin() { return nullptr; }
@@ -67,18 +62,9 @@ class JsonStream {
   bool in_string() const { return in_string_; }
 
  private:
-  void LoadNext() {
-    at_end_ = size_ > kMaxJsonDocumentBytes ||
-              (size_ == input_->buffered().size() && !WaitForInput()) ||
-              (AtOuterIndentation() && input_->buffered()[size_] == '{' &&
-               !(unindented_ && (last_ == '[' || last_ == ',')));
-    next_ = at_end_ ? '\0' : input_->buffered()[size_];
-  }
-  // Whether the next byte is the first on its line, and no further right than the document began.
-  bool AtOuterIndentation() const {
-    return location_.line > last_line_ && location_.column <= start_.column && !in_list_;
-  }
-  bool WaitForInput();
+  char TakeSlowly();
+  void LoadNext();
+  bool AtOuterIndentation() const;
   bool AtLineEnd() const { return at_end_ || next_ == '\n' || next_ == '\r'; }
   void SkipLine();
   bool SkipString();
@@ -90,6 +76,7 @@ class JsonStream {
   Mode mode_;
   Status status_;
   size_t size_ = 0;
+  size_t fast_end_ = 0;  // Take may use its fast path while `size_` is below this.
   char next_ = '\0';
   bool at_end_ = false;
   bool in_string_ = false;
