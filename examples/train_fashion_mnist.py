@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Trains a softmax classifier on Fashion-MNIST, and may be killed at any moment.
 
-The weights are committed together with the cursor, so every run ends with the same ones.
+The weights are committed together with the cursor, so it ends with the same weights however often
+it was killed and started again.
 
 Usage: train_fashion_mnist.py COLLECTION NAME
 """
@@ -27,7 +28,7 @@ STEPS_PER_REPORT = 150
 
 
 def inputs(batch: exampled.Batch) -> Floats:
-    """The pixels, from 0 to 1, and a constant 1 for the bias."""
+    """Returns the pixels, scaled from 0 to 1, and a constant 1 for the bias."""
     pixels = batch.uint8("image") / np.float32(255)
     return np.hstack([pixels, np.ones((batch.rows, 1), np.float32)])
 
@@ -36,11 +37,11 @@ def learn(weights: Floats, batch: exampled.Batch, rate: float) -> float:
     """Takes one step of gradient descent, and returns the loss before it."""
     x, rows, labels = inputs(batch), np.arange(batch.rows), batch["label"]
     logits = x @ weights
-    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
-    loss = -np.log(chances[rows, labels]).mean()
-    chances[rows, labels] -= 1
-    weights -= rate / batch.rows * (x.T @ chances)
+    probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    loss = -np.log(probabilities[rows, labels]).mean()
+    probabilities[rows, labels] -= 1
+    weights -= rate / batch.rows * (x.T @ probabilities)
     return float(loss)
 
 

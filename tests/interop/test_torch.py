@@ -70,7 +70,7 @@ def test_workers_share_one_range_under_appends_and_a_kill(daemon, make, fill, cu
 
 
 @pytest.mark.parametrize("workers", [0, 3])
-def test_every_position_of_a_shuffle_resumes_in_the_same_order(make, fill, workers):
+def test_every_resume_point_of_a_shuffle_resumes_in_the_same_order(make, fill, workers):
     fill(0, 7)
     options = dict(workers=workers, batch_size=1, shuffle=2, epochs=2)
     unbroken = take(make(**options))
@@ -105,7 +105,7 @@ def test_a_state_from_after_a_loop_resumes_with_a_whole_pass(make, fill):
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn"])
-def test_persistent_workers_do_not_keep_the_resumed_offset(make, fill, context):
+def test_persistent_workers_do_not_keep_the_loaded_resume_point(make, fill, context):
     fill(0, 40)
     first = make(workers=2, shuffle=1, replay=True)
     seen = take(first, 5)
@@ -149,7 +149,7 @@ def test_a_range_finishes_without_a_record_to_finish_it(daemon, client, make, fi
     assert take(dataset.loader()) == [99]
 
 
-def test_a_position_from_before_a_restore_is_refused(daemon, make, fill, tmp_path):
+def test_a_resume_point_from_before_a_restore_is_refused(daemon, make, fill, tmp_path):
     fill(0, 5)
     daemon.ctl("backup", tmp_path / "backup")
     fill(5, 20)

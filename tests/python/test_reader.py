@@ -22,7 +22,7 @@ def test_a_shuffle_has_the_order_that_examplectl_gives(daemon, client, fill):
     assert reader.finished and reader.cardinality is None
 
 
-def test_the_token_resumes_after_what_was_handed_out_at_every_position(client, fill):
+def test_the_token_resumes_after_what_was_handed_out_at_every_record(client, fill):
     fill(0, 7)
     selection = Selection(shuffle=3, epochs=2)
     unbroken = numbers(client.read("c", selection))
@@ -91,7 +91,7 @@ def test_a_follower_waits_for_its_collection_until_it_is_cancelled(client, fill)
         next(reader)
 
 
-def test_a_cursor_keeps_its_position_and_state_through_a_kill(daemon, client, fill):
+def test_a_cursor_keeps_its_resume_point_and_state_through_a_kill(daemon, client, fill):
     fill(0, 10)
     with client.read("c", Selection(cursor="k")) as reader:
         assert reader.cursor_state is None

@@ -114,13 +114,13 @@ def test_a_slow_call_may_take_any_time_while_the_daemon_answers_probes(daemon, f
 
 def test_followers_do_not_probe_and_an_infinite_retry_for_outlasts_a_freeze(daemon, fill):
     fill(0, 0)
-    patient = exampled.Client(retry_for=math.inf)
+    unlimited = exampled.Client(retry_for=math.inf)
     with Proxy(daemon, lambda _, frame: frame) as proxy, ThreadPoolExecutor(4) as pool:
         client = exampled.Client(proxy.socket, retry_for=0)
         followers = [client.read(name, Selection(follow=True)) for name in ("c", "new")]
         waits = [pool.submit(next, follower) for follower in followers]
         with frozen(daemon):
-            waits.append(pool.submit(patient.append, "c", [b""]))
+            waits.append(pool.submit(unlimited.append, "c", [b""]))
             # This takes as long as the longest of the timeouts that must not apply to the others.
             seconds_to_fail(lambda: client.append("other", [b""]))
             assert not any(wait.done() for wait in waits) and proxy.connections == 3

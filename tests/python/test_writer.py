@@ -77,7 +77,7 @@ def test_skipped_records_are_counted_and_reported(client):
     assert [refusal.index for refusal in refusals] == [1]
 
 
-def test_a_new_writer_takes_a_source_over_at_its_position(client):
+def test_a_new_writer_takes_a_source_over_at_its_offset(client):
     old = client.writer("c", source="log")
     old.append({"n": 0}, position="line 1")
     old.set_position("line 9")

@@ -1,11 +1,12 @@
-"""The client of exampled, which keeps training examples for trainers that get killed.
+"""The Python client of exampled, a daemon that stores training examples and streams them back.
 
     with exampled.Client() as client:
         client.append("clicks", [{"label": 1, "score": 0.5}])
         for record in client.read("clicks"):
             print(record.features(), record.resumption_token)
 
-`exampled.worker`, `exampled.tensorflow` and `exampled.torch` are imported on their own.
+Start with `Client`. The modules `exampled.worker`, `exampled.tensorflow` and `exampled.torch` must
+be imported separately.
 """
 
 import sys as _sys

@@ -1,4 +1,4 @@
-"""The daemon's calls."""
+"""The Client class, through which a program makes every request of the daemon."""
 
 import json
 import os
@@ -39,15 +39,18 @@ from ._writing.writer import Writer
 from .proto import protocol_pb2 as wire
 
 _ALL = Selection()
-# So many tokens of the largest size still fit in a request.
+# How many tokens `get` sends in one request. They fit even if each has the largest size.
 _TOKENS_AT_ONCE = 512
 
 
 class Client:
-    """For one thread at a time; a forked child may go on using it.
+    """A connection to the daemon, and the maker of readers, writers and event logs.
 
-    Its readers, writers and event logs stand alone, and may outlive it. Calls ride out a restart
-    of the daemon, except those that delete: they raise UnavailableError if the answer was lost.
+    It is for one thread at a time, and a forked child may go on using it. Its readers, writers and
+    event logs have their own connections, and may outlive it.
+
+    Calls are retried if the daemon restarts. The exceptions are `delete` and `delete_cursor`, which
+    are not idempotent, and raise UnavailableError if the answer was lost.
     """
 
     def __init__(
@@ -57,17 +60,18 @@ class Client:
         retry_for: float = 30,
         on_notice: Callable[[str], None] | None = None,
     ) -> None:
-        """Raises at once if no daemon is listening.
+        """Connects, and raises UnavailableError at once if no daemon is listening.
 
-        `socket` defaults to $EXAMPLED_SOCKET, else the user's, else the system's. `retry_for` is
-        how many seconds to keep trying once the daemon has gone away or stopped answering; with
-        `math.inf` a writer waits out a full disk too. Warnings go to `on_notice`, or else to the
-        logger "exampled".
+        `socket` defaults to $EXAMPLED_SOCKET, then to the user's socket, then to the system's.
+        `retry_for` is how many seconds to keep trying once the daemon has gone away or stopped
+        answering. With `math.inf`, a writer also waits for room on a full disk. Warnings go to
+        `on_notice`, or else to the logger "exampled".
         """
         self.socket = os.path.abspath(socket or default_socket())
         self._endpoint = Endpoint(self.socket, retry_for, on_notice)
         self._channel = Channel(self._endpoint)
-        # By process and collection, the anonymous source behind `append` and its counts so far.
+        # `append` numbers its batches under an anonymous source, so that resending is idempotent.
+        # This holds the source and its counts so far, by process and collection.
         self._sources: dict[tuple[int, str], tuple[wire.Source, wire.AppendCounts]] = {}
         self._channel.connect()
 
@@ -81,7 +85,7 @@ class Client:
         self.close()
 
     def append(self, collection: str, examples: Iterable[Appendable]) -> AppendCounts:
-        """Stores up to 4 MiB of examples or records, all or none, and returns once durable."""
+        """Stores up to 4 MiB of examples or records, all or none, and waits for the disk."""
         if isinstance(examples, (Mapping, bytes, str)):
             raise TypeError("give a list of examples, even of one")
         append = wire.Append(collection=collection)
@@ -109,13 +113,17 @@ class Client:
         max_delay: float = 0.01,
         max_queued_bytes: int = 8 << 20,
     ) -> Writer:
-        """For any number of records.
+        """Returns a Writer, which stores any number of records in pipelined batches.
 
-        `source` names where they come from, so that a later run can go on from this one's
-        position; it takes the source over from any other writer. `skip_invalid` goes on past
-        records that the daemon refuses. `on_refusal` is called on the writer's thread, for the
-        first 100 of each batch, and must not call the writer. A record waits at most `max_delay`
-        seconds for others to share its disk sync.
+        `source` names where the records come from, so that a later run can go on from this one's
+        offset (`Writer.start_position`). It fences out any other writer of that source.
+
+        With `skip_invalid`, the writer goes on past records that the daemon refuses. `on_refusal`
+        is called for the first 100 refusals of each batch. It runs on the writer's thread, and
+        must not call the writer.
+
+        A record waits at most `max_delay` seconds for others to share its disk sync. Appending
+        waits while `max_queued_bytes` are unacknowledged.
         """
         header = wire.Append(collection=collection, skip_invalid=skip_invalid)
         queue = RecordQueue(max_delay, max_queued_bytes)
@@ -131,10 +139,10 @@ class Client:
         refresh: bool = False,
         min_records: int = 0,
     ) -> Reader:
-        """Streams records.
+        """Returns an iterator over the selected records.
 
-        `refresh` first runs the collection's workers. With fewer than `min_records` selected it
-        raises FailedPreconditionError.
+        `limit` ends it after that many records. `refresh` first runs the collection's workers. If
+        fewer than `min_records` are selected, this raises FailedPreconditionError.
         """
         read = _read(collection, selection, batch_size, limit, refresh, min_records)
         return Reader(self._open(read))
@@ -151,10 +159,11 @@ class Client:
         refresh: bool = False,
         min_records: int = 0,
     ) -> TensorReader:
-        """Streams batches that the daemon has parsed with `schema`, or else the collection's.
+        """Returns an iterator over batches of tensors, which the daemon parses from the records.
 
-        Every batch but the last has `batch_size` rows. A record that does not fit raises, unless
-        `skip_invalid` is set.
+        `schema` defaults to the collection's. Every batch but the last has `batch_size` rows. A
+        record that does not fit the schema raises, unless `skip_invalid` is set. The other
+        arguments are as for `read`.
         """
         read = _read(collection, selection, batch_size, limit, refresh, min_records)
         read.tensors.SetInParent()
@@ -164,7 +173,7 @@ class Client:
         return TensorReader(self._open(read))
 
     def get(self, collection: str, tokens: Iterable[Token]) -> list[TrainingExampleRecord]:
-        """The records that these tokens were delivered with or given to, in the same order."""
+        """Returns the record of each token, which may be its producer's or one from a read."""
         wanted = token_list(tokens)
         records: list[TrainingExampleRecord] = []
         while rest := wanted[len(records) : len(records) + _TOKENS_AT_ONCE]:
@@ -173,12 +182,12 @@ class Client:
         return records
 
     def pin(self, collection: str, selection: Selection = _ALL) -> bytes:
-        """A token that fixes the range that the selection has now, for shards to start after."""
+        """Returns a token that fixes the selection's range. Shards that start after it share it."""
         pin = wire.Pin(collection=collection, selection=selection_to_wire(selection))
         return self._call(pin=pin).pinned.token
 
     def count(self, collection: str, selection: Selection = _ALL, *, scan: bool = True) -> int:
-        """Exactly how many records a read would deliver.
+        """Returns exactly how many records a read would deliver.
 
         Raises FailedPreconditionError if the read is endless, or if a filter makes it necessary
         to read the examples and `scan` is false.
@@ -195,12 +204,15 @@ class Client:
         return cardinality
 
     def describe(self, collection: str, selection: Selection = _ALL) -> dict[str, Any]:
-        """Statistics of each feature, as `examplectl describe --json` prints them."""
+        """Returns statistics of each feature, as `examplectl describe --json` prints them."""
         describe = wire.Describe(collection=collection, selection=selection_to_wire(selection))
         return dict(json.loads(self._call(describe=describe).description.json))
 
     def set_schema(self, collection: str, schema: SchemaLike, *, force: bool = False) -> None:
-        """Refuses appends that do not fit from now on. Needs `force` if misfits are there."""
+        """Sets the collection's schema. From now on, appends that do not fit it are refused.
+
+        If stored records do not fit, this raises FailedPreconditionError unless `force` is set.
+        """
         serialized = schema_to_wire(schema)
         self._call(set_schema=wire.SetSchema(collection=collection, schema=serialized, force=force))
 
@@ -212,7 +224,7 @@ class Client:
         return schema_from_wire(reply.schema.schema) or None
 
     def infer_schema(self, collection: str, selection: Selection = _ALL) -> Schema:
-        """One that all the selected records fit."""
+        """Proposes a schema that all the selected records fit."""
         infer = wire.InferSchema(collection=collection, selection=selection_to_wire(selection))
         return schema_from_wire(self._call(infer_schema=infer).schema.schema)
 
@@ -231,7 +243,7 @@ class Client:
         self._channel.call(wire.Request(delete_cursor=delete), idempotent=False)
 
     def event_log(self, run: str, first_step: int = 0) -> EventLog:
-        """Opens a run such as "mnist/train". What it has from `first_step` on is abandoned."""
+        """Opens a TensorBoard run such as "mnist/train", and drops its steps from `first_step`."""
         return EventLog(Channel(self._endpoint), run, first_step)
 
     def collections(self) -> list[CollectionInfo]:
@@ -239,7 +251,7 @@ class Client:
         return [collection_from_wire(collection) for collection in reply.collections.collections]
 
     def delete(self, collection: str) -> int:
-        """Returns how many records it had, once their bytes are gone from the store's files."""
+        """Deletes a collection, waits until its bytes are gone, and returns its record count."""
         request = wire.Request(delete=wire.DeleteCollection(collection=collection))
         return self._channel.call(request, idempotent=False).deleted.records
 

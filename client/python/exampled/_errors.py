@@ -10,18 +10,18 @@ class Refusal:
     """A record that the daemon would not store."""
 
     index: int
-    """Among the records given to the call or the writer, from 0."""
+    """Its number among the records given to the call or the writer, counting from 0."""
     reason: str
-    """Reads on from the record's name: "is not a valid tf.Example: ..."."""
+    """The rest of a sentence about the record, such as "is not a valid tf.Example: ..."."""
     position: bytes = b""
-    """As given to `Writer.append`."""
+    """The source's offset, as it was given to `Writer.append` with this record."""
 
 
 class Error(Exception):
     """The base of this package's exceptions."""
 
     refusal: Refusal | None = None
-    """Set if one record was the cause."""
+    """The record that caused the error, if one record did."""
 
 
 class CancelledError(Error):
@@ -37,19 +37,19 @@ class NotFoundError(Error, LookupError):
 
 
 class AlreadyExistsError(Error):
-    """A different record has that token."""
+    """A different record already has that token."""
 
 
 class PermissionDeniedError(Error):
-    """This user may not do that."""
+    """The socket's permissions or the daemon's access rules do not allow this user to do that."""
 
 
 class ResourceExhaustedError(Error):
-    """The disk or a queue is full."""
+    """The disk or a queue is full, or a quota is used up."""
 
 
 class FailedPreconditionError(Error):
-    """Something else has to happen first."""
+    """The call is not possible in the present state. The message says what to do first."""
 
 
 class AbortedError(Error):
@@ -57,7 +57,7 @@ class AbortedError(Error):
 
 
 class UnavailableError(Error):
-    """The daemon cannot be reached."""
+    """The daemon cannot be reached, or has stopped answering."""
 
 
 class DataLossError(Error):

@@ -12,5 +12,6 @@ MAX_REPLY_BYTES = 64 << 20
 
 
 def check_size(what: str, size: int, limit: int, advice: str = "") -> None:
+    """Raises InvalidArgumentError, with a message about `what`, if `size` is over `limit`."""
     if size > limit:
         raise InvalidArgumentError(f"{what} is {size:,} bytes; the limit is {limit:,}{advice}")

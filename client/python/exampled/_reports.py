@@ -10,10 +10,13 @@ from .proto import protocol_pb2 as wire
 
 @dataclass(frozen=True)
 class AppendCounts:
+    """What became of the records of an append or a writer."""
+
     stored: int = 0
     duplicates: int = 0
-    """Records whose token was already there."""
+    """Records that were not stored, because the collection already had their token."""
     skipped: int = 0
+    """Invalid records that a writer with `skip_invalid` left out."""
     removed: int = field(default=0, compare=False)
     """Those of the duplicates whose token belongs to a record that was erased or has expired.
 
@@ -23,6 +26,8 @@ class AppendCounts:
 
 @dataclass(frozen=True)
 class CollectionInfo:
+    """The size of a collection, and when its oldest and newest records arrived."""
+
     name: str
     records: int
     bytes: int
@@ -32,18 +37,22 @@ class CollectionInfo:
 
 @dataclass(frozen=True)
 class CursorInfo:
+    """A cursor, the options that it remembers, and how far behind it is."""
+
     name: str
     owner_uid: int
     options: Selection
     shards: int
     behind: int | None
-    """Positions that are not committed yet, before any filter. None for endless epochs."""
+    """How many records are not committed yet, ignoring any filter. None for endless epochs."""
     state_bytes: int
     committed: datetime | None
 
 
 @dataclass(frozen=True)
 class DaemonStatus:
+    """The daemon and its store. The counts cover the collections that the caller may use."""
+
     version: str
     pid: int
     started: datetime | None

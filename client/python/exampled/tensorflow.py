@@ -25,12 +25,12 @@ _DTYPES: dict[type, Any] = {int: tf.int64, float: tf.float32, bytes: tf.string}
 
 
 def dataset(reader: TensorReader, *, uint8: Mapping[str, Sequence[int]] | None = None) -> Any:
-    """The rest of a read, as a dataset of `(features, token)`, the same in every pass.
+    """Returns the rest of a read as a dataset of `(features, token)`, the same in every pass.
 
     `features` is what `tf.io.parse_example` gives. `uint8` names byte strings of one length, and
     the shape to give each as a uint8 tensor: {"image": (28, 28)}.
 
-    The dataset may prefetch, so the position to save is the token of the last batch trained on:
+    The dataset may prefetch, so commit the token of the last batch that was trained on:
     `reader.commit(state, token=token.numpy())`. The last batch brings the end token. If there is
     no batch at all, a pass moves `reader` itself to the end.
 
@@ -132,6 +132,7 @@ class _Pass(Iterator[deque[Any]]):
 
 
 def _parts(batch: Batch, key: str, uint8_shape: Sequence[int] | None) -> Any:
+    """Returns one feature as NumPy arrays, in the form that `_spec` describes."""
     feature = batch.schema[key]
     if isinstance(feature, VarLen):
         return tuple(batch.sparse(key))

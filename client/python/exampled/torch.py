@@ -21,17 +21,20 @@ from ._reading.atomic_iterator import AtomicIterator
 from ._reading.selection import Selection, selection_to_wire
 from ._training.progress import Progress
 from ._training.ranks import Ranks
-from ._training.shards import Position, read_shards
+from ._training.shards import ResumePoint, read_shards
 from .proto import protocol_pb2 as wire
 
 __all__ = ["Dataset", "to_tensors"]
 
-# Room for the positions of the most shards there can be.
-_PLAN_BYTES = MAX_SHARDS * 512
+# The size of the shared memory, which holds the resume points of up to MAX_SHARDS shards.
+_SHARED_BYTES = MAX_SHARDS * 512
 
 
 def to_tensors(batch: Batch) -> dict[str, Any]:
-    """Numbers as tensors, padded with 0 where lengths vary; byte strings as lists of `bytes`."""
+    """Converts a batch to a dict, and is the default transform.
+
+    Numbers become tensors, padded with 0 where lengths vary. Byte strings become lists of `bytes`.
+    """
     tensors = {}
     for key, feature in batch.schema.items():
         array = batch.padded(key) if isinstance(feature, VarLen) else batch[key]
@@ -40,11 +43,12 @@ def to_tensors(batch: Batch) -> dict[str, Any]:
 
 
 class Dataset(torch.utils.data.IterableDataset):
-    """Batches from one range, which records that arrive meanwhile do not change.
+    """A PyTorch dataset of whole batches, which can be saved and resumed exactly.
 
-    Its position is what the training loop has been given, never what was prefetched. A loop goes
-    on from there to the end of the range. The loop after that reads what has arrived since, or
-    with `Selection(replay=True)` everything again.
+    It reads one range of records, which later appends do not change. Its resume point is after the
+    last batch that the training loop received, whatever was prefetched and whatever was raised.
+    A loop goes on from there to the end of the range. The loop after that reads what has arrived
+    since, or everything again with `Selection(replay=True)`.
 
     Under `torch.distributed`, every rank must begin each loop, and use `cursor_state`, `commit`
     and `state_dict`, at the same point.
@@ -64,10 +68,12 @@ class Dataset(torch.utils.data.IterableDataset):
         group: Any = None,
         distributed: bool = True,
     ) -> None:
-        """`transform` makes what the loop gets, and runs in the workers of `loader`.
+        """Makes a dataset, which opens its range when it is first used.
 
-        Each worker of each rank in `group`, by default all, reads a shard. With `distributed`
-        false, this process reads everything.
+        `transform` turns a Batch into what the loop gets, and runs in the workers of `loader`.
+
+        Each worker of each rank in the process group `group` reads a shard. The default group has
+        all ranks. With `distributed` false, this process reads everything.
         """
         if selection.shard is not None:
             raise InvalidArgumentError("the dataset deals out its own shards; leave `shard` out")
@@ -88,7 +94,7 @@ class Dataset(torch.utils.data.IterableDataset):
         self._pid = os.getpid()
 
     def __iter__(self) -> Iterator[Any]:
-        """Reads in this process."""
+        """Starts a loop that reads in this process, without workers."""
         if self._pid != os.getpid():
             raise FailedPreconditionError(
                 "a plain DataLoader's workers cannot tell what was consumed; give the dataset "
@@ -98,7 +104,7 @@ class Dataset(torch.utils.data.IterableDataset):
         return AtomicIterator(_Loop(self._progress, produce))
 
     def loader(self, **options: Any) -> Any:
-        """A `DataLoader` with this dataset's workers, and options such as `persistent_workers`."""
+        """Returns a `DataLoader` with this dataset's workers and these further options."""
         return _Loader(self, options)
 
     @property
@@ -111,26 +117,28 @@ class Dataset(torch.utils.data.IterableDataset):
         self._progress.commit(state)
 
     def state_dict(self) -> dict[str, Any]:
-        """The position of every rank, for a dataset without a cursor. It can be saved as JSON."""
+        """Returns every rank's resume point as JSON values, for a dataset without a cursor."""
         return self._progress.save()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Goes to a saved position, even with other numbers of workers and ranks."""
+        """Goes to a saved resume point, even with other numbers of workers and ranks."""
         self._progress.load(state)
 
     @property
     def missed(self) -> int:
-        """Records that this rank would have got, had they not expired or been erased."""
+        """How many records this rank would have got, had they not expired or been erased."""
         return self._progress.now.missed
 
     @property
     def skipped(self) -> int:
-        """Records of this rank that did not fit the schema."""
+        """How many records this rank has skipped, because they did not fit the schema."""
         return self._progress.now.skipped
 
 
 class _Item(NamedTuple):
-    position: Position
+    """A transformed batch, or the end of a shard, on its way to the training loop."""
+
+    point: ResumePoint
     value: Any
     missed: int
     skipped: int
@@ -144,7 +152,7 @@ class _Loop(Iterator[deque[Any]]):
     """
 
     def __init__(
-        self, progress: Progress, produce: Callable[[list[Position]], Iterator[_Item]]
+        self, progress: Progress, produce: Callable[[list[ResumePoint]], Iterator[_Item]]
     ) -> None:
         progress.begin_loop()
         self._progress = progress
@@ -166,8 +174,8 @@ class _Loop(Iterator[deque[Any]]):
         if items is None or self._waiting:
             items = self._produce(progress.unfinished())
         for item in items:
-            self._waiting = deque(() if item.position.ended else (item.value,))
-            progress.advance(item.position, item.missed, item.skipped, self._waiting)
+            self._waiting = deque(() if item.point.ended else (item.value,))
+            progress.advance(item.point, item.missed, item.skipped, self._waiting)
             if self._waiting:
                 self._items = items
                 return self._waiting
@@ -178,33 +186,37 @@ class _Loop(Iterator[deque[Any]]):
 def _produce(
     endpoint: Endpoint,
     read: wire.Read,
-    positions: list[Position],
+    points: list[ResumePoint],
     transform: Callable[[Batch], Any],
 ) -> Iterator[_Item]:
-    for position, batch, missed, skipped in read_shards(endpoint, read, positions):
-        yield _Item(position, None if batch is None else transform(batch), missed, skipped)
+    for point, batch, missed, skipped in read_shards(endpoint, read, points):
+        yield _Item(point, None if batch is None else transform(batch), missed, skipped)
 
 
-class _Feed(torch.utils.data.IterableDataset):
-    """The workers' side. Persistent ones keep their copy, so each loop's plan is shared memory."""
+class _WorkerDataset(torch.utils.data.IterableDataset):
+    """The dataset that a DataLoader's workers read. Each worker takes its share of the shards.
+
+    Persistent workers keep their copy of it from loop to loop, so the resume points at which a loop
+    starts reach them through shared memory.
+    """
 
     def __init__(self, endpoint: Endpoint, transform: Callable[[Batch], Any]) -> None:
         self._endpoint = endpoint
         self._transform = transform
         self._read = b""
-        self._plan: Any = multiprocessing.RawArray("c", _PLAN_BYTES)
+        self._shared_points: Any = multiprocessing.RawArray("c", _SHARED_BYTES)
 
-    def publish(self, read: wire.Read, positions: list[Position]) -> None:
+    def publish(self, read: wire.Read, points: list[ResumePoint]) -> None:
         self._read = read.SerializeToString()
-        self._plan.raw = pickle.dumps(positions)
+        self._shared_points.raw = pickle.dumps(points)
 
     def __iter__(self) -> Iterator[_Item]:
         read = wire.Read()
         read.ParseFromString(self._read)
-        positions = pickle.loads(self._plan.raw)
+        points = pickle.loads(self._shared_points.raw)
         if worker := torch.utils.data.get_worker_info():
-            positions = positions[worker.id :: worker.num_workers]
-        return _produce(self._endpoint, read, positions, self._transform)
+            points = points[worker.id :: worker.num_workers]
+        return _produce(self._endpoint, read, points, self._transform)
 
 
 def _unchanged(item: _Item) -> _Item:
@@ -212,11 +224,13 @@ def _unchanged(item: _Item) -> _Item:
 
 
 class _Loader(torch.utils.data.DataLoader):
+    """A DataLoader that moves its dataset's resume point as the loop receives each batch."""
+
     def __init__(self, source: Dataset, options: dict[str, Any]) -> None:
         self._source = source
         self._interrupted = False
         super().__init__(
-            _Feed(source._endpoint, source._transform),
+            _WorkerDataset(source._endpoint, source._transform),
             batch_size=None,
             collate_fn=_unchanged,
             num_workers=source._num_workers,
@@ -226,12 +240,12 @@ class _Loader(torch.utils.data.DataLoader):
     def __iter__(self) -> Iterator[Any]:
         return AtomicIterator(_Loop(self._source._progress, self._start_workers))
 
-    def _start_workers(self, positions: list[Position]) -> Iterator[_Item]:
+    def _start_workers(self, points: list[ResumePoint]) -> Iterator[_Item]:
         if self._interrupted:
             # An exception may have left half a message in the queues of persistent workers.
             self._iterator = None
         self._interrupted = True
-        self.dataset.publish(self._source._read, positions)
+        self.dataset.publish(self._source._read, points)
         items = super().__iter__()
         self._interrupted = False
         return iter(partial(self._next_item, items), None)

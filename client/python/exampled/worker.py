@@ -22,34 +22,35 @@ from ._connection.frame_socket import FrameSocket
 from ._data.record import Appendable, record_to_wire
 from ._errors import Error
 from ._reading.selection import time_from_wire
-from ._worker.dry_run import Trial
+from ._worker.dry_run import DryRun
 from .proto import protocol_pb2 as wire
 from .proto import worker_pb2
 
 __all__ = ["FLUSH", "Failure", "Input", "run"]
 
 _FRAME_BYTES = 128 << 10
-# In seconds. A slow worker's records still go out, so a run that times out has made progress.
+# A frame is also sent once it is this many seconds old, so that a slow worker whose run times out
+# has still made progress.
 _FRAME_DELAY = 0.1
 
 
 @dataclass(frozen=True)
 class Input:
-    """What the daemon asks for."""
+    """The daemon's request to a worker: which examples it wants, and where to resume."""
 
     population_name: str = ""
     task_name: str = ""
     collection_name: str = ""
     resumption_token: bytes | None = None
-    """The last token that committed: go on right after it. None the first time."""
+    """The worker's last token. Go on right after it. It is None in the first run."""
     erased_at: datetime | None = None
     """When the collection was last wholly erased or deleted. Make no examples of older data."""
     arguments: tuple[str, ...] = ()
-    """The script's own."""
+    """The script's command-line arguments."""
 
 
 class Failure(Exception):
-    """Raise it to fail the run with a code. Records up to the last token are kept."""
+    """An exception that fails the run with a code. Records up to the last token are kept."""
 
     def __init__(self, error_code: int, message: str = "") -> None:
         super().__init__(message)
@@ -75,14 +76,14 @@ def run(worker: _Worker) -> NoReturn:
     descriptor = os.environ.get("EXAMPLED_WORKER_FD")
     call, receiver = _call_by_hand() if descriptor is None else _call_from_daemon(int(descriptor))
     try:
-        _answer(worker, call, receiver)
+        _send_records(worker, call, receiver)
     except Error as error:
         sys.exit(f"{os.path.basename(sys.argv[0])}: {error}")
     sys.exit(0)
 
 
-class _Daemon:
-    """Sends records unchecked: the daemon checks them, and so can tell the user what was wrong."""
+class _DaemonOutput:
+    """The sender of a worker's records to the daemon, which checks them and reports mistakes."""
 
     def __init__(self, connection: FrameSocket) -> None:
         self._connection = connection
@@ -100,7 +101,7 @@ class _Daemon:
         self._start_frame()
 
     def end(self, error_code: int | None) -> None:
-        # The daemon shows what was printed, and may end this process soon after the end.
+        # The daemon shows what was printed, and may kill this process soon after this message.
         sys.stdout.flush()
         self._output.end.CopyFrom(worker_pb2.WorkerEnd(error_code=error_code))
         self.flush()
@@ -111,7 +112,7 @@ class _Daemon:
         self._due = time.monotonic() + _FRAME_DELAY
 
 
-def _answer(worker: _Worker, call: Input, receiver: _Daemon | Trial) -> None:
+def _send_records(worker: _Worker, call: Input, receiver: _DaemonOutput | DryRun) -> None:
     try:
         for item in worker(call):
             if isinstance(item, _Flush):
@@ -129,7 +130,7 @@ def _answer(worker: _Worker, call: Input, receiver: _Daemon | Trial) -> None:
         receiver.end(None)
 
 
-def _call_from_daemon(descriptor: int) -> tuple[Input, _Daemon | Trial]:
+def _call_from_daemon(descriptor: int) -> tuple[Input, _DaemonOutput | DryRun]:
     connection = FrameSocket(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor))
     message = worker_pb2.TrainingExamplesInput()
     message.ParseFromString(connection.receive())
@@ -141,10 +142,10 @@ def _call_from_daemon(descriptor: int) -> tuple[Input, _Daemon | Trial]:
         time_from_wire(message.erased_unix_ms),
         tuple(sys.argv[1:]),
     )
-    return call, _Daemon(connection)
+    return call, _DaemonOutput(connection)
 
 
-def _call_by_hand() -> tuple[Input, _Daemon | Trial]:
+def _call_by_hand() -> tuple[Input, _DaemonOutput | DryRun]:
     def base64_token(text: str) -> bytes:
         return base64.b64decode(text, validate=True)
 
@@ -168,4 +169,4 @@ def _call_by_hand() -> tuple[Input, _Daemon | Trial]:
     call = Input(
         given.population, given.task, given.collection, given.after, given.erased_at, tuple(own)
     )
-    return call, Trial(ignore_tokens=given.replace)
+    return call, DryRun(ignore_tokens=given.replace)

@@ -20,9 +20,9 @@ log = logging.getLogger("exampled")
 
 _VERSION = 1
 _HELLO = wire.Request(id=CALL_ID, hello=wire.Hello(version=_VERSION)).SerializeToString()
-# In seconds. However short `retry_for` is, a busy daemon gets this long to say Hello...
+# The times are in seconds. However short `retry_for` is, the daemon gets this long to say Hello.
 _MIN_TIMEOUT = 2.0
-# ...and this long to answer an append or a commit, which wait for the disk.
+# Appends and commits get longer, because they wait for the disk.
 _MIN_WRITE_TIMEOUT = 5.0
 _SHORTEST_PAUSE = 0.005
 _LONGEST_PAUSE = 0.25
@@ -196,7 +196,7 @@ class Channel:
                 pass
             return reply
         except BaseException:
-            # After a KeyboardInterrupt too, or the next call would get this one's reply.
+            # On an open connection, the next call would get this one's reply.
             self.disconnect()
             self.reply_lost = True
             raise

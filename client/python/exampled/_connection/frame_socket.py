@@ -24,7 +24,7 @@ _HEADER_BYTES = 4
 
 
 def default_socket() -> str:
-    """$EXAMPLED_SOCKET, else the user's socket, else the system's."""
+    """Returns $EXAMPLED_SOCKET, or the user's socket, or the system's if only that exists."""
     if chosen := os.environ.get("EXAMPLED_SOCKET"):
         return chosen
     folder = os.environ.get("XDG_RUNTIME_DIR", "")
@@ -102,20 +102,20 @@ class FrameSocket:
         return bytes(frame)
 
     def receive_array(self) -> NDArray[np.uint8]:
-        """The next frame, which the kernel writes straight into a new array."""
+        """Returns the next frame, which the kernel writes straight into a new array."""
         frame = np.empty(self._receive_length(), np.uint8)
         self._fill(frame.data)
         return frame
 
     def interrupt(self) -> None:
-        """Ends the connection under any thread that is waiting on it."""
+        """Shuts the connection down, which wakes any thread that is waiting on it."""
         try:
             self._socket.shutdown(socket.SHUT_RDWR)
         except OSError:
             pass  # It has ended already.
 
     def close(self) -> None:
-        """Leaves the connection open for any other process that has inherited it."""
+        """Closes the descriptor. A process that has inherited the connection can still use it."""
         self._socket.close()
 
     def __del__(self) -> None:

@@ -1,4 +1,4 @@
-"""A batch of tensors, as NumPy arrays on the buffer that it arrived in."""
+"""A batch of tensors, as NumPy views of the buffer that it arrived in."""
 
 import math
 from typing import Any, NamedTuple
@@ -16,20 +16,20 @@ class Sparse(NamedTuple):
     """A variable-length feature, in the parts of a `tf.SparseTensor`."""
 
     indices: NDArray[np.int64]
-    """For each value, its row and its place in that row."""
+    """For each value, its row and its index in that row."""
     values: NDArray[Any]
     dense_shape: NDArray[np.int64]
 
     def lengths(self) -> NDArray[np.intp]:
-        """How many values each row has."""
+        """Returns how many values each row has."""
         return np.bincount(self.indices[:, 0], minlength=int(self.dense_shape[0]))
 
 
 class Batch:
-    """What `tf.io.parse_example` gives for some records.
+    """Several records parsed into arrays, with the values that `tf.io.parse_example` gives.
 
-    Numbers and `uint8` are writable views of the batch's own buffer, and may be kept. Byte
-    strings are otherwise copied into arrays of `bytes` objects.
+    Arrays of numbers, and the result of `uint8`, are writable views of the batch's own buffer, and
+    may be kept. Otherwise byte strings are copied into arrays of `bytes` objects.
     """
 
     def __init__(
@@ -37,13 +37,13 @@ class Batch:
     ) -> None:
         self.rows: int = message.rows
         self.token: bytes = message.token
-        """Resumes after this batch."""
+        """The token that resumes after this batch."""
         self.schema = schema
         self._buffer = buffer
         self._tensors: dict[str, wire.Tensor] = {each.name: each for each in message.tensors}
 
     def __getitem__(self, key: str) -> NDArray[Any]:
-        """A fixed-length feature, with the shape [rows, *shape]."""
+        """Returns a fixed-length feature, with the shape [rows, *shape]."""
         if isinstance(self.schema.get(key), VarLen):
             raise InvalidArgumentError(
                 f"feature {key!r} has a variable length; ask for padded({key!r}) or sparse({key!r})"
@@ -51,7 +51,7 @@ class Batch:
         return self._array(self._values(key))
 
     def uint8(self, key: str) -> NDArray[np.uint8]:
-        """Byte strings of one length, such as raw images, with the shape [rows, *shape, length]."""
+        """Returns byte strings of equal length, such as raw images, as [rows, *shape, length]."""
         tensor = self._values(key)
         if tensor.dtype != tensor_pb2.DT_STRING or isinstance(self.schema[key], VarLen):
             raise InvalidArgumentError(f"feature {key!r} is not a FixedLen of bytes")
@@ -66,7 +66,7 @@ class Batch:
         return self._data(tensor).reshape(*tensor.shape, length)
 
     def sparse(self, key: str) -> Sparse:
-        """A variable-length feature."""
+        """Returns a variable-length feature, as the parts of a sparse tensor."""
         values, feature = self._values(key), self.schema[key]
         if not isinstance(feature, VarLen):
             raise InvalidArgumentError(f"feature {key!r} has a fixed length; use batch[{key!r}]")
@@ -77,7 +77,7 @@ class Batch:
         )
 
     def padded(self, key: str, fill: Any = None, width: int | None = None) -> NDArray[Any]:
-        """A variable-length feature as a new array of [rows, width].
+        """Returns a variable-length feature as a new array of [rows, width].
 
         Short rows are filled with `fill`, by default 0 or b"", and long ones are cut. The default
         width is the longest row's.
@@ -94,7 +94,7 @@ class Batch:
         return padded
 
     def tensors(self) -> dict[str, NDArray[Any]]:
-        """Every tensor under the output name that the schema gives it."""
+        """Returns every tensor under the output name that the schema gives it."""
         return {name: self._array(tensor) for name, tensor in self._tensors.items()}
 
     def _values(self, key: str) -> wire.Tensor:

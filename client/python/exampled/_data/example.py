@@ -1,4 +1,4 @@
-"""Between Python values and serialized tf.Examples."""
+"""Conversion between Python values and serialized tf.Examples."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Protocol
@@ -33,7 +33,10 @@ def as_bytes(text: str | bytes | bytearray | memoryview) -> bytes:
 
 
 def serialize(message: Message, *names: str) -> bytes:
-    """Refuses other types of message, since nearly any would parse as the wanted one."""
+    """Serializes a message whose type has one of these names.
+
+    Other types are refused, because nearly any message would parse as the wanted one.
+    """
     if type(message).__name__ not in names or not hasattr(message, "SerializeToString"):
         raise TypeError(f"a {type(message).__name__} cannot be used as an {names[0]}")
     return message.SerializeToString(deterministic=True)
@@ -44,7 +47,8 @@ def encode_example(example: Example) -> bytes:
 
     Integers and booleans become int64, floats float32, and str and bytes byte strings. Lists and
     arrays are flattened, None is left out, and a dict in a dict gives keys like "a/b". Equal
-    dicts give equal bytes under every protobuf, so a record sent again counts as a duplicate.
+    dicts give equal bytes with every version of protobuf, so a record that is sent again under its
+    token counts as a duplicate.
     """
     if isinstance(example, (bytes, bytearray, memoryview)):
         return bytes(example)
@@ -63,7 +67,7 @@ def encode_example(example: Example) -> bytes:
 
 
 def decode_example(example: bytes) -> Features:
-    """Each feature as a flat array of int64, float32 or bytes objects; None if it has no kind."""
+    """Returns each feature as a flat array of int64, float32 or bytes; None if it has no kind."""
     message = tf.Example()
     try:
         message.ParseFromString(example)
@@ -93,7 +97,8 @@ def _leaves(features: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any
 def _feature(value: Any) -> tf.Feature:
     if isinstance(value, _TEXT + _NUMBER):
         return _feature_of_list([value])
-    # As objects, since NumPy would turn mixed lists into text and cut zeros off the end of bytes.
+    # A list becomes an array of objects. Otherwise NumPy would turn mixed lists into text, and cut
+    # zeros off the end of byte strings.
     array = np.array(value, object) if isinstance(value, (list, tuple)) else np.asarray(value)
     values = array.ravel().tolist()
     if array.dtype.kind in "iu":

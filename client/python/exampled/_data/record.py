@@ -1,4 +1,4 @@
-"""An example and the token that resumes after it."""
+"""The record type, and its conversion to and from the protocol."""
 
 from __future__ import annotations
 
@@ -18,15 +18,16 @@ _WIRE_FIELDS = attrgetter("training_example", "resumption_token")
 
 @dataclass(slots=True)
 class TrainingExampleRecord:
-    """As in Android's class of this name.
+    """A serialized tf.Example and the token that resumes after it, as in Android's class.
 
-    A token alone makes a marker, which names a place and is never delivered.
+    A record with a token and no example is a marker. A read can resume after it, but it is never
+    delivered.
     """
 
     training_example: bytes | None = None
     resumption_token: bytes | None = None
     producer_token: bytes | None = None
-    """The producer's token, in a read that mints its own. Ignored going in."""
+    """The producer's token, if the daemon made `resumption_token` instead. Appends ignore it."""
 
     @classmethod
     def of(cls, example: Example | None, token: Token | None = None) -> TrainingExampleRecord:
@@ -40,11 +41,11 @@ class TrainingExampleRecord:
         return record
 
     def features(self) -> Features:
-        """The example, as `decode_example` gives it."""
+        """Returns the example, as `decode_example` gives it."""
         return decode_example(self.training_example or b"")
 
     class Builder:
-        """Makes one record, in Android's manner. `TrainingExampleRecord.of` is the short way."""
+        """A builder of one record, like Android's. `TrainingExampleRecord.of` is shorter."""
 
         def __init__(self) -> None:
             self._example: Example | None = None

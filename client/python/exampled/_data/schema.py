@@ -15,7 +15,7 @@ from .example import Message, as_bytes, serialize
 
 @dataclass(frozen=True)
 class FixedLen:
-    """The same number of values in every example, which become an array of [rows, *shape]."""
+    """A feature with the same number of values in every example, read as [rows, *shape]."""
 
     dtype: type
     """`int` for int64, `float` for float32, or `bytes`."""
@@ -28,7 +28,7 @@ class FixedLen:
 
 @dataclass(frozen=True)
 class VarLen:
-    """Any number of values, which become the three parts of a sparse tensor."""
+    """A feature with any number of values, read as the three parts of a sparse tensor."""
 
     dtype: type
     values_name: str = ""
@@ -37,7 +37,7 @@ class VarLen:
 
 
 Schema = dict[str, FixedLen | VarLen]
-# Also an ExampleParserConfiguration: as text, serialized, or as TensorFlow's message.
+# A schema may also be an ExampleParserConfiguration: as text, as bytes, or as a message.
 SchemaLike = Mapping[str, FixedLen | VarLen] | str | bytes | Message
 
 _DTYPES = {int: "DT_INT64", float: "DT_FLOAT", bytes: "DT_STRING"}
@@ -69,7 +69,7 @@ def schema_to_wire(schema: SchemaLike) -> bytes:
 
 
 def schema_from_wire(serialized: bytes) -> Schema:
-    """For schemas as the daemon writes them. A name that is the default one is left empty."""
+    """Decodes a schema that the daemon wrote. Output names that are the default are left empty."""
     message = schema_pb2.ExampleParserConfiguration()
     message.ParseFromString(serialized)
     return {
@@ -112,16 +112,16 @@ def _feature_to_wire(feature: FixedLen | VarLen) -> schema_pb2.FeatureConfigurat
 
 
 def _feature_from_wire(key: bytes, message: schema_pb2.FeatureConfiguration) -> FixedLen | VarLen:
-    def chosen(name: bytes, suffix: bytes) -> str:
+    def custom_name(name: bytes, suffix: bytes) -> str:
         return "" if name == key + suffix else name.decode()
 
     if message.HasField("var_len_feature"):
         sparse = message.var_len_feature
         return VarLen(
             _TYPES[sparse.dtype],
-            chosen(sparse.values_output_tensor_name, b":values"),
-            chosen(sparse.indices_output_tensor_name, b":indices"),
-            chosen(sparse.shapes_output_tensor_name, b":shape"),
+            custom_name(sparse.values_output_tensor_name, b":values"),
+            custom_name(sparse.indices_output_tensor_name, b":indices"),
+            custom_name(sparse.shapes_output_tensor_name, b":shape"),
         )
     fixed = message.fixed_len_feature
     kind = _TYPES[fixed.dtype]
@@ -129,10 +129,10 @@ def _feature_from_wire(key: bytes, message: schema_pb2.FeatureConfiguration) -> 
     default = None
     if fixed.HasField("default_value"):
         values = list(getattr(fixed.default_value, _LISTS[kind]))
-        # A list that is short for its shape goes on with its last value, an empty one with zeros.
+        # As in TensorFlow, a short list repeats its last value, and an empty one means zeros.
         if len(values) > 1:
             values += values[-1:] * (math.prod(shape) - len(values))
             default = np.array(values, object).reshape(shape).tolist()
         else:
             default = values[0] if values else kind()
-    return FixedLen(kind, shape, default, chosen(fixed.values_output_tensor_name, b":values"))
+    return FixedLen(kind, shape, default, custom_name(fixed.values_output_tensor_name, b":values"))

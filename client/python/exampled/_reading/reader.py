@@ -32,7 +32,7 @@ class BaseReader(AtomicIterator[_T]):
 
     @property
     def token(self) -> bytes:
-        """Resumes after the last item returned. Once `finished`, it opens the next range."""
+        """The token that resumes after the last item returned. Once `finished`, the end token."""
         return self._buffer.token
 
     @property

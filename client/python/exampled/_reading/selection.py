@@ -19,10 +19,10 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """The default is every record that is there now, in order of arrival."""
+    """The records of a read and their order. By default, all that are there, as they arrived."""
 
     after: Token | None = None
-    """Resume right after this token. It remembers its read's order, but not the filter."""
+    """Resume right after this token. A token holds its read's order, but not the filter."""
     cursor: str | None = None
     """Start where this cursor was last committed, and fence out its shard's earlier reader."""
     follow: bool = False
@@ -34,10 +34,11 @@ class Selection:
     shuffle: int | None = None
     """The seed of a permutation of the whole range, different in each epoch."""
     epochs: int | Literal["forever"] | None = None
+    """How many passes to make over the range; `FOREVER` for no end. The default is 1."""
     replay: bool = False
-    """After an end token, read the whole window again instead of what is new."""
+    """After an end token, read all from `since` to `until` again, instead of what is new."""
     shard: tuple[int, int] | None = None
-    """The index, from 0, and the number of shards."""
+    """(i, n) reads every nth record of the order, starting with number i, counting from 0."""
     where: str | None = None
     """A filter such as "label in (1, 3) and bucket(user, 100) < 90"."""
 
@@ -65,7 +66,7 @@ def selection_to_wire(selection: Selection) -> wire.Selection:
 
 
 def options_from_wire(message: wire.Selection) -> Selection:
-    """The options that a cursor remembers."""
+    """Decodes the options that a cursor remembers."""
     return Selection(
         since=_moment_from_wire(message.since),
         until=_moment_from_wire(message.until),

@@ -1,4 +1,4 @@
-"""One read, carried over as many connections as it takes."""
+"""The protocol of a read: opening it, flow control, reconnecting, and committing its cursor."""
 
 import math
 from collections.abc import Iterable
@@ -31,6 +31,7 @@ class ReadProgress(NamedTuple):
     ended: wire.ReadEnded | None = None
 
     def after(self, reply: wire.Reply) -> "ReadProgress":
+        """Returns the progress that follows this reply."""
         token, opened, records, missed, skipped, ended = self
         kind = reply.WhichOneof("body")
         if kind == "opened":

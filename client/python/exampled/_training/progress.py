@@ -11,10 +11,11 @@ from .._errors import Error, FailedPreconditionError, InvalidArgumentError, Unav
 from .._reading.stream import commit_request
 from ..proto import protocol_pb2 as wire
 from .ranks import Ranks
-from .shards import Position, open_range
+from .shards import ResumePoint, open_range
 
-# A cursor knows where each shard stands, but not whose turn it is, and the order of the batches
-# depends on that. So it follows the trainer's own state.
+# A rank takes batches from its shards in turn. A cursor stores each shard's token, but not whose
+# turn it is, and the order of the batches depends on that. So the turns are appended to the
+# trainer's state, after this separator.
 _TURNS = b"\nexampled turns "
 _TURNS_PATTERN = re.compile(rb"\d+(,\d+)*")
 
@@ -25,11 +26,12 @@ class Snapshot:
 
     after: bytes
     """The token after which the next range opens, while `shards` is empty."""
-    shards: list[Position] = field(default_factory=list)
+    shards: list[ResumePoint] = field(default_factory=list)
     """Rank R of N consumes the shards R, R + N and so on. Other ranks' entries may be stale."""
     turns: list[int] = field(default_factory=list)
     """For each rank, the lowest index that the shard of its next batch may have."""
-    committed: list[Position] = field(default_factory=list)
+    committed: list[ResumePoint] = field(default_factory=list)
+    """What `shards` was at the last commit."""
     cursor_state: bytes | None = None
     missed: int = 0
     skipped: int = 0
@@ -51,6 +53,7 @@ class Progress:
 
     @property
     def now(self) -> Snapshot:
+        """The snapshot that includes a pending batch only if the loop has received it."""
         waiting, before, after = self._pending
         return before if waiting else after
 
@@ -60,7 +63,7 @@ class Progress:
 
     def begin_loop(self) -> None:
         """Replaces any earlier loop, and opens the next range if this one is finished."""
-        self._share()
+        self._synchronize()
         shards = self.now.shards
         if shards and all(shard.ended for shard in shards):
             if not self._read.selection.cursor:
@@ -75,13 +78,13 @@ class Progress:
         self._open_once()
         self._update(loop=self.now.loop + 1)
 
-    def unfinished(self) -> list[Position]:
+    def unfinished(self) -> list[ResumePoint]:
         """Returns this rank's unfinished shards, starting with the one whose turn it is."""
         now, ranks = self.now, self._ranks
         mine = [shard for shard in now.shards[ranks.rank :: ranks.count] if not shard.ended]
         return sorted(mine, key=lambda shard: shard.index < now.turns[ranks.rank])
 
-    def advance(self, shard: Position, missed: int, skipped: int, waiting: deque[Any]) -> None:
+    def advance(self, shard: ResumePoint, missed: int, skipped: int, waiting: deque[Any]) -> None:
         """Moves a shard on, with effect from the moment at which `waiting` is empty."""
         now = self.now
         shards, turns = list(now.shards), list(now.turns)
@@ -97,7 +100,7 @@ class Progress:
                 "this dataset has no cursor; name one in its Selection, or use state_dict()"
             )
         self._open_once()
-        self._share()
+        self._synchronize()
         now = self.now
         kept = now.cursor_state if state is None else state
         stored = (kept or b"") + _TURNS + ",".join(map(str, now.turns)).encode()
@@ -111,7 +114,7 @@ class Progress:
         # no answer, it may have taken effect, and the older state must not come back over it.
         self._update(cursor_state=kept)
         try:
-            self._ranks.on_first(send)
+            self._ranks.on_rank_0(send)
         except Error as error:
             if not isinstance(error, UnavailableError):
                 self._update(cursor_state=now.cursor_state)
@@ -121,7 +124,7 @@ class Progress:
     def save(self) -> dict[str, Any]:
         self._refuse_cursor()
         self._open_once()
-        self._share()
+        self._synchronize()
         shards = [
             {"token": each.token.decode(), "range_end": each.range_end, "ended": each.ended}
             for each in self.now.shards
@@ -132,10 +135,10 @@ class Progress:
         self._refuse_cursor()
         try:
             shards = [
-                Position(index, shard["token"].encode(), shard["range_end"], shard["ended"])
+                ResumePoint(index, shard["token"].encode(), shard["range_end"], shard["ended"])
                 for index, shard in enumerate(saved["shards"])
             ]
-            turns = self._usable(list(saved["turns"]))
+            turns = self._turns_or_default(list(saved["turns"]))
         except (KeyError, TypeError, AttributeError):
             raise InvalidArgumentError("this is not the state_dict() of a dataset") from None
         self._update(shards=shards, turns=turns, loop=self.now.loop + 1)
@@ -148,23 +151,23 @@ class Progress:
         now = self.now
         if now.shards:
             return
-        opened = self._ranks.on_first(
+        opened = self._ranks.on_rank_0(
             lambda: open_range(self._endpoint, self._read, self._shard_count, now.after)
         )
         self._read.tensors.schema = opened.schema
         state, turns = _split_state(opened.cursor_state)
         self._update(
-            shards=opened.positions,
-            turns=self._usable(turns),
+            shards=opened.points,
+            turns=self._turns_or_default(turns),
             cursor_state=state,
             missed=now.missed + (opened.missed if self._ranks.rank == 0 else 0),
         )
 
-    def _usable(self, turns: list[int]) -> list[int]:
-        """Saved turns apply only to the same number of ranks."""
+    def _turns_or_default(self, turns: list[int]) -> list[int]:
+        """Returns saved turns if the number of ranks is still the same, or else new ones."""
         return turns if len(turns) == self._ranks.count else [0] * self._ranks.count
 
-    def _share(self) -> None:
+    def _synchronize(self) -> None:
         """Brings in what the other ranks have consumed. Every rank must call it."""
         ranks = self._ranks
         shards, turns = list(self.now.shards), list(self.now.turns)
@@ -178,7 +181,7 @@ class Progress:
     def _refuse_cursor(self) -> None:
         if self._read.selection.cursor:
             raise FailedPreconditionError(
-                "a cursor keeps this dataset's position; use commit() and cursor_state"
+                "a cursor keeps this dataset's resume point; use commit() and cursor_state"
             )
 
 

@@ -1,4 +1,4 @@
-"""The little that the ranks of a distributed trainer have to agree on."""
+"""The collective calls of `torch.distributed` that a dataset needs."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ _T = TypeVar("_T")
 
 
 class Ranks:
-    """A process group, or this process alone. Every rank must make the same calls in order."""
+    """A process group, or this process alone. All ranks must make the same calls in one order."""
 
     def __init__(self, group: Any, *, alone: bool) -> None:
         alone = alone or not (distributed.is_available() and distributed.is_initialized())
@@ -20,12 +20,13 @@ class Ranks:
         self.count: int = 1 if alone else distributed.get_world_size(group)
 
     def gather(self, value: _T) -> list[_T]:
+        """Returns every rank's value, in the order of the ranks."""
         values = [value] * self.count
         if self.count > 1:
             distributed.all_gather_object(values, value, group=self._group)
         return values
 
-    def on_first(self, work: Callable[[], _T]) -> _T:
+    def on_rank_0(self, work: Callable[[], _T]) -> _T:
         """Runs `work` on rank 0, and gives every rank its result or its error."""
         outcome: list[_T] | Error = []
         try:

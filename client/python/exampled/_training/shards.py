@@ -1,4 +1,4 @@
-"""One range, opened as several shards that other processes go on to read."""
+"""Opening a range as several shards in one process, and reading those shards in others."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,8 +15,8 @@ from ..proto import protocol_pb2 as wire
 
 
 @dataclass(frozen=True)
-class Position:
-    """Where one shard stands."""
+class ResumePoint:
+    """How far one shard has been read. Any process can continue the shard from it."""
 
     index: int
     token: bytes
@@ -25,16 +25,18 @@ class Position:
 
 
 class Step(NamedTuple):
-    """A batch and the position after it, or a shard's end with no batch."""
+    """A batch and its shard's resume point after it. At the end of a shard the batch is None."""
 
-    position: Position
+    point: ResumePoint
     batch: Batch | None
     missed: int
     skipped: int
 
 
 class OpenedRange(NamedTuple):
-    positions: list[Position]
+    """The start of each shard of a range, and what the daemon said when they opened."""
+
+    points: list[ResumePoint]
     schema: bytes
     cursor_state: bytes | None
     missed: int
@@ -58,16 +60,17 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
             shard.selection.shard.CopyFrom(wire.Shard(index=index, count=count))
             with closing(Stream(endpoint, shard)) as stream:
                 opened.append(ReadBuffer(stream).open())
-            # `after` is where a new cursor starts, and would rewind the one that now exists.
+            # The first shard has made the cursor at `after`. Giving it again would rewind it.
             if read.selection.cursor:
                 shard.selection.ClearField("after")
         missed += sum(each.missed for each in opened)
         first = opened[0]
-        # A cursor with nothing left to read moves on if a record arrives between two shards.
+        # If the cursor had nothing left to read, a record that arrived between two of these opens
+        # has moved it to a new range. The shards then disagree, and are all opened again.
         if read.selection.follow or all(each.range_end == first.range_end for each in opened):
             break
     return OpenedRange(
-        [Position(index, each.token, each.range_end) for index, each in enumerate(opened)],
+        [ResumePoint(index, each.token, each.range_end) for index, each in enumerate(opened)],
         first.schema,
         first.cursor_state if first.HasField("cursor_state") else None,
         missed,
@@ -75,17 +78,21 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
 
 
 def read_shards(
-    endpoint: Endpoint, read: wire.Read, positions: Sequence[Position]
+    endpoint: Endpoint, read: wire.Read, points: Sequence[ResumePoint]
 ) -> Iterator[Step]:
-    """Takes a batch from each shard in turn. Fences nobody out, and takes in no new records."""
-    readers = deque((position, _resume(endpoint, read, position)) for position in positions)
+    """Takes a batch from each shard in turn.
+
+    Each shard is continued as after a broken connection, so this fences no reader out and takes in
+    no records that have arrived since the range was opened.
+    """
+    readers = deque((point, _resume(endpoint, read, point)) for point in points)
     try:
         while readers:
-            position, reader = readers[0]
+            point, reader = readers[0]
             missed, skipped = reader.missed, reader.skipped
             batch = next(reader, None)
             yield Step(
-                replace(position, token=reader.token, ended=batch is None),
+                replace(point, token=reader.token, ended=batch is None),
                 batch,
                 reader.missed - missed,
                 reader.skipped - skipped,
@@ -99,9 +106,9 @@ def read_shards(
             reader.close()
 
 
-def _resume(endpoint: Endpoint, read: wire.Read, position: Position) -> TensorReader:
+def _resume(endpoint: Endpoint, read: wire.Read, point: ResumePoint) -> TensorReader:
     rest = wire.Read()
     rest.CopyFrom(read)
-    rest.selection.after = position.token
-    rest.reconnect.CopyFrom(wire.Reconnect(range_end=position.range_end))
+    rest.selection.after = point.token
+    rest.reconnect.CopyFrom(wire.Reconnect(range_end=point.range_end))
     return TensorReader(ReadBuffer(Stream(endpoint, rest)))

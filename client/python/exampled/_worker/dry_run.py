@@ -1,4 +1,4 @@
-"""A worker's run by hand: the daemon's checks, and JSON Lines in place of the store."""
+"""Checking and printing the records of a worker that was started by hand."""
 
 import hashlib
 import sys
@@ -19,8 +19,12 @@ _MINTED_PREFIX = b"ex1."
 _MAX_WAITING_BYTES = 4 << 20
 
 
-class Trial:
-    """Prints a record when the daemon would commit it, so the output is what a run would store."""
+class DryRun:
+    """A stand-in for the daemon, which makes the same checks and prints records as JSON Lines.
+
+    Like the daemon, it holds records back until a token follows them. So the output is what a real
+    run would store.
+    """
 
     def __init__(self, *, ignore_tokens: bool) -> None:
         self._ignore_tokens = ignore_tokens

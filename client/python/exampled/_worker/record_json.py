@@ -9,7 +9,7 @@ from ..proto import example_pb2 as tf
 
 
 def record_to_json(example: bytes | None, token: bytes) -> str:
-    """Raises DecodeError for an invalid example. Shows features only, not unknown fields."""
+    """Formats the token and features, but no unknown fields. A bad example raises DecodeError."""
     line: dict[str, object] = {"token": _bytes(token)} if token else {}
     if example is not None:
         message = tf.Example()
@@ -27,7 +27,7 @@ def _feature(feature: tf.Feature) -> object:
         return values.tolist() or {"int64": []}
     if feature.HasField("bytes_list"):
         return [_bytes(value) for value in values] or {"bytes": []}
-    # By way of text, which gives a float32's shortest digits.
+    # Going through str gives the shortest digits that identify the float32.
     floats = [float(str(value)) for value in values]
     if floats and all(map(math.isfinite, floats)):
         return floats

@@ -18,7 +18,10 @@ _HISTOGRAM_BUCKETS = 30
 
 
 class EventLog:
-    """Each call returns once its event is in the run's file. For one thread at a time."""
+    """The log of one training run, which the daemon keeps as a TensorBoard event file.
+
+    Each call returns once its event is in the file. It is for one thread at a time.
+    """
 
     def __init__(self, channel: Channel, run: str, first_step: int) -> None:
         self._channel = channel
@@ -26,7 +29,7 @@ class EventLog:
         self.restart(first_step)
 
     def scalar(self, step: int, tag: str, value: SupportsFloat) -> None:
-        """Kept as a float32."""
+        """Logs a number, which is kept as a float32."""
         self.scalars(step, {tag: value})
 
     def scalars(self, step: int, values: Mapping[str, SupportsFloat]) -> None:
@@ -35,11 +38,11 @@ class EventLog:
         )
 
     def histogram(self, step: int, tag: str, values: ArrayLike) -> None:
-        """NaN and infinities are left out."""
+        """Logs the distribution of some numbers. NaN and infinities are left out."""
         self._summarize(step, [tf.Summary.Value(tag=tag, histo=_histogram(values))])
 
     def text(self, step: int, tag: str, text: str) -> None:
-        """TensorBoard shows it as Markdown."""
+        """Logs text, which TensorBoard shows as Markdown."""
         value = tf.Summary.Value(tag=tag)
         value.metadata.plugin_data.plugin_name = "text"
         value.tensor.dtype = tensor_pb2.DT_STRING
@@ -47,13 +50,13 @@ class EventLog:
         self._summarize(step, [value])
 
     def add(self, event: Message | bytes) -> None:
-        """Any `tensorflow.Event` of up to 4 MiB, serialized or not."""
+        """Logs any `tensorflow.Event` of up to 4 MiB, serialized or not."""
         serialized = event if isinstance(event, bytes) else serialize(event, "Event")
         request = wire.Request(log_events=wire.LogEvents(run=self._run, events=[serialized]))
         self._channel.call(request)
 
     def restart(self, first_step: int) -> None:
-        """Abandons what the run has from this step on: for going back to a checkpoint."""
+        """Drops the run's events from this step on. Call it after going back to a checkpoint."""
         event = tf.Event(wall_time=time.time(), step=first_step)
         event.session_log.status = tf.SessionLog.START
         self.add(event.SerializeToString())

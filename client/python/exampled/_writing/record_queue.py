@@ -68,7 +68,8 @@ class RecordQueue:
         self._max_delay = max_delay
         self._max_bytes = max(max_bytes, 1)
         self._entries = bytearray()
-        # Each request waits until at most so many of the bytes that are queued now remain.
+        # Callers that wait: how many of the queued bytes may remain when the wait ends, whether a
+        # stopped sender should try again, and the function that takes the result.
         self._requests: deque[tuple[int, bool, Callback]] = deque()
         # Callers wake the sender when the queue reaches this length.
         self._wake_at: float = 1

@@ -1,4 +1,4 @@
-"""Appending in pipelined batches."""
+"""The Writer class: the caller's side of appending in pipelined batches."""
 
 import os
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from .record_queue import RecordQueue, raise_failure
 
 
 class Writer:
-    """Appends on a thread and a connection of its own. Safe to use from several threads.
+    """A queue of records that a background thread stores. It is safe to use from several threads.
 
     If the daemon restarts, each record is still stored once. A record that the daemon refuses
     stops the writer for good, with the records before it stored. A full disk, or a daemon that
@@ -47,13 +47,13 @@ class Writer:
                 wire.Source(name=claim.name, sequence=claimed.sequence, lease=claimed.lease)
             )
         self.start_position: bytes = claimed.position
-        """Where the named source stood when this writer took it over; empty if it is new."""
+        """The named source's offset when this writer took it over; empty for a new source."""
         self._sender = BatchSender(channel, queue, header, claimed.counts, on_refusal)
         self._thread = open_writers.start(queue, self._sender.run)
 
     @property
     def counts(self) -> AppendCounts:
-        """Of the records acknowledged so far."""
+        """What became of the records that the daemon has acknowledged so far."""
         return self._sender.counts
 
     def append(
@@ -64,15 +64,15 @@ class Writer:
         position: Token = b"",
         wait: bool = True,
     ) -> None:
-        """Queues an example or a record; `position` is where the source stands after it.
+        """Queues an example or a record. `position` is the source's offset after it.
 
-        One that is over a limit raises at once, and leaves the writer as it was. So does a full
-        queue, with ResourceExhaustedError, if `wait` is false.
+        It waits while the queue is full, or raises ResourceExhaustedError if `wait` is false. A
+        record over a size limit raises at once. Neither error stops the writer.
         """
         self._push(serialize_record(example, token), position, wait)
 
     def set_position(self, position: Token) -> None:
-        """Moves the source on without a record, past input that gave none."""
+        """Moves the source's offset without a record, as after input that gave no example."""
         self._push(b"", position, True)
 
     def flush(self) -> None:
@@ -112,9 +112,9 @@ class Writer:
 
     def _push(self, record: bytes, position: Token, wait: bool) -> None:
         self._check_process()
-        position = as_bytes(position)
-        check_size("the position", len(position), MAX_TOKEN_BYTES)
-        self._queue.push(record, position, wait)
+        offset = as_bytes(position)
+        check_size("the position", len(offset), MAX_TOKEN_BYTES)
+        self._queue.push(record, offset, wait)
 
     def _check_process(self) -> None:
         if self._pid != os.getpid():
