@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/schema_check.h"
-#include "storage/store.h"
+#include "storage/writer.h"
 
 namespace exampled::daemon {
 

@@ -16,8 +16,6 @@ constexpr size_t kMaxUnsentToRead = kReadBatchBytes * 5 / 4;
 
 const ipc::Peer& Call::peer() const { return session_.peer_; }
 
-Service& Call::service() const { return session_.service_; }
-
 void Call::Send(wire::Reply reply) {
   reply.set_id(request().id());
   SendFrames(EncodeFrame(reply));
@@ -53,7 +51,7 @@ bool Call::has_room() const { return session_.connection_->unsent() < kMaxUnsent
 Task Call::Read(ReadWork work) {
   const Turnstile::Pass pass(session_.reading_, [this] { Wake(); });
   CO_RETURN_IF_ERROR(co_await Until([&] { return pass.first() && has_room(); }));
-  co_return co_await service().readers.Read(work);
+  co_return co_await session_.context_.runtime.readers.Read(work);
 }
 
 Task Call::AwaitTurn() {
@@ -66,12 +64,12 @@ Lane* Call::lane() const { return &session_.lane_; }
 // The next change is woken through the loop, and so only after this one has been queued.
 Task Call::Write(WriteWork work) {
   EndTurn();
-  return service().writer.Write(incoming_.bytes(), work, lane());
+  return session_.context_.runtime.writer.Write(incoming_.bytes(), work, lane());
 }
 
 Task Call::Remove(WriteWork work) {
   EndTurn();
-  return service().writer.Remove(work, lane());
+  return session_.context_.runtime.writer.Remove(work, lane());
 }
 
 Task Call::Until(absl::FunctionRef<bool()> done) {
@@ -82,7 +80,7 @@ Task Call::Until(absl::FunctionRef<bool()> done) {
 }
 
 void Call::Wake() {
-  if (waiter_) service().loop.Soon(std::exchange(waiter_, nullptr));
+  if (waiter_) session_.context_.runtime.loop.Soon(std::exchange(waiter_, nullptr));
 }
 
 void Call::Cancel(const Status& reason) {

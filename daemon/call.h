@@ -9,8 +9,9 @@
 #include <absl/functional/function_ref.h>
 #include <exampled/record_view.h>
 
-#include "daemon/service.h"
+#include "daemon/session_context.h"
 #include "daemon/task.h"
+#include "daemon/turnstile.h"
 #include "exampled/proto/protocol.pb.h"
 #include "ipc/connection.h"
 
@@ -38,7 +39,6 @@ class Call {
   // Null unless the request is an append with a source.
   storage::Pipeline* pipeline() const { return pipeline_.get(); }
   const ipc::Peer& peer() const;
-  Service& service() const;
 
   // Sent when the handler returns OK, unless it is left empty. If the handler fails, anything set
   // in its `error` goes out with the status.

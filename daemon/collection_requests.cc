@@ -8,11 +8,11 @@ namespace exampled::daemon {
 namespace {
 
 // The collections that the peer may know of.
-Task ListVisible(Call& call, wire::CollectionList& visible) {
+Task ListVisible(Service& service, Call& call, wire::CollectionList& visible) {
   wire::CollectionList all;
   CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) { return reader.List(all); }));
   for (wire::CollectionInfo& collection : *all.mutable_collections()) {
-    if (May(call.service().config, call.peer(), Right::kAny, collection.name()))
+    if (May(service.config, call.peer(), Right::kAny, collection.name()))
       *visible.add_collections() = std::move(collection);
   }
   co_return OkStatus();
@@ -20,14 +20,15 @@ Task ListVisible(Call& call, wire::CollectionList& visible) {
 
 }  // namespace
 
-Task HandleList(Call& call) { return ListVisible(call, *call.reply().mutable_collections()); }
+Task HandleList(Service& service, Call& call) {
+  return ListVisible(service, call, *call.reply().mutable_collections());
+}
 
-Task HandleStatus(Call& call) {
-  if (const Status stopped = call.service().store.Writable(); !stopped.ok())
+Task HandleStatus(Service& service, Call& call) {
+  if (const Status stopped = service.runtime.monitor.Writable(); !stopped.ok())
     call.SendNotices({std::string(Message(stopped))});
-  const Service& service = call.service();
   wire::CollectionList list;
-  CO_RETURN_IF_ERROR(co_await ListVisible(call, list));
+  CO_RETURN_IF_ERROR(co_await ListVisible(service, call, list));
   wire::DaemonStatus& status = *call.reply().mutable_status();
   status.set_version(EXAMPLED_VERSION);
   status.set_pid(::getpid());
@@ -39,8 +40,8 @@ Task HandleStatus(Call& call) {
   }
   // These would tell of other users' doings.
   if (!IsAdmin(call.peer())) co_return OkStatus();
-  const storage::DiskUsage usage = service.store.Usage();
-  status.set_connections(service.connections);
+  const storage::DiskUsage usage = service.runtime.monitor.Usage();
+  status.set_connections(service.sessions.connections);
   status.set_store_bytes(usage.store_bytes);
   status.set_free_bytes(usage.free_bytes);
   co_return OkStatus();

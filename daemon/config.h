@@ -13,7 +13,8 @@
 #include "daemon/conditions.h"
 #include "daemon/worker_command.h"
 #include "proto/status.h"
-#include "storage/store.h"
+#include "storage/collection_limits.h"
+#include "storage/worker_table.h"
 
 namespace exampled::daemon {
 
@@ -45,6 +46,7 @@ struct Config {
   std::string socket;
   std::string state_dir;
   std::optional<uint64_t> min_free_disk;
+  bool direct_reads = true;
   std::string sysfs = "/sys";
   std::string events_dir;
   uint64_t events_max_bytes = 64 << 20;

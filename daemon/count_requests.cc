@@ -45,13 +45,12 @@ Task RequireRecords(Call& call) {
   CO_RETURN_IF_ERROR(co_await source.Plan(call, read.collection(), *read.mutable_selection()));
   // All of a fixed range, so that the shards and the resumptions of one read get the same answer.
   storage::Scan& scan = source.scan();
-  const uint64_t begin = scan.place.range || !scan.order().arrival()
-                             ? scan.range.begin
-                             : scan.deal.IndexAt(scan.place.step);
+  const uint64_t begin =
+      scan.has_fixed_range() ? scan.spec.range.begin : scan.deal.IndexAt(scan.place.step);
   scan = {.collection = scan.collection,
           .family = scan.family,
           .place = {.step = begin},
-          .range = scan.range,
+          .spec = {.range = scan.spec.range},
           .where = scan.where};
   uint64_t count = 0;
   CO_RETURN_IF_ERROR(co_await Tally(call, source, read.min_records(), count));
@@ -60,7 +59,7 @@ Task RequireRecords(Call& call) {
                                Plural(count, "record"), Commas(read.min_records()));
 }
 
-Task HandleCount(Call& call) {
+Task HandleCount(Service& /*service*/, Call& call) {
   wire::Count& request = *call.request().mutable_count();
   const bool moderate =
       request.options().compute_level() == wire::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE;

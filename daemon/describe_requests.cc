@@ -8,16 +8,16 @@ namespace exampled::daemon {
 namespace {
 
 // Gathers the selection's statistics, and passes them to `use` on a reading thread.
-Task Gather(Call& call, const std::string& collection, wire::Selection& selection,
+Task Gather(Service& service, Call& call, const std::string& collection, wire::Selection& selection,
             absl::FunctionRef<Status(const Statistics&)> use) {
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
-  if (source.scan().follow || source.scan().epochs != 1) {
+  if (source.scan().follow || source.scan().spec.epochs != 1) {
     co_return InvalidArgument("only one pass over a range can be described, without following");
   }
   // One at a time in the whole daemon, since each may hold many megabytes. From here on it does not
   // wait for its client, who could then hold up the others.
-  const Turnstile::Pass pass(call.service().describing, [&call] { call.Wake(); });
+  const Turnstile::Pass pass(service.describing, [&call] { call.Wake(); });
   CO_RETURN_IF_ERROR(co_await call.Until([&] { return pass.first(); }));
   StatisticsCollector collector;
   const auto add = [&](const storage::Record& record) {
@@ -25,7 +25,7 @@ Task Gather(Call& call, const std::string& collection, wire::Selection& selectio
     return true;
   };
   do {
-    CO_RETURN_IF_ERROR(co_await call.service().readers.Read([&](storage::Reader& reader) {
+    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read([&](storage::Reader& reader) {
       RETURN_IF_ERROR(source.Advance(reader, add));
       return source.scan().caught_up ? use(collector.Result()) : OkStatus();
     }));
@@ -37,7 +37,7 @@ Task Gather(Call& call, const std::string& collection, wire::Selection& selectio
 
 }  // namespace
 
-Task HandleDescribe(Call& call) {
+Task HandleDescribe(Service& /*service*/, Call& call) {
   wire::Describe& request = *call.request().mutable_describe();
   co_return co_await Gather(
       call, request.collection(), *request.mutable_selection(), [&](const Statistics& statistics) {
@@ -46,10 +46,11 @@ Task HandleDescribe(Call& call) {
       });
 }
 
-Task HandleInferSchema(Call& call) {
+Task HandleInferSchema(Service& service, Call& call) {
   wire::InferSchema& request = *call.request().mutable_infer_schema();
   ProposedSchema proposed;
-  CO_RETURN_IF_ERROR(co_await Gather(call, request.collection(), *request.mutable_selection(),
+  CO_RETURN_IF_ERROR(co_await Gather(service, call, request.collection(),
+                                     *request.mutable_selection(),
                                      [&](const Statistics& statistics) -> Status {
                                        ASSIGN_OR_RETURN(proposed, InferSchema(statistics));
                                        return OkStatus();

@@ -24,12 +24,12 @@ size_t ConnectionLimit() {
 
 }  // namespace
 
-Door::Door(Service& service, ipc::Callback on_leave)
-    : service_(service), on_leave_(std::move(on_leave)), connection_limit_(ConnectionLimit()) {}
+Door::Door(SessionContext& context, ipc::Callback on_leave)
+    : context_(context), on_leave_(std::move(on_leave)), connection_limit_(ConnectionLimit()) {}
 
 Status Door::Open(Descriptor socket) {
   ASSIGN_OR_RETURN(listener_,
-                   ipc::Listener::Start(service_.loop, std::move(socket), kMaxRequestBytes,
+                   ipc::Listener::Start(context_.runtime.loop, std::move(socket), kMaxRequestBytes,
                                         [this](auto client) { Accept(std::move(client)); }));
   return OkStatus();
 }
@@ -48,19 +48,19 @@ void Door::Accept(std::unique_ptr<ipc::Connection> connection) {
   if (!peer.ok()) return;
   const Status admission = Admit(*peer);
   const auto session = sessions_.emplace(sessions_.end());
-  session->emplace(service_, std::move(connection), *peer, [this, session, uid = peer->uid] {
+  session->emplace(context_, std::move(connection), *peer, [this, session, uid = peer->uid] {
     sessions_.erase(session);
     if (--by_user_[uid] == 0) by_user_.erase(uid);
-    service_.connections = sessions_.size();
+    context_.connections = sessions_.size();
     on_leave_();
   });
   ++by_user_[peer->uid];
-  service_.connections = sessions_.size();
+  context_.connections = sessions_.size();
   (*session)->Start(admission);
 }
 
 Status Door::Admit(const ipc::Peer& peer) const {
-  if (!HasAnyRight(service_.config, peer)) return NoRights(peer);
+  if (!HasAnyRight(context_.config, peer)) return NoRights(peer);
   // An eighth for each user, and the last eighth kept for root and the daemon's own.
   const size_t share = connection_limit_ / 8;
   const auto held = by_user_.find(peer.uid);

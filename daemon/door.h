@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/service.h"
 #include "daemon/session.h"
+#include "daemon/session_context.h"
 #include "ipc/connection.h"
 
 namespace exampled::daemon {
@@ -15,7 +15,7 @@ namespace exampled::daemon {
 class Door {
  public:
   // `on_leave` is called whenever a session has ended.
-  Door(Service& service, ipc::Callback on_leave);
+  Door(SessionContext& context, ipc::Callback on_leave);
 
   Status Open(Descriptor socket);
   // Lets nobody else in, and ends every session.
@@ -29,7 +29,7 @@ class Door {
   void Accept(std::unique_ptr<ipc::Connection> connection);
   Status Admit(const ipc::Peer& peer) const;
 
-  Service& service_;
+  SessionContext& context_;
   ipc::Callback on_leave_;
   size_t connection_limit_;
   std::unique_ptr<ipc::Listener> listener_;

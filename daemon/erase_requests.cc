@@ -18,11 +18,10 @@ Status CheckSelection(const wire::Erase& request) {
 }
 
 // Goes on if the client leaves: half an erasure is worse than either whole.
-Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
-  Service& service = call.service();
+Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& erased) {
   uint64_t damaged = 0;
   while (!source.scan().caught_up) {
-    if (service.stopping) co_return ShuttingDown();
+    if (service.runtime.stopping) co_return ShuttingDown();
     storage::Scan rest;
     uint64_t removed = 0;
     uint64_t removed_damaged = 0;
@@ -36,7 +35,7 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
       }));
       return OkStatus();
     };
-    CO_RETURN_IF_ERROR(co_await service.writer.Remove(step, call.lane()));
+    CO_RETURN_IF_ERROR(co_await service.runtime.writer.Remove(step, call.lane()));
     source.scan() = std::move(rest);
     erased += removed;
     damaged += removed_damaged;
@@ -48,11 +47,11 @@ Task EraseMatches(Call& call, FilteredScan& source, uint64_t& erased) {
 }
 
 // The end of every removal that a user asks for.
-Task Finish(Call& call, const std::string& collection, std::string_view act, uint64_t records) {
+Task Finish(Service& service, Call& call, const std::string& collection, std::string_view act,
+            uint64_t records) {
   call.EndTurn();
-  ++call.service().erasures;
-  call.service().changes.Announce(collection);
-  for (const auto& [name, worker] : call.service().config.workers) {
+  service.changes.Announce(collection, Changes::Kind::kErasure);
+  for (const auto& [name, worker] : service.config.workers) {
     if (!worker.replace || worker.key.collection != collection) continue;
     call.SendNotices(
         {fmt::format("worker {} replaces this collection's records, and will store again whatever "
@@ -62,18 +61,18 @@ Task Finish(Call& call, const std::string& collection, std::string_view act, uin
   Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
       Plural(records, "record"));
   call.reply().mutable_deleted()->set_records(records);
-  const Status swept = co_await Sweep(call.service(), Thoroughness::kErasure);
+  const Status swept = co_await Sweep(service.runtime, Thoroughness::kErasure);
   co_return Annotate(
       swept, "the records are removed, but some of their bytes may still be in the store's files");
 }
 
 }  // namespace
 
-Task HandleErase(Call& call) {
+Task HandleErase(Service& service, Call& call) {
   wire::Erase& request = *call.request().mutable_erase();
   CO_RETURN_IF_ERROR(CheckSelection(request));
   // What it erases is chosen on a read thread, which must see the appends that were sent before it.
-  CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier(call.lane()));
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier(call.lane()));
   uint64_t records = 0;
   if (request.dry_run()) {
     int64_t count = 0;
@@ -92,21 +91,21 @@ Task HandleErase(Call& call) {
     FilteredScan source;
     CO_RETURN_IF_ERROR(
         co_await source.Plan(call, request.collection(), *request.mutable_selection()));
-    status = co_await EraseMatches(call, source, records);
+    status = co_await EraseMatches(service, call, source, records);
     status = Annotate(status, "the erasure stopped after " + Plural(records, "record"));
   }
-  status.Update(co_await Finish(call, request.collection(), "erased from", records));
+  status.Update(co_await Finish(service, call, request.collection(), "erased from", records));
   co_return status;
 }
 
-Task HandleDelete(Call& call) {
+Task HandleDelete(Service& service, Call& call) {
   const std::string& collection = call.request().delete_().collection();
   uint64_t records = 0;
   CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(records, writer.DeleteCollection(collection));
     return OkStatus();
   }));
-  co_return co_await Finish(call, collection, "deleted", records);
+  co_return co_await Finish(service, call, collection, "deleted", records);
 }
 
 }  // namespace exampled::daemon

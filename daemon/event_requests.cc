@@ -4,9 +4,9 @@
 
 namespace exampled::daemon {
 
-Task HandleLogEvents(Call& call) {
+Task HandleLogEvents(Service& service, Call& call) {
   call.reply().mutable_done();
-  co_return co_await call.service().events->Log(call.request().log_events());
+  co_return co_await service.events.Log(call.request().log_events());
 }
 
 }  // namespace exampled::daemon

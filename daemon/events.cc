@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "daemon/log.h"
-#include "daemon/service.h"
 #include "exampled/proto/protocol.pb.h"
 #include "formats/event.h"
 
@@ -68,8 +67,8 @@ struct Events::Job {
   std::coroutine_handle<> waiter;
 };
 
-Events::Events(Service& service)
-    : service_(service), timer_(service.loop), thread_([this] { Run(); }) {}
+Events::Events(const Config& config, Runtime& runtime)
+    : config_(config), runtime_(runtime), timer_(runtime.loop), thread_([this] { Run(); }) {}
 
 Events::~Events() {
   queue_.Close();
@@ -101,7 +100,7 @@ Task Events::Stop() {
 }
 
 Task Events::OffLoop(Work work) {
-  Job job{work, {service_.config.events_dir, service_.config.events_max_bytes}};
+  Job job{work, {config_.events_dir, config_.events_max_bytes}};
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
     queue_.Push(&job);
@@ -112,7 +111,7 @@ Task Events::OffLoop(Work work) {
 void Events::Run() {
   while (Job* const job = queue_.Pop()) {
     job->result = job->work(job->settings);
-    service_.loop.Post([job] { job->waiter.resume(); });
+    runtime_.loop.Post([job] { job->waiter.resume(); });
   }
 }
 
@@ -126,7 +125,7 @@ Detached Events::ReportInBackground() {
   WarnIfFailed(co_await Report());
   reporting_ = false;
   Schedule();
-  if (stopper_) service_.loop.Soon(std::exchange(stopper_, nullptr));
+  if (stopper_) runtime_.loop.Soon(std::exchange(stopper_, nullptr));
 }
 
 Task Events::Report() {
@@ -135,7 +134,7 @@ Task Events::Report() {
   AddCounts(*pending_, event);
   pending_.reset();
   // The counts are worth having without the lags.
-  WarnIfFailed(co_await AddAllLags(service_.readers, event));
+  WarnIfFailed(co_await AddAllLags(runtime_.readers, event));
   co_return co_await OffLoop(
       [&](const EventSettings& settings) { return store_.LogOwn(settings, event); });
 }

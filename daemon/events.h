@@ -8,14 +8,13 @@
 
 #include <absl/functional/function_ref.h>
 
+#include "daemon/config.h"
 #include "daemon/event_store.h"
 #include "daemon/job_queue.h"
-#include "daemon/task.h"
+#include "daemon/runtime.h"
 #include "ipc/loop.h"
 
 namespace exampled::daemon {
-
-struct Service;
 
 // What has just happened.
 struct Activity {
@@ -29,7 +28,7 @@ struct Activity {
 // Called on the loop. The files are written on a thread of its own, in the order of the calls.
 class Events {
  public:
-  explicit Events(Service& service);
+  explicit Events(const Config& config, Runtime& runtime);
   Events(const Events&) = delete;
   ~Events();
 
@@ -52,7 +51,8 @@ class Events {
   Detached ReportInBackground();
   Task Report();
 
-  Service& service_;
+  const Config& config_;
+  Runtime& runtime_;
   EventStore store_;  // The thread's alone.
   JobQueue<Job> queue_;
 

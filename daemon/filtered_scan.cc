@@ -50,12 +50,11 @@ Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
 std::vector<std::string> FilteredScan::TakeWarnings() {
   if (!filter_) return {};
   // Endless epochs never catch up, but after one they have seen what there is.
-  const bool seen_all = scan_.caught_up ||
-                        (!scan_.order().arrival() &&
-                         scan_.deal.IndexAt(scan_.place.step) - first_index_ >= scan_.range.size());
+  const bool seen_all = scan_.caught_up || (!scan_.spec.in_arrival_order() &&
+                                            scan_.deal.IndexAt(scan_.place.step) - first_index_ >=
+                                                scan_.spec.range.size());
   std::vector<std::string> warnings = filter_->TakeWarnings(seen_all);
-  if (seen_all && scan_.epochs == storage::Order::kEndless &&
-      !std::exchange(matched_or_warned_, true)) {
+  if (seen_all && scan_.spec.endless() && !std::exchange(matched_or_warned_, true)) {
     warnings.emplace_back("the filter has matched nothing in a whole epoch");
   }
   return warnings;

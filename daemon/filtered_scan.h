@@ -7,7 +7,7 @@
 #include "daemon/task.h"
 #include "formats/filter.h"
 #include "proto/declarations.h"
-#include "storage/store.h"
+#include "storage/reader.h"
 
 namespace exampled::daemon {
 

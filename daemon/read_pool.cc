@@ -10,12 +10,13 @@ struct ReadPool::Job {
   std::coroutine_handle<> waiter;
 };
 
-StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store) {
+StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
+                                                    bool direct_reads) {
   std::unique_ptr<ReadPool> pool(new ReadPool(loop));
   // Two, so that one slow read does not hold up all; few, since the trainers need the cores.
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
   for (unsigned i = 0; i < threads; ++i) {
-    ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader());
+    ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader(direct_reads));
     pool->threads_.emplace_back(
         [self = pool.get(), reader = std::move(reader)] { self->Run(*reader); });
   }

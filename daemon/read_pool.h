@@ -18,7 +18,8 @@ using ReadWork = absl::FunctionRef<Status(storage::Reader&)>;
 // A few threads that read the store. Long work comes back for more, at the end of the queue.
 class ReadPool {
  public:
-  static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store);
+  static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store,
+                                                   bool direct_reads);
   ~ReadPool();
 
   Task Read(ReadWork work);

@@ -13,11 +13,14 @@
 namespace exampled::daemon {
 namespace {
 
-// Remembers that a collection has changed, so that no change is lost between a look and a wait.
-class Follower {
+// Remembers what has happened to a read's collection, so that no change is lost between a look at
+// the store and a wait.
+class CollectionWatcher {
  public:
-  Follower(Call& call, const std::string& collection)
-      : call_(call), watch_(call.service().changes, collection, [this] {
+  CollectionWatcher(Changes& changes, Call& call)
+      : call_(call),
+        watch_(changes, call.request().read().collection(), [this](Changes::Kind kind) {
+          if (kind == Changes::Kind::kErasure) erased_ = true;
           changed_ = true;
           call_.Wake();
         }) {}
@@ -28,13 +31,17 @@ class Follower {
     co_return OkStatus();
   }
 
+  // Returns whether there has been an erasure since the last call. A read thread may call it.
+  bool TakeErasure() { return erased_.exchange(false); }
+
  private:
   Call& call_;
   bool changed_ = false;
+  std::atomic<bool> erased_ = false;
   Changes::Watch watch_;
 };
 
-Task AwaitCollection(Call& call, Follower& follower) {
+Task AwaitCollection(Call& call, CollectionWatcher& watcher) {
   const std::string& collection = call.request().read().collection();
   const std::vector<std::string> notice = {fmt::format(
       "there is no collection {} yet; waiting for its first record", Quote(collection))};
@@ -49,7 +56,7 @@ Task AwaitCollection(Call& call, Follower& follower) {
       call.ReleaseNotices();
       call.SendNotices(notice);
     }
-    CO_RETURN_IF_ERROR(co_await follower.AwaitChange());
+    CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
   }
 }
 
@@ -71,7 +78,7 @@ Task FindSchema(Call& call, std::optional<Schema>& schema) {
   });
 }
 
-Task Open(Call& call, FilteredScan& source) {
+Task Open(Service& service, Call& call, FilteredScan& source) {
   const wire::Read& read = call.request().read();
   const uid_t owner = call.peer().uid;
   if (read.has_reconnect() || read.selection().cursor().empty()) {
@@ -87,21 +94,21 @@ Task Open(Call& call, FilteredScan& source) {
     return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
   }));
   // A reader that this one fences out may be waiting for records.
-  call.service().changes.Announce(read.collection());
+  service.changes.Announce(read.collection());
   co_return OkStatus();
 }
 
 // One turn at the next batches; or, while memory is short, as many as it takes to finish a large
 // one. Those are built one at a time. Side by side they could fill the memory with none of them
 // done.
-Task Produce(Call& call, Batcher& batcher, const storage::Scan& scan, ReadWork turn) {
+Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan& scan,
+             ReadWork turn) {
   constexpr size_t kTurnBytes = 8 << 20;
   // Enough for the largest batch. A filter that matches little must not keep the others waiting.
   constexpr int kMostTurns = 16;
-  Service& service = call.service();
   if (!batcher.large()) co_return co_await call.Read(turn);
   CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
-  if (!service.memory.crowded()) {
+  if (!service.sessions.memory.crowded()) {
     call.Hold(batcher.held() + kTurnBytes);
     co_return co_await call.Read(turn);
   }
@@ -116,7 +123,7 @@ Task Produce(Call& call, Batcher& batcher, const storage::Scan& scan, ReadWork t
   for (int turns = 0; turns < kMostTurns && call.cancelled().ok(); ++turns) {
     call.NoteProgress();
     call.Hold(batcher.held());
-    CO_RETURN_IF_ERROR(co_await service.readers.Read(turn));
+    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read(turn));
     if (batcher.has_output() || scan.caught_up || !batcher.large()) break;
   }
   batcher.Shrink();
@@ -127,7 +134,7 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
   wire::Reply reply;
   wire::ReadOpened& opened = *reply.mutable_opened();
   opened.set_token(scan.Token());
-  opened.set_range_end(scan.range.end);
+  opened.set_range_end(scan.spec.range.end);
   opened.set_cardinality(scan.cardinality);
   if (read.has_limit() && scan.cardinality >= 0) {
     opened.set_cardinality(std::min<uint64_t>(scan.cardinality, read.limit()));
@@ -141,22 +148,20 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
 
 }  // namespace
 
-Task HandleRead(Call& call) {
+Task HandleRead(Service& service, Call& call) {
   wire::Read& read = *call.request().mutable_read();
   CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
   call.credit = read.credit();
   // Clients take an early notice to mean that the collection, and so their cursor, does not exist.
   call.HoldNotices();
   if (read.refresh() && !read.has_reconnect())
-    CO_RETURN_IF_ERROR(co_await Refresh(call, read.collection()));
+    CO_RETURN_IF_ERROR(co_await Refresh(service, call, read.collection()));
   if (read.min_records() != 0 && !read.has_reconnect())
     CO_RETURN_IF_ERROR(co_await RequireRecords(call));
-  std::optional<Follower> follower;
-  if (read.selection().follow()) {
-    follower.emplace(call, read.collection());
-    if (read.selection().after().empty())
-      CO_RETURN_IF_ERROR(co_await AwaitCollection(call, *follower));
-  }
+  CollectionWatcher watcher(service.changes, call);
+  if (read.selection().follow() && read.selection().after().empty())
+    CO_RETURN_IF_ERROR(co_await AwaitCollection(call, watcher));
+
   // Before the cursor is opened, so that a read which cannot start fences nobody out.
   std::optional<Schema> schema;
   if (read.has_tensors()) {
@@ -164,12 +169,12 @@ Task HandleRead(Call& call) {
     call.Hold(Batcher::SchemaBytes(*schema));
   }
   FilteredScan source;
-  CO_RETURN_IF_ERROR(co_await Open(call, source));
+  CO_RETURN_IF_ERROR(co_await Open(service, call, source));
   wire::Reply opened = Opened(read, source.scan());
   if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
   call.Send(std::move(opened));
   call.ReleaseNotices();
-  if (source.scan().epochs == storage::Order::kEndless && source.scan().range.size() == 0)
+  if (source.scan().spec.endless() && source.scan().spec.range.size() == 0)
     call.SendNotices({"there are no records to repeat, so this endless read ends at once"});
   if (const uint64_t newer = source.scan().held_back; newer != 0) {
     call.SendNotices(
@@ -180,21 +185,21 @@ Task HandleRead(Call& call) {
 
   const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
                               : Batcher::OfRecords(call.request(), source);
-  uint64_t erasures = call.service().erasures;
+  // Nothing has been read yet that an earlier erasure could concern.
+  watcher.TakeErasure();
   call.Hold(batcher->held());
   while (!batcher->limit_reached() && !source.scan().finished()) {
-    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await follower->AwaitChange());
+    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
     const uint64_t credit = call.credit;
     const Status status =
-        co_await Produce(call, *batcher, source.scan(), [&](storage::Reader& reader) {
-          const uint64_t now = call.service().erasures;
-          if (std::exchange(erasures, now) != now) batcher->Rewind();
+        co_await Produce(service, call, *batcher, source.scan(), [&](storage::Reader& reader) {
+          if (watcher.TakeErasure()) batcher->Rewind();
           return batcher->Produce(reader, credit);
         });
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
-    if (output.records != 0) call.service().events->Note({.records_streamed = output.records});
+    if (output.records != 0) service.events.Note({.records_streamed = output.records});
     call.Hold(batcher->held());
     call.SendFrames(std::move(output.frames));
     call.SendNotices(source.TakeWarnings());
@@ -204,7 +209,7 @@ Task HandleRead(Call& call) {
   co_return OkStatus();
 }
 
-Task HandlePin(Call& call) {
+Task HandlePin(Service& /*service*/, Call& call) {
   wire::Pin& request = *call.request().mutable_pin();
   wire::Pinned& pinned = *call.reply().mutable_pinned();
   CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
@@ -219,7 +224,7 @@ Task HandlePin(Call& call) {
   co_return OkStatus();
 }
 
-Task HandleGet(Call& call) {
+Task HandleGet(Service& /*service*/, Call& call) {
   const wire::Get& request = call.request().get();
   std::string frame;
   BeginFrame(wire::Reply::kBatchFieldNumber, frame);

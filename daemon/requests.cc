@@ -8,8 +8,7 @@ namespace {
 
 Task Fail(Status status) { co_return status; }
 
-}  // namespace
-
+// Whether the request is one of those that take effect in the order sent. See protocol.proto.
 bool IsChange(const wire::Request& request) {
   switch (request.body_case()) {
     case wire::Request::kAppend:
@@ -27,63 +26,67 @@ bool IsChange(const wire::Request& request) {
   }
 }
 
-Task Handle(Call& call) {
-  if (Status allowed = Authorize(call.service().config, call.peer(), call.request());
-      !allowed.ok()) {
-    return Fail(std::move(allowed));
-  }
+Task Dispatch(Service& service, Call& call) {
   switch (call.request().body_case()) {
     case wire::Request::kAppend:
-      return HandleAppend(call);
+      return HandleAppend(service, call);
     case wire::Request::kClaimSource:
-      return HandleClaimSource(call);
+      return HandleClaimSource(service, call);
     case wire::Request::kRead:
-      return HandleRead(call);
+      return HandleRead(service, call);
     case wire::Request::kPin:
-      return HandlePin(call);
+      return HandlePin(service, call);
     case wire::Request::kGet:
-      return HandleGet(call);
+      return HandleGet(service, call);
     case wire::Request::kCount:
-      return HandleCount(call);
+      return HandleCount(service, call);
     case wire::Request::kDescribe:
-      return HandleDescribe(call);
+      return HandleDescribe(service, call);
     case wire::Request::kInferSchema:
-      return HandleInferSchema(call);
+      return HandleInferSchema(service, call);
     case wire::Request::kSetSchema:
-      return HandleSetSchema(call);
+      return HandleSetSchema(service, call);
     case wire::Request::kGetSchema:
-      return HandleGetSchema(call);
+      return HandleGetSchema(service, call);
     case wire::Request::kCommitCursor:
-      return HandleCommitCursor(call);
+      return HandleCommitCursor(service, call);
     case wire::Request::kListCursors:
-      return HandleListCursors(call);
+      return HandleListCursors(service, call);
     case wire::Request::kDeleteCursor:
-      return HandleDeleteCursor(call);
+      return HandleDeleteCursor(service, call);
     case wire::Request::kList:
-      return HandleList(call);
+      return HandleList(service, call);
     case wire::Request::kStatus:
-      return HandleStatus(call);
+      return HandleStatus(service, call);
     case wire::Request::kDelete:
-      return HandleDelete(call);
+      return HandleDelete(service, call);
     case wire::Request::kErase:
-      return HandleErase(call);
+      return HandleErase(service, call);
     case wire::Request::kListWorkers:
-      return HandleListWorkers(call);
+      return HandleListWorkers(service, call);
     case wire::Request::kRunWorker:
-      return HandleRunWorker(call);
+      return HandleRunWorker(service, call);
     case wire::Request::kResetWorker:
-      return HandleResetWorker(call);
+      return HandleResetWorker(service, call);
     case wire::Request::kCheck:
-      return HandleCheck(call);
+      return HandleCheck(service, call);
     case wire::Request::kBackup:
-      return HandleBackup(call);
+      return HandleBackup(service, call);
     case wire::Request::kLogEvents:
-      return HandleLogEvents(call);
+      return HandleLogEvents(service, call);
     case wire::Request::kHello:
       return Fail(InvalidArgument("Hello comes only once"));
     default:
       return Fail(Unimplemented("exampled " EXAMPLED_VERSION " does not know this request"));
   }
+}
+
+}  // namespace
+
+Task Handle(Service& service, Call& call) {
+  CO_RETURN_IF_ERROR(Authorize(service.config, call.peer(), call.request()));
+  if (IsChange(call.request())) CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
+  co_return co_await Dispatch(service, call);
 }
 
 }  // namespace exampled::daemon

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "daemon/service.h"
 #include "daemon/task.h"
 #include "proto/declarations.h"
 
@@ -11,23 +12,21 @@ namespace exampled::daemon {
 
 class Call;
 
-// Whether the request is one of those that take effect in the order sent. See protocol.proto.
-bool IsChange(const wire::Request& request);
-
-// Checks that the peer may make the request, and picks its handler.
-Task Handle(Call& call);
+// Checks that the peer may make the request, waits for its turn if it is a change, and runs its
+// handler.
+Task Handle(Service& service, Call& call);
 
 // append_requests.cc
-Task HandleAppend(Call& call);
-Task HandleClaimSource(Call& call);
+Task HandleAppend(Service& service, Call& call);
+Task HandleClaimSource(Service& service, Call& call);
 
 // read_requests.cc
-Task HandleRead(Call& call);
-Task HandlePin(Call& call);
-Task HandleGet(Call& call);
+Task HandleRead(Service& service, Call& call);
+Task HandlePin(Service& service, Call& call);
+Task HandleGet(Service& service, Call& call);
 
 // count_requests.cc
-Task HandleCount(Call& call);
+Task HandleCount(Service& service, Call& call);
 enum class Effort { kLow, kModerate, kScan };
 Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
                   Effort effort, int64_t& count);
@@ -35,38 +34,38 @@ Task CountRecords(Call& call, const std::string& collection, wire::Selection& se
 Task RequireRecords(Call& call);
 
 // describe_requests.cc
-Task HandleDescribe(Call& call);
-Task HandleInferSchema(Call& call);
+Task HandleDescribe(Service& service, Call& call);
+Task HandleInferSchema(Service& service, Call& call);
 
 // schema_requests.cc
-Task HandleSetSchema(Call& call);
-Task HandleGetSchema(Call& call);
+Task HandleSetSchema(Service& service, Call& call);
+Task HandleGetSchema(Service& service, Call& call);
 
 // cursor_requests.cc
-Task HandleCommitCursor(Call& call);
-Task HandleListCursors(Call& call);
-Task HandleDeleteCursor(Call& call);
+Task HandleCommitCursor(Service& service, Call& call);
+Task HandleListCursors(Service& service, Call& call);
+Task HandleDeleteCursor(Service& service, Call& call);
 
 // collection_requests.cc
-Task HandleList(Call& call);
-Task HandleStatus(Call& call);
+Task HandleList(Service& service, Call& call);
+Task HandleStatus(Service& service, Call& call);
 
 // erase_requests.cc
-Task HandleErase(Call& call);
-Task HandleDelete(Call& call);
+Task HandleErase(Service& service, Call& call);
+Task HandleDelete(Service& service, Call& call);
 
 // worker_requests.cc
-Task HandleListWorkers(Call& call);
-Task HandleRunWorker(Call& call);
-Task HandleResetWorker(Call& call);
+Task HandleListWorkers(Service& service, Call& call);
+Task HandleRunWorker(Service& service, Call& call);
+Task HandleResetWorker(Service& service, Call& call);
 // Runs each of the collection's workers.
-Task Refresh(Call& call, const std::string& collection);
+Task Refresh(Service& service, Call& call, const std::string& collection);
 
 // event_requests.cc
-Task HandleLogEvents(Call& call);
+Task HandleLogEvents(Service& service, Call& call);
 
 // store_requests.cc
-Task HandleCheck(Call& call);
-Task HandleBackup(Call& call);
+Task HandleCheck(Service& service, Call& call);
+Task HandleBackup(Service& service, Call& call);
 
 }  // namespace exampled::daemon

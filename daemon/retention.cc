@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "daemon/service.h"
+#include "daemon/purge.h"
 #include "proto/text.h"
 
 namespace exampled::daemon {
@@ -22,16 +22,16 @@ constexpr milliseconds kRetryAfterError = 5min;
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Retention>> Retention::Start(Service& service) {
-  std::unique_ptr<Retention> retention(new Retention(service));
+StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runtime& runtime) {
+  std::unique_ptr<Retention> retention(new Retention(config, runtime));
   ASSIGN_OR_RETURN(retention->alarm_,
-                   ipc::Alarm::Make(service.loop, [self = retention.get()] { self->OnAlarm(); }));
+                   ipc::Alarm::Make(runtime.loop, [self = retention.get()] { self->OnAlarm(); }));
   retention->NoteReload();
   return retention;
 }
 
 void Retention::NoteAppend(const std::string& collection) {
-  const storage::CollectionLimits limits = service_.config.LimitsOf(collection);
+  const storage::CollectionLimits limits = config_.LimitsOf(collection);
   if (limits.token_quota()) alarm_->RingWithin(kSizeSlack);
   if (limits.max_age_ms)
     alarm_->RingWithin(milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
@@ -40,10 +40,10 @@ void Retention::NoteAppend(const std::string& collection) {
 void Retention::NoteReload() { alarm_->RingWithin(0ms); }
 
 void Retention::OnAlarm() {
-  if (service_.stopping) return;
-  for (const auto& [name, collection] : service_.config.collections) {
+  if (runtime_.stopping) return;
+  for (const auto& [name, collection] : config_.collections) {
     if (!collection.limits.expires()) continue;
-    running_.insert(name).second ? service_.Spawn(Run(name)) : alarm_->RingWithin(kSizeSlack);
+    running_.insert(name).second ? runtime_.Spawn(Run(name)) : alarm_->RingWithin(kSizeSlack);
   }
 }
 
@@ -53,7 +53,7 @@ Task Retention::Run(std::string collection) {
   running_.erase(collection);
   if (!std::exchange(sweeping_, true)) {
     while (std::exchange(sweep_is_due_, false))
-      status.Update(co_await Sweep(service_, Thoroughness::kRoutine));
+      status.Update(co_await Sweep(runtime_, Thoroughness::kRoutine));
     sweeping_ = false;
   }
   if (!status.ok()) alarm_->RingWithin(kRetryAfterError);
@@ -61,11 +61,11 @@ Task Retention::Run(std::string collection) {
 }
 
 Task Retention::Expire(const std::string& collection) {
-  for (storage::Expiry expiry{.more = true}; expiry.more && !service_.stopping;) {
+  for (storage::Expiry expiry{.more = true}; expiry.more && !runtime_.stopping;) {
     // A reload may have changed the limits since the last step.
-    const storage::CollectionLimits limits = service_.config.LimitsOf(collection);
+    const storage::CollectionLimits limits = config_.LimitsOf(collection);
     if (!limits.expires()) break;
-    CO_RETURN_IF_ERROR(co_await service_.writer.Remove([&](storage::Writer& writer) -> Status {
+    CO_RETURN_IF_ERROR(co_await runtime_.writer.Remove([&](storage::Writer& writer) -> Status {
       ASSIGN_OR_RETURN(expiry, writer.Expire(collection, limits));
       return OkStatus();
     }));

@@ -38,7 +38,7 @@ class Audit {
 
 }  // namespace
 
-Task HandleSetSchema(Call& call) {
+Task HandleSetSchema(Service& service, Call& call) {
   const wire::SetSchema& request = call.request().set_schema();
   call.reply().mutable_done();
   if (request.schema().empty()) {
@@ -55,7 +55,7 @@ Task HandleSetSchema(Call& call) {
     audit.emplace(std::move(schema), scan);
     return writer.Create(request.collection());
   };
-  CO_RETURN_IF_ERROR(co_await call.service().writer.Write(0, prepare, call.lane()));
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Write(0, prepare, call.lane()));
   wire::Selection everything;
   everything.set_follow(true);
   CO_RETURN_IF_ERROR(co_await source.Plan(call, request.collection(), everything));
@@ -80,7 +80,7 @@ Task HandleSetSchema(Call& call) {
   co_return OkStatus();
 }
 
-Task HandleGetSchema(Call& call) {
+Task HandleGetSchema(Service& /*service*/, Call& call) {
   co_return co_await call.Read([&](storage::Reader& reader) -> Status {
     ASSIGN_OR_RETURN(*call.reply().mutable_schema()->mutable_schema(),
                      reader.Schema(call.request().get_schema().collection()));

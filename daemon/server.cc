@@ -11,8 +11,8 @@
 #include "daemon/door.h"
 #include "daemon/events.h"
 #include "daemon/log.h"
+#include "daemon/requests.h"
 #include "daemon/retention.h"
-#include "daemon/service.h"
 #include "daemon/systemd.h"
 #include "daemon/workers.h"
 #include "ipc/socket_file.h"
@@ -29,47 +29,48 @@ mode_t SocketMode(const Config& config) { return GrantsAnything(config) ? 0666 :
 class Server {
  public:
   // `socket_file` is null if the socket is systemd's.
-  Server(Flags flags, Service& service, const ipc::SocketFile* socket_file)
+  Server(Flags flags, Config config, Runtime& runtime, const ipc::SocketFile* socket_file)
       : flags_(std::move(flags)),
-        service_(service),
+        config_(std::move(config)),
+        runtime_(runtime),
         socket_file_(socket_file),
-        door_(service, [this] { StopIfDone(); }),
-        watchdog_(service.loop) {
-    service.events = &events_;
-    service.on_task_end = [this] { StopIfDone(); };
+        watchdog_(runtime.loop) {
+    runtime.on_task_end = [this] { StopIfDone(); };
   }
 
   Status Run(Descriptor socket) {
     ApplyConfig();
     // A crash may have cut an erasure short.
-    service_.Spawn(Sweep(service_, Thoroughness::kErasure));
-    ASSIGN_OR_RETURN(retention_, Retention::Start(service_));
-    service_.retention = retention_.get();
-    ASSIGN_OR_RETURN(workers_, Workers::Start(service_));
-    service_.workers = workers_.get();
+    runtime_.Spawn(Sweep(runtime_, Thoroughness::kErasure));
+    ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
+    AppendHooks appends{events_, changes_, *retention_};
+    ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
+    Service service{config_,  runtime_, sessions_, events_,
+                    changes_, appends,  *workers_, WallClockMs()};
+    sessions_.handle = [&service](Call& call) { return Handle(service, call); };
     RETURN_IF_ERROR(door_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
-        service_.config.socket, service_.config.state_dir);
+        config_.socket, config_.state_dir);
     NotifyReady("");
-    if (WatchdogTimeout()) service_.Spawn(FeedWatchdog());
-    service_.loop.Run();
+    if (WatchdogTimeout()) runtime_.Spawn(FeedWatchdog());
+    runtime_.loop.Run();
     return OkStatus();
   }
 
   void Reload() {
-    if (service_.stopping) return;
+    if (runtime_.stopping) return;
     Notify("RELOADING=1");
     StatusOr<Config> config = LoadConfig(flags_);
-    if (config.ok() && socket_file_ == nullptr) config->socket = service_.config.socket;
-    if (config.ok() && (config->socket != service_.config.socket ||
-                        config->state_dir != service_.config.state_dir)) {
+    if (config.ok() && socket_file_ == nullptr) config->socket = config_.socket;
+    if (config.ok() &&
+        (config->socket != config_.socket || config->state_dir != config_.state_dir)) {
       config = FailedPrecondition("a new socket or state_dir takes a restart");
     }
     if (!config.ok()) {
       Log(Severity::kError, "keeping the old configuration: {}", Message(config.status()));
       return NotifyReady("; the last reload failed: " + Printable(Message(config.status())));
     }
-    service_.config = *std::move(config);
+    config_ = *std::move(config);
     ApplyConfig();
     door_.NoteReload();
     retention_->NoteReload();
@@ -79,58 +80,61 @@ class Server {
   }
 
   void Stop() {
-    if (std::exchange(service_.stopping, true)) return;
+    if (std::exchange(runtime_.stopping, true)) return;
     Notify("STOPPING=1");
     watchdog_.Stop();
     workers_->Stop();
-    service_.Spawn(SaveAge());
+    runtime_.Spawn(SaveAge());
     door_.Close();
   }
 
  private:
   void ApplyConfig() {
-    const Config& config = service_.config;
+    const Config& config = config_;
     for (const Status& problem : CheckWorkers(config))
       Log(Severity::kWarning, "{}", Message(problem));
-    service_.store.set_min_free(config.min_free_disk.value_or(
-        std::min(kDefaultMinFreeDisk, service_.store.Usage().capacity_bytes / 10)));
+    runtime_.monitor.set_min_free(config.min_free_disk.value_or(
+        std::min(kDefaultMinFreeDisk, runtime_.monitor.Usage().capacity_bytes / 10)));
     if (socket_file_ != nullptr) ::chmod(config.socket.c_str(), SocketMode(config));
   }
 
   void NotifyReady(const std::string& more) const {
-    Notify(fmt::format("READY=1\nSTATUS=Serving {}{}", Printable(service_.config.socket), more));
+    Notify(fmt::format("READY=1\nSTATUS=Serving {}{}", Printable(config_.socket), more));
   }
 
   // Only after a round trip through the storage threads, so that a stuck disk starves it.
   Task FeedWatchdog() {
-    const Status written = co_await service_.writer.Barrier();
+    const Status written = co_await runtime_.writer.Barrier();
     const Status read =
-        co_await service_.readers.Read([](storage::Reader& /*reader*/) { return OkStatus(); });
+        co_await runtime_.readers.Read([](storage::Reader& /*reader*/) { return OkStatus(); });
     Notify("WATCHDOG=1");
-    if (!service_.stopping)
-      watchdog_.Start(*WatchdogTimeout() / 2, [this] { service_.Spawn(FeedWatchdog()); });
+    if (!runtime_.stopping)
+      watchdog_.Start(*WatchdogTimeout() / 2, [this] { runtime_.Spawn(FeedWatchdog()); });
     co_return written.ok() ? read : written;
   }
 
   // Any transaction saves the store's age if that is overdue.
   Task SaveAge() {
-    co_return co_await service_.writer.Write(
+    co_return co_await runtime_.writer.Write(
         0, [](storage::Writer& /*writer*/) { return OkStatus(); });
   }
 
   void StopIfDone() {
-    if (!service_.stopping || !door_.empty() || service_.tasks != 0) return;
-    std::exchange(events_stopped_, true) ? service_.loop.Stop() : service_.Spawn(events_.Stop());
+    if (!runtime_.stopping || !door_.empty() || runtime_.tasks != 0) return;
+    std::exchange(events_stopped_, true) ? runtime_.loop.Stop() : runtime_.Spawn(events_.Stop());
   }
 
   const Flags flags_;
-  Service& service_;
+  Config config_;
+  Runtime& runtime_;
   const ipc::SocketFile* socket_file_;
-  Events events_{service_};
+  Events events_{config_, runtime_};
+  Changes changes_;
   bool events_stopped_ = false;
   std::unique_ptr<Retention> retention_;
   std::unique_ptr<Workers> workers_;
-  Door door_;
+  SessionContext sessions_{config_, runtime_};
+  Door door_{sessions_, [this] { StopIfDone(); }};
   ipc::Timer watchdog_;
 };
 
@@ -160,15 +164,10 @@ Status Serve(const Flags& flags, Config config) {
     ASSIGN_OR_RETURN(socket_file, ipc::SocketFile::Bind(config.socket, SocketMode(config)));
   }
   ASSIGN_OR_RETURN(const auto store, storage::Store::Open(config.state_dir));
-  ASSIGN_OR_RETURN(const auto readers, ReadPool::Start(*loop, *store));
+  ASSIGN_OR_RETURN(const auto readers, ReadPool::Start(*loop, *store, config.direct_reads));
   WriteThread writer(*loop, *store);
-  Service service{.config = config,
-                  .loop = *loop,
-                  .store = *store,
-                  .writer = writer,
-                  .readers = *readers,
-                  .started_unix_ms = storage::WallClock()};
-  Server server(flags, service, socket_file.get());
+  Runtime runtime{*loop, writer, *readers, store->monitor()};
+  Server server(flags, std::move(config), runtime, socket_file.get());
   running = &server;
   RETURN_IF_ERROR(server.Run(inherited ? std::move(inherited->socket) : socket_file->TakeSocket()));
   Log(Severity::kInfo, "stopped");

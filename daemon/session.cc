@@ -5,7 +5,6 @@
 #include "daemon/access.h"
 #include "daemon/call.h"
 #include "daemon/log.h"
-#include "daemon/requests.h"
 #include "proto/frames.h"
 
 namespace exampled::daemon {
@@ -50,15 +49,15 @@ void LogClosing(const ipc::Peer& peer, const Status& reason) {
 
 }  // namespace
 
-Session::Session(Service& service, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
-                 ipc::Callback on_end)
-    : service_(service),
+Session::Session(SessionContext& context, std::unique_ptr<ipc::Connection> connection,
+                 ipc::Peer peer, ipc::Callback on_end)
+    : context_(context),
       connection_(std::move(connection)),
       peer_(std::move(peer)),
       on_end_(std::move(on_end)),
-      deadline_(service.loop),
-      pipelines_(++service.connections_accepted),
-      memory_(service.memory, peer_.uid, [this] { Evict(); }) {}
+      deadline_(context.runtime.loop),
+      pipelines_(++context.connections_accepted),
+      memory_(context.memory, peer_.uid, [this] { Evict(); }) {}
 
 Session::~Session() = default;
 
@@ -75,9 +74,9 @@ void Session::End(const Status& reason) {
 }
 
 void Session::Reauthorize() {
-  if (!HasAnyRight(service_.config, peer_)) return End(NoRights(peer_));
+  if (!HasAnyRight(context_.config, peer_)) return End(NoRights(peer_));
   for (const auto& [id, call] : calls_) {
-    if (const Status allowed = Authorize(service_.config, peer_, call->request()); !allowed.ok())
+    if (const Status allowed = Authorize(context_.config, peer_, call->request()); !allowed.ok())
       call->Cancel(allowed);
   }
 }
@@ -149,13 +148,11 @@ Detached Session::Run(Incoming incoming) {
   calls_[id] = &call;
   request_bytes_ += bytes;
   streams_ += streams;
-  service_.append_bytes += appended;
+  context_.append_bytes += appended;
   call_bytes_ += cost;
 
   call.pipeline_ = pipelines_.Join(call.request().append());
-  Status status;
-  if (IsChange(call.request())) status = co_await call.AwaitTurn();
-  if (status.ok()) status = co_await Handle(call);
+  const Status status = co_await context_.handle(call);
   call.EndTurn();
   pipelines_.Leave(call.request().append(), std::move(call.pipeline_), !status.ok());
   call.ReleaseNotices();
@@ -167,7 +164,7 @@ Detached Session::Run(Incoming incoming) {
 
   calls_.erase(id);
   request_bytes_ -= bytes;
-  service_.append_bytes -= appended;
+  context_.append_bytes -= appended;
   call_bytes_ -= cost + call.held_;
   streams_ -= streams;
   pipelines_.full() ? End(Unavailable("too many appends have failed on this connection"))
@@ -192,14 +189,14 @@ void Session::Evict() {
 void Session::Settle() {
   Account();
   const size_t most_held =
-      service_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
+      context_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
   // With only streams open nothing would end by itself, and their credit must still come in.
   const bool busy =
       calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
   connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);
   if (ending_.ok() || !calls_.empty()) return;
   if (closed_) {
-    if (on_end_) service_.loop.Soon(std::exchange(on_end_, nullptr));
+    if (on_end_) context_.runtime.loop.Soon(std::exchange(on_end_, nullptr));
   } else if (!std::exchange(said_goodbye_, true)) {
     Send(ErrorFrame(0, ending_));
     deadline_.Start(kGoodbyePatience, [this] { connection_->Close(); });

@@ -5,8 +5,9 @@
 #include <unordered_map>
 
 #include "daemon/pipelines.h"
-#include "daemon/service.h"
+#include "daemon/session_context.h"
 #include "daemon/task.h"
+#include "daemon/turnstile.h"
 #include "ipc/connection.h"
 
 namespace exampled::daemon {
@@ -19,7 +20,7 @@ class Session : private ipc::Connection::Handler {
  public:
   // `on_end` comes from the loop once the connection is closed and its last call is over, and may
   // destroy the session.
-  Session(Service& service, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
+  Session(SessionContext& context, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
           ipc::Callback on_end);
   ~Session() override;
 
@@ -51,7 +52,7 @@ class Session : private ipc::Connection::Handler {
   // Pauses, resumes, closes or ends, as the state now calls for.
   void Settle();
 
-  Service& service_;
+  SessionContext& context_;
   std::unique_ptr<ipc::Connection> connection_;
   ipc::Peer peer_;
   ipc::Callback on_end_;

@@ -22,21 +22,22 @@ Task RunCheckup(Call& call, storage::Checkup& checkup) {
 // First finishes any purge, so that the snapshot holds nothing that was erased before it.
 Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot) {
   for (bool purging = true; purging;) {
-    CO_RETURN_IF_ERROR(co_await Persist(service, [&](storage::Store& store) -> StatusOr<bool> {
-      // A store that is too damaged to purge is worth copying all the more.
-      purging = store.Tidy().value_or(false);
-      if (purging) return true;
-      ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
-      return snapshot != nullptr;
-    }));
-    if (service.stopping) co_return ShuttingDown();
+    CO_RETURN_IF_ERROR(
+        co_await Persist(service.runtime, [&](storage::Store& store) -> StatusOr<bool> {
+          // A store that is too damaged to purge is worth copying all the more.
+          purging = store.Tidy().value_or(false);
+          if (purging) return true;
+          ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
+          return snapshot != nullptr;
+        }));
+    if (service.runtime.stopping) co_return ShuttingDown();
   }
   co_return OkStatus();
 }
 
 }  // namespace
 
-Task HandleCheck(Call& call) {
+Task HandleCheck(Service& /*service*/, Call& call) {
   storage::Checkup checkup;
   CO_RETURN_IF_ERROR(co_await RunCheckup(call, checkup));
   wire::Checked& checked = *call.reply().mutable_checked();
@@ -46,9 +47,9 @@ Task HandleCheck(Call& call) {
   co_return OkStatus();
 }
 
-Task HandleBackup(Call& call) {
+Task HandleBackup(Service& service, Call& call) {
   std::shared_ptr<storage::Snapshot> snapshot;
-  CO_RETURN_IF_ERROR(co_await TakeSnapshot(call.service(), snapshot));
+  CO_RETURN_IF_ERROR(co_await TakeSnapshot(service, snapshot));
   // A restore makes this same check, and the user should not learn of the damage only then.
   storage::Checkup checkup;
   CO_RETURN_IF_ERROR(co_await RunCheckup(call, checkup));
@@ -60,7 +61,7 @@ Task HandleBackup(Call& call) {
     part.set_total_bytes(snapshot->bytes());
     std::string& data = *part.mutable_data();
     data.resize(std::min<uint64_t>(kReadBatchBytes, left));
-    CO_RETURN_IF_ERROR(co_await call.service().writer.Maintain(
+    CO_RETURN_IF_ERROR(co_await service.runtime.writer.Maintain(
         data.size(), [&](storage::Store& /*store*/) { return snapshot->Read(data); }));
     left -= data.size();
     if (left == 0 && (snapshot->damaged() || !checkup.problems().empty())) {

@@ -7,17 +7,17 @@
 namespace exampled::daemon {
 namespace {
 
-Status CheckConfigured(const Call& call, const std::string& name) {
-  if (call.service().config.workers.contains(name)) return OkStatus();
+Status CheckConfigured(Service& service, const Call& call, const std::string& name) {
+  if (service.config.workers.contains(name)) return OkStatus();
   return NotFound("there is no worker {} in the daemon's configuration", Quote(name));
 }
 
 // The run goes on if the caller leaves.
-Task RunWorker(Call& call, const std::string& name, wire::AppendCounts& counts) {
-  CO_RETURN_IF_ERROR(CheckConfigured(call, name));
-  const bool may_see = May(call.service().config, call.peer(), Right::kManage,
-                           call.service().config.workers.at(name).key.collection);
-  const auto ticket = call.service().workers->Request(name, [&call] { call.Wake(); });
+Task RunWorker(Service& service, Call& call, const std::string& name, wire::AppendCounts& counts) {
+  CO_RETURN_IF_ERROR(CheckConfigured(service, call, name));
+  const bool may_see = May(service.config, call.peer(), Right::kManage,
+                           service.config.workers.at(name).key.collection);
+  const auto ticket = service.workers.Request(name, [&call] { call.Wake(); });
   const Status waited = co_await call.Until([&] { return ticket->done; });
   ticket->wake = nullptr;
   CO_RETURN_IF_ERROR(waited);
@@ -36,30 +36,29 @@ Task RunWorker(Call& call, const std::string& name, wire::AppendCounts& counts) 
 
 }  // namespace
 
-Task HandleListWorkers(Call& call) {
-  Service& service = call.service();
+Task HandleListWorkers(Service& service, Call& call) {
   // Behind the loading of their last runs.
-  CO_RETURN_IF_ERROR(co_await service.writer.Barrier());
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier());
   wire::WorkerList& list = *call.reply().mutable_workers();
   for (const auto& [name, worker] : service.config.workers) {
     if (May(service.config, call.peer(), Right::kAny, worker.key.collection))
-      *list.add_workers() = service.workers->Describe(name);
+      *list.add_workers() = service.workers.Describe(name);
   }
   co_return OkStatus();
 }
 
-Task HandleRunWorker(Call& call) {
-  CO_RETURN_IF_ERROR(co_await call.service().writer.Barrier(call.lane()));
+Task HandleRunWorker(Service& service, Call& call) {
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier(call.lane()));
   wire::AppendCounts counts;
-  CO_RETURN_IF_ERROR(co_await RunWorker(call, call.request().run_worker().name(), counts));
+  CO_RETURN_IF_ERROR(co_await RunWorker(service, call, call.request().run_worker().name(), counts));
   *call.reply().mutable_appended()->mutable_counts() = counts;
   co_return OkStatus();
 }
 
-Task HandleResetWorker(Call& call) {
+Task HandleResetWorker(Service& service, Call& call) {
   const std::string& name = call.request().reset_worker().name();
-  CO_RETURN_IF_ERROR(CheckConfigured(call, name));
-  if (call.service().workers->Running(name)) {
+  CO_RETURN_IF_ERROR(CheckConfigured(service, call, name));
+  if (service.workers.Running(name)) {
     co_return FailedPrecondition("worker {} is running; try again when it has finished",
                                  Quote(name));
   }
@@ -68,15 +67,16 @@ Task HandleResetWorker(Call& call) {
       [&](storage::Writer& writer) { return writer.workers().Reset(name); });
 }
 
-Task Refresh(Call& call, const std::string& collection) {
+Task Refresh(Service& service, Call& call, const std::string& collection) {
   std::vector<std::string> names;
-  for (const auto& [name, worker] : call.service().config.workers) {
+  for (const auto& [name, worker] : service.config.workers) {
     if (worker.key.collection == collection) names.push_back(name);
   }
   if (names.empty())
     call.SendNotices({fmt::format("collection {} has no workers to run", Quote(collection))});
   wire::AppendCounts counts;
-  for (const std::string& name : names) CO_RETURN_IF_ERROR(co_await RunWorker(call, name, counts));
+  for (const std::string& name : names)
+    CO_RETURN_IF_ERROR(co_await RunWorker(service, call, name, counts));
   co_return OkStatus();
 }
 

@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "daemon/service.h"
+#include "daemon/purge.h"
 #include "proto/frames.h"
 #include "proto/names.h"
 
@@ -25,23 +25,23 @@ Task WorkerRun::Run() {
   const std::string& collection = config_.key.collection;
   request_.set_collection(collection);
   CO_RETURN_IF_ERROR(
-      co_await service_.writer.Write(0, [&](storage::Writer& writer) { return Prepare(writer); }));
+      co_await runtime_.writer.Write(0, [&](storage::Writer& writer) { return Prepare(writer); }));
   Status status = co_await Call();
   if (!config_.replace) co_return status;
 
   wire::AppendCounts counts;
   if (status.ok()) {
-    limits_ = service_.config.LimitsOf(collection);
-    status = co_await service_.writer.Write(
+    limits_ = daemon_config_.LimitsOf(collection);
+    status = co_await runtime_.writer.Write(
         staged_bytes_, [&](storage::Writer& writer) { return Replace(writer, counts); });
   }
   if (status.ok()) {
     Count(counts, staged_bytes_);
   } else {
-    status.Update(co_await service_.writer.Remove(
+    status.Update(co_await runtime_.writer.Remove(
         [&](storage::Writer& writer) { return writer.workers().DropStaged(collection).status(); }));
   }
-  service_.Spawn(Sweep(service_, Thoroughness::kRoutine));
+  runtime_.Spawn(Sweep(runtime_, Thoroughness::kRoutine));
   co_return status;
 }
 
@@ -61,7 +61,7 @@ Task WorkerRun::Call() {
   const auto commit = [this](std::span<const RecordView> records) {
     std::promise<Status> promise;
     std::future<Status> committed = promise.get_future();
-    service_.loop.Post([&] { Fulfil(Commit(records), std::move(promise)); });
+    runtime_.loop.Post([&] { Fulfil(Commit(records), std::move(promise)); });
     return committed.get();
   };
   WorkerResult result;
@@ -69,7 +69,7 @@ Task WorkerRun::Call() {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     thread = std::thread([&, waiter] {
       result = CallWorker(config_.command, input_, config_.replace, cancel_, commit);
-      service_.loop.Post(waiter);
+      runtime_.loop.Post(waiter);
     });
   });
   thread.join();
@@ -81,8 +81,8 @@ Task WorkerRun::Commit(std::span<const RecordView> records) {
   const uint64_t bytes = ExampleBytes(records);
   wire::AppendCounts counts;
   Status judged;
-  limits_ = service_.config.LimitsOf(config_.key.collection);
-  CO_RETURN_IF_ERROR(co_await service_.writer.Write(bytes, [&](storage::Writer& writer) {
+  limits_ = daemon_config_.LimitsOf(config_.key.collection);
+  CO_RETURN_IF_ERROR(co_await runtime_.writer.Write(bytes, [&](storage::Writer& writer) {
     RETURN_IF_ERROR(CheckNotErased(writer));
     counts.Clear();
     judged = config_.replace ? Stage(writer, records) : Append(writer, records, counts);
@@ -109,7 +109,7 @@ Status WorkerRun::CheckNotErased(storage::Writer& writer) const {
 Status WorkerRun::Append(storage::Writer& writer, std::span<const RecordView> records,
                          wire::AppendCounts& counts) {
   if (records.empty()) return OkStatus();
-  ASSIGN_OR_RETURN(const auto check, service_.admission.For(writer, config_.key.collection));
+  ASSIGN_OR_RETURN(const auto check, appends_.admission.For(writer, config_.key.collection));
   wire::Appended result;
   Status status = writer.Append(request_, records, kNobody, check, result, limits_);
   if (status.ok()) {
@@ -126,7 +126,7 @@ Status WorkerRun::Append(storage::Writer& writer, std::span<const RecordView> re
 }
 
 Status WorkerRun::Stage(storage::Writer& writer, std::span<const RecordView> records) {
-  ASSIGN_OR_RETURN(const auto check, service_.admission.For(writer, config_.key.collection));
+  ASSIGN_OR_RETURN(const auto check, appends_.admission.For(writer, config_.key.collection));
   std::string part;
   for (const RecordView& record : records) {
     if (const Status fit = check(*record.example); !fit.ok()) return Refused(fit, Message(fit));
@@ -139,7 +139,7 @@ Status WorkerRun::Replace(storage::Writer& writer, wire::AppendCounts& counts) {
   RETURN_IF_ERROR(CheckNotErased(writer));
   ASSIGN_OR_RETURN(const uint64_t schema, writer.SchemaId(config_.key.collection));
   if (schema != schema_id_) return Aborted("was stopped because its collection's schema changed");
-  ASSIGN_OR_RETURN(const auto check, service_.admission.For(writer, config_.key.collection));
+  ASSIGN_OR_RETURN(const auto check, appends_.admission.For(writer, config_.key.collection));
   counts.Clear();
   return writer.workers().Replace(
       config_.key.collection, staged_parts_, [&](std::string_view part) {
@@ -156,7 +156,7 @@ void WorkerRun::Count(const wire::AppendCounts& counts, uint64_t bytes) {
   counts_.set_stored(counts_.stored() + counts.stored());
   counts_.set_duplicates(counts_.duplicates() + counts.duplicates());
   counts_.set_removed(counts_.removed() + counts.removed());
-  service_.NoteAppend(config_.key.collection, counts, bytes);
+  appends_.NoteAppend(config_.key.collection, counts, bytes);
 }
 
 }  // namespace exampled::daemon

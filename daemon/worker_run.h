@@ -4,20 +4,24 @@
 #include <span>
 #include <string>
 
+#include "daemon/append_hooks.h"
 #include "daemon/config.h"
-#include "daemon/task.h"
+#include "daemon/runtime.h"
 #include "daemon/worker_call.h"
 #include "exampled/proto/protocol.pb.h"
 
 namespace exampled::daemon {
 
-struct Service;
-
 // One run of a worker: calls it on a thread of its own, and stores what it gives.
 class WorkerRun {
  public:
-  WorkerRun(Service& service, WorkerConfig config, const ipc::Bell& cancel)
-      : service_(service), config_(std::move(config)), cancel_(cancel) {}
+  WorkerRun(const Config& daemon_config, Runtime& runtime, AppendHooks& appends,
+            WorkerConfig config, const ipc::Bell& cancel)
+      : daemon_config_(daemon_config),
+        runtime_(runtime),
+        appends_(appends),
+        config_(std::move(config)),
+        cancel_(cancel) {}
 
   Task Run();
 
@@ -36,7 +40,9 @@ class WorkerRun {
   Status Replace(storage::Writer& writer, wire::AppendCounts& counts);
   void Count(const wire::AppendCounts& counts, uint64_t bytes);
 
-  Service& service_;
+  const Config& daemon_config_;
+  Runtime& runtime_;
+  AppendHooks& appends_;
   const WorkerConfig config_;
   const ipc::Bell& cancel_;
   WorkerInput input_;

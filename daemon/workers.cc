@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "daemon/log.h"
-#include "daemon/service.h"
 #include "daemon/worker_run.h"
 #include "proto/bytes.h"
 #include "proto/text.h"
@@ -29,10 +28,11 @@ Status Name(const std::string& worker, const Status& status) {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Workers>> Workers::Start(Service& service) {
-  std::unique_ptr<Workers> workers(new Workers(service));
+StatusOr<std::unique_ptr<Workers>> Workers::Start(const Config& daemon_config, Runtime& runtime,
+                                                  AppendHooks& appends) {
+  std::unique_ptr<Workers> workers(new Workers(daemon_config, runtime, appends));
   ASSIGN_OR_RETURN(workers->alarm_,
-                   ipc::Alarm::Make(service.loop, [self = workers.get()] { self->Schedule(); }));
+                   ipc::Alarm::Make(runtime.loop, [self = workers.get()] { self->Schedule(); }));
   workers->NoteReload();
   return workers;
 }
@@ -41,10 +41,10 @@ void Workers::NoteReload() {
   for (auto& [name, state] : states_) {
     state.not_before = {};
     state.waiting_for.clear();
-    if (state.cancel != nullptr && !service_.config.workers.contains(name)) state.cancel->Ring();
+    if (state.cancel != nullptr && !daemon_config_.workers.contains(name)) state.cancel->Ring();
   }
-  for (const auto& [name, config] : service_.config.workers) {
-    if (!std::exchange(states_[name].loading, true)) service_.Spawn(Load(name));
+  for (const auto& [name, config] : daemon_config_.workers) {
+    if (!std::exchange(states_[name].loading, true)) runtime_.Spawn(Load(name));
   }
   Schedule();
 }
@@ -57,7 +57,7 @@ void Workers::Stop() {
 
 Task Workers::Load(std::string name) {
   std::string report;
-  const Status status = co_await service_.writer.Write(0, [&](storage::Writer& writer) -> Status {
+  const Status status = co_await runtime_.writer.Write(0, [&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(report, writer.workers().LastRun(name));
     return OkStatus();
   });
@@ -66,8 +66,7 @@ Task Workers::Load(std::string name) {
   // So that a device which reboots often does not run a daily worker at each boot.
   if (!report.empty() && !state.finished && state.last.ParseFromString(report)) {
     state.finished =
-        ipc::Uptime() -
-        std::max(0ms, milliseconds(storage::WallClock() - state.last.finished_unix_ms()));
+        Uptime() - std::max(0ms, milliseconds(WallClockMs() - state.last.finished_unix_ms()));
   }
   Schedule();
   co_return status;
@@ -86,13 +85,13 @@ std::optional<milliseconds> Workers::Due(const WorkerConfig& config, const State
 }
 
 void Workers::Schedule() {
-  if (service_.stopping) return;
-  for (const auto& [name, config] : service_.config.workers) {
+  if (runtime_.stopping) return;
+  for (const auto& [name, config] : daemon_config_.workers) {
     const State& state = states_[name];
     const std::optional<milliseconds> due = Due(config, state);
     if (!due || state.running || !state.loaded) continue;
-    const milliseconds wait = *due - ipc::Uptime();
-    wait > 0ms ? alarm_->RingWithin(wait) : service_.Spawn(Serve(name, true));
+    const milliseconds wait = *due - Uptime();
+    wait > 0ms ? alarm_->RingWithin(wait) : runtime_.Spawn(Serve(name, true));
   }
 }
 
@@ -102,19 +101,19 @@ std::shared_ptr<Workers::Ticket> Workers::Request(const std::string& name, ipc::
   std::erase_if(state.tickets, [](const auto& ticket) { return ticket.use_count() == 1; });
   std::shared_ptr<Ticket> ticket =
       state.tickets.emplace_back(std::make_shared<Ticket>(Ticket{std::move(wake)}));
-  if (!state.running) service_.Spawn(Serve(name, false));
+  if (!state.running) runtime_.Spawn(Serve(name, false));
   return ticket;
 }
 
 Task Workers::Serve(std::string name, bool scheduled) {
   State& state = states_[name];
   state.running = true;
-  while ((scheduled || !state.tickets.empty()) && !service_.stopping &&
-         service_.config.workers.contains(name)) {
-    const WorkerConfig config = service_.config.workers.at(name);
+  while ((scheduled || !state.tickets.empty()) && !runtime_.stopping &&
+         daemon_config_.workers.contains(name)) {
+    const WorkerConfig config = daemon_config_.workers.at(name);
     if (std::exchange(scheduled, false)) {
       (co_await CheckConditions(config, state)).IgnoreError();
-      if (!state.waiting_for.empty() || service_.stopping) continue;
+      if (!state.waiting_for.empty() || runtime_.stopping) continue;
     }
     (co_await RunOnce(config, state)).IgnoreError();
   }
@@ -129,15 +128,15 @@ Task Workers::Serve(std::string name, bool scheduled) {
 }
 
 Task Workers::CheckConditions(const WorkerConfig& config, State& state) {
-  const std::string sysfs = service_.config.sysfs;
+  const std::string sysfs = daemon_config_.sysfs;
   std::string unmet;
   // Some sensors take a while to answer.
-  CO_RETURN_IF_ERROR(co_await service_.readers.Read([&](storage::Reader& /*reader*/) {
-    unmet = UnmetConditions(config.conditions, sysfs, service_.store.Usage().free_bytes);
+  CO_RETURN_IF_ERROR(co_await runtime_.readers.Read([&](storage::Reader& /*reader*/) {
+    unmet = UnmetConditions(config.conditions, sysfs, runtime_.monitor.Usage().free_bytes);
     return OkStatus();
   }));
   state.waiting_for = unmet;
-  state.not_before = ipc::Uptime() + std::min(config.every.value_or(0ms), kLongestConditionWait);
+  state.not_before = Uptime() + std::min(config.every.value_or(0ms), kLongestConditionWait);
   co_return OkStatus();
 }
 
@@ -147,7 +146,7 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
   const StatusOr<ipc::Bell> cancel = ipc::Bell::Make();
   Ticket outcome{.done = true, .status = cancel.status()};
   if (cancel.ok()) {
-    WorkerRun run(service_, config, *cancel);
+    WorkerRun run(daemon_config_, runtime_, appends_, config, *cancel);
     state.cancel = &*cancel;
     outcome.status = co_await run.Run();
     state.cancel = nullptr;
@@ -155,19 +154,19 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
     outcome.stderr_tail = run.stderr_tail();
   }
   // A run that the daemon's end cut short says nothing about the worker.
-  if (service_.stopping && !outcome.status.ok()) co_return OkStatus();
+  if (runtime_.stopping && !outcome.status.ok()) co_return OkStatus();
 
-  state.finished = ipc::Uptime();
+  state.finished = Uptime();
   state.failures = outcome.status.ok() ? 0 : state.failures + 1;
   state.jitter = std::ldexp(static_cast<double>(RandomId()), -64);
   state.waiting_for.clear();
-  state.last.set_finished_unix_ms(storage::WallClock());
+  state.last.set_finished_unix_ms(WallClockMs());
   *state.last.mutable_counts() = outcome.counts;
   state.last.set_error(Printable(Message(outcome.status)));
   outcome.status = Name(name, outcome.status);
   if (!outcome.status.ok()) LogSparingly(Severity::kWarning, Message(outcome.status));
   const std::string report = state.last.SerializeAsString();
-  const Status saved = co_await service_.writer.Write(
+  const Status saved = co_await runtime_.writer.Write(
       0, [&](storage::Writer& writer) { return writer.workers().SetLastRun(name, report); });
   for (const auto& ticket : tickets) {
     outcome.wake = ticket->wake;
@@ -178,7 +177,7 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
 }
 
 wire::WorkerInfo Workers::Describe(const std::string& name) {
-  const WorkerConfig& config = service_.config.workers.at(name);
+  const WorkerConfig& config = daemon_config_.workers.at(name);
   const State& state = states_[name];
   wire::WorkerInfo info = state.last;
   info.set_name(name);
@@ -186,7 +185,7 @@ wire::WorkerInfo Workers::Describe(const std::string& name) {
   info.set_running(state.cancel != nullptr);
   info.set_waiting_for(state.waiting_for);
   if (const std::optional<milliseconds> due = Due(config, state)) {
-    info.set_next_unix_ms(storage::WallClock() + std::max(0ms, *due - ipc::Uptime()).count());
+    info.set_next_unix_ms(WallClockMs() + std::max(0ms, *due - Uptime()).count());
   }
   return info;
 }

@@ -6,15 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "daemon/append_hooks.h"
 #include "daemon/config.h"
-#include "daemon/task.h"
+#include "daemon/runtime.h"
 #include "exampled/proto/protocol.pb.h"
 #include "ipc/alarm.h"
 #include "ipc/socket.h"
 
 namespace exampled::daemon {
-
-struct Service;
 
 // Decides when the configured workers run: one run of each at a time.
 class Workers {
@@ -29,7 +28,8 @@ class Workers {
     std::string stderr_tail;
   };
 
-  static StatusOr<std::unique_ptr<Workers>> Start(Service& service);
+  static StatusOr<std::unique_ptr<Workers>> Start(const Config& daemon_config, Runtime& runtime,
+                                                  AppendHooks& appends);
 
   // For a worker of the current configuration. Callers who wait at the same time share one run.
   std::shared_ptr<Ticket> Request(const std::string& name, ipc::Callback wake);
@@ -58,7 +58,8 @@ class Workers {
     std::string waiting_for;
   };
 
-  explicit Workers(Service& service) : service_(service) {}
+  explicit Workers(const Config& daemon_config, Runtime& runtime, AppendHooks& appends)
+      : daemon_config_(daemon_config), runtime_(runtime), appends_(appends) {}
 
   // In uptime; absent if it has no schedule.
   static std::optional<std::chrono::milliseconds> Due(const WorkerConfig& config,
@@ -69,7 +70,9 @@ class Workers {
   Task CheckConditions(const WorkerConfig& config, State& state);
   Task RunOnce(const WorkerConfig& config, State& state);
 
-  Service& service_;
+  const Config& daemon_config_;
+  Runtime& runtime_;
+  AppendHooks& appends_;
   std::unique_ptr<ipc::Alarm> alarm_;
   ByName<State> states_;
 };

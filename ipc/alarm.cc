@@ -10,12 +10,6 @@ namespace exampled::ipc {
 
 using std::chrono::milliseconds;
 
-milliseconds Uptime() {
-  timespec now{};
-  ::clock_gettime(CLOCK_BOOTTIME, &now);
-  return milliseconds(int64_t{now.tv_sec} * 1000 + now.tv_nsec / 1'000'000);
-}
-
 StatusOr<std::unique_ptr<Alarm>> Alarm::Make(Loop& loop, Callback callback) {
   Descriptor timer(::timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC | TFD_NONBLOCK));
   if (!timer) return SystemError(errno, "cannot make a timer");

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ipc/loop.h"
+#include "proto/clock.h"
 #include "proto/descriptor.h"
 
 struct uv_poll_s;
@@ -28,8 +29,5 @@ class Alarm {
   Callback callback_;
   std::optional<std::chrono::milliseconds> due_;
 };
-
-// The clock that alarms go by.
-std::chrono::milliseconds Uptime();
 
 }  // namespace exampled::ipc

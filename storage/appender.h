@@ -7,9 +7,14 @@
 #include <string>
 #include <vector>
 
+#include <exampled/record_view.h>
+
 #include "storage/chunk.h"
 #include "storage/collection.h"
-#include "storage/store.h"
+#include "storage/example_check.h"
+#include "storage/expiry.h"
+#include "storage/owner.h"
+#include "storage/source_quota.h"
 
 namespace exampled::storage {
 

@@ -7,7 +7,7 @@
 
 #include "storage/chunk_format.h"
 #include "storage/collection.h"
-#include "storage/scan.h"
+#include "storage/record.h"
 #include "storage/sql.h"
 
 namespace exampled::storage {

@@ -18,7 +18,8 @@
 #include <vector>
 
 #include "storage/format.h"
-#include "storage/scan.h"
+#include "storage/range.h"
+#include "storage/record.h"
 
 namespace exampled::storage {
 

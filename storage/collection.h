@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/order.h"
+#include "storage/range.h"
 #include "storage/sql.h"
 
 namespace exampled::storage {

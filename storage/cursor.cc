@@ -31,7 +31,16 @@ bool Same(const wire::Moment& a, const wire::Moment& b) {
 
 }  // namespace
 
-bool Cursor::fixed() const { return !order().arrival() || saved_.options().replay(); }
+Cursor::Cursor(int64_t id, std::string name, stored::Cursor saved)
+    : id_(id),
+      name_(std::move(name)),
+      saved_(std::move(saved)),
+      spec_(ReadSpec::Decode(saved_.spec())
+                .value_or(ReadSpec{{saved_.format_1_range_begin(), saved_.format_1_range_end()},
+                                   SeedOf(saved_.options()),
+                                   EpochsOf(saved_.options())})) {}
+
+bool Cursor::fixed() const { return !spec_.in_arrival_order() || saved_.options().replay(); }
 
 bool Cursor::AllEnded() const {
   return std::all_of(saved_.shards().begin(), saved_.shards().end(),
@@ -46,18 +55,11 @@ Deal Cursor::deal() const {
   return deal;
 }
 
-Order Cursor::order() const {
-  const wire::Selection& options = saved_.options();
-  return {{saved_.range_begin(), saved_.range_end()}, SeedOf(options), EpochsOf(options)};
-}
-
 Scan Cursor::ScanAt(const Collection& collection, const Place& place) const {
   return {.collection = collection.name,
           .family = collection.family(),
           .place = {.step = place.step, .shard = place.shard, .lease = place.lease},
-          .range = {saved_.range_begin(), saved_.range_end()},
-          .seed = SeedOf(saved_.options()),
-          .epochs = EpochsOf(saved_.options()),
+          .spec = spec_,
           .deal = deal(),
           .where = saved_.options().where()};
 }
@@ -66,34 +68,27 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
                             const wire::Selection& selection, int64_t now) {
   const Planner planner(db, collection, now);
   RETURN_IF_ERROR(planner.Check(selection));
-  const bool is_new = saved_.shards().empty();
-  std::optional<Place> after;
-  if (!is_new) RETURN_IF_ERROR(CheckOptions(selection));
-  if (!is_new && !selection.after().empty() && selection.after() != saved_.made_after()) {
-    ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, selection.after()));
-    RETURN_IF_ERROR(CheckGeneration(token.place));
-    RETURN_IF_ERROR(CheckReach(collection, token));
-    after = token.place;
-  }
+  if (!saved_.shards().empty()) RETURN_IF_ERROR(CheckOptions(selection));
+  ASSIGN_OR_RETURN(std::optional<Place> after, RewindPoint(db, collection, selection));
   ASSIGN_OR_RETURN(const Shard shard,
                    ChooseShard(selection, after ? std::optional(after->shard) : std::nullopt));
-  const bool all_ended = AllEnded();
-  if (after && after->ended && all_ended && fixed()) after.reset();
+  // The end token of a finished range asks for the next range, as no token does.
+  if (after && after->ended && AllEnded() && fixed()) after.reset();
 
-  const bool redeal = shard.count != static_cast<uint32_t>(saved_.shards_size());
-  // Endless epochs have no end token, so their range is over once all of its records are gone.
-  bool exhausted = false;
-  if (!is_new && EpochsOf(saved_.options()) == Order::kEndless) {
-    ASSIGN_OR_RETURN(const uint64_t first_left,
-                     Gaps(db, collection).SkipRemoved(saved_.range_begin()));
-    exhausted = first_left >= saved_.range_end();
-  }
-  if (is_new) {
-    RETURN_IF_ERROR(Create(planner, selection, shard));
-  } else if (fixed() && (all_ended || exhausted) && !after) {
-    RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count));
-  } else if (redeal) {
-    RETURN_IF_ERROR(Redeal(shard.count));
+  ASSIGN_OR_RETURN(const Opening opening,
+                   ChooseOpening(db, collection, shard.count, after.has_value()));
+  switch (opening) {
+    case Opening::kCreate:
+      RETURN_IF_ERROR(Create(planner, selection, shard));
+      break;
+    case Opening::kNextRange:
+      RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count));
+      break;
+    case Opening::kReshard:
+      RETURN_IF_ERROR(Redeal(shard.count));
+      break;
+    case Opening::kContinue:
+      break;
   }
   if (selection.follow() && (fixed() || saved_.options().has_until())) return CannotFollow();
 
@@ -102,24 +97,62 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   Place place{.step = after ? after->step : held.step(),
               .shard = shard,
               .lease = Lease{static_cast<uint64_t>(id_), saved_.generation(), held.lease()}};
-  if (!fixed()) {
-    ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(saved_.range_begin(), saved_.options()));
-    place.step = std::max(place.step, deal().StepAt(window.wanted_begin));
-    // Shards that have begun a range finish it together, so that they stay equal.
-    const bool may_grow = all_ended || redeal || shard.count == 1 || selection.follow();
-    if (may_grow && window.range.end > saved_.range_end()) {
-      saved_.set_range_end(window.range.end);
-      for (auto& each : *saved_.mutable_shards()) each.set_ended(false);
-    }
-  }
+  // Shards that have begun a range finish it together, so that they stay equal.
+  const bool may_grow =
+      opening != Opening::kContinue || AllEnded() || shard.count == 1 || selection.follow();
+  if (!fixed()) RETURN_IF_ERROR(CatchUp(planner, may_grow, place));
+
   Scan scan = ScanAt(collection, place);
   scan.follow = selection.follow();
   scan.missed = shard.index == 0 ? saved_.passed_over() : 0;
   if (!scan.follow && !saved_.options().has_until() &&
-      shard.NextStep(place.step) >= scan.deal.StepAt(order().indexes().end)) {
-    scan.held_back = collection.next - std::max(saved_.range_end(), collection.first);
+      shard.NextStep(place.step) >= scan.deal.StepAt(end_index())) {
+    scan.held_back = collection.next - std::max(spec_.range.end, collection.first);
   }
   return scan;
+}
+
+StatusOr<std::optional<Place>> Cursor::RewindPoint(Database& db, const Collection& collection,
+                                                   const wire::Selection& selection) const {
+  // A new cursor starts at its token, and the request that made it may be sent again.
+  if (saved_.shards().empty() || selection.after().empty() ||
+      selection.after() == saved_.made_after()) {
+    return std::nullopt;
+  }
+  ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, selection.after()));
+  RETURN_IF_ERROR(CheckGeneration(token.place));
+  RETURN_IF_ERROR(CheckReach(collection, token));
+  return token.place;
+}
+
+StatusOr<Cursor::Opening> Cursor::ChooseOpening(Database& db, const Collection& collection,
+                                                uint32_t shards, bool rewinds) const {
+  if (saved_.shards().empty()) return Opening::kCreate;
+  if (fixed() && !rewinds && AllEnded()) return Opening::kNextRange;
+  // Endless epochs have no end token, so their range is over once all of its records are gone.
+  if (spec_.endless() && !rewinds) {
+    ASSIGN_OR_RETURN(const uint64_t first_left,
+                     Gaps(db, collection).SkipRemoved(spec_.range.begin));
+    if (first_left >= spec_.range.end) return Opening::kNextRange;
+  }
+  return shards == static_cast<uint32_t>(saved_.shards_size()) ? Opening::kContinue
+                                                               : Opening::kReshard;
+}
+
+Status Cursor::CatchUp(const Planner& planner, bool may_grow, Place& place) {
+  ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(spec_.range.begin, saved_.options()));
+  place.step = std::max(place.step, deal().StepAt(window.wanted_begin));
+  if (!may_grow || window.range.end <= spec_.range.end) return OkStatus();
+  SetRange({spec_.range.begin, window.range.end});
+  for (auto& shard : *saved_.mutable_shards()) shard.set_ended(false);
+  return OkStatus();
+}
+
+void Cursor::SetRange(Range range) {
+  spec_.range = range;
+  saved_.set_spec(spec_.Encode());
+  saved_.clear_format_1_range_begin();
+  saved_.clear_format_1_range_end();
 }
 
 Status Cursor::Create(const Planner& planner, const wire::Selection& selection, Shard shard) {
@@ -132,10 +165,11 @@ Status Cursor::Create(const Planner& planner, const wire::Selection& selection, 
   options.clear_after();
   options.clear_cursor();
   options.clear_follow();
-  if (first.seed) options.set_shuffle(*first.seed);
-  first.epochs == 1 ? options.clear_epochs() : options.set_epochs(first.epochs);
+  spec_ = first.spec;
+  if (spec_.seed) options.set_shuffle(*spec_.seed);
+  spec_.epochs == 1 ? options.clear_epochs() : options.set_epochs(spec_.epochs);
   *saved_.mutable_options() = options;
-  StartRange(first.range, first.place.step, shard.count);
+  StartRange(spec_.range, first.place.step, shard.count);
   saved_.set_passed_over(first.missed);
   saved_.set_made_after(selection.after());
   return OkStatus();
@@ -144,20 +178,19 @@ Status Cursor::Create(const Planner& planner, const wire::Selection& selection, 
 Status Cursor::OpenNextRange(const Planner& planner, const Collection& collection,
                              uint32_t shards) {
   const wire::Selection& options = saved_.options();
-  const uint64_t start = options.replay() ? collection.first : saved_.range_end();
+  const uint64_t start = options.replay() ? collection.first : spec_.range.end;
   ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(start, options));
-  const bool nothing_new = window.range == Range{saved_.range_end(), saved_.range_end()};
+  const bool nothing_new = window.range == Range{spec_.range.end, spec_.range.end};
   if (nothing_new && shards == static_cast<uint32_t>(saved_.shards_size())) return OkStatus();
   saved_.clear_finished_readers();
   for (const auto& shard : saved_.shards()) saved_.add_finished_readers(shard.lease());
-  StartRange(window.range, order().arrival() ? window.range.begin : 0, shards);
+  StartRange(window.range, spec_.in_arrival_order() ? window.range.begin : 0, shards);
   saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin);
   return OkStatus();
 }
 
 void Cursor::StartRange(Range range, uint64_t first_index, uint32_t shards) {
-  saved_.set_range_begin(range.begin);
-  saved_.set_range_end(range.end);
+  SetRange(range);
   StartGeneration(Deal(first_index), shards);
   // Otherwise records that arrive would wait until every shard had come for nothing.
   for (auto& shard : *saved_.mutable_shards()) shard.set_ended(range.size() == 0);
@@ -214,7 +247,7 @@ Status Cursor::Commit(const Collection& collection, const ResolvedToken& token, 
     return FailedPrecondition("cursor {} has been committed past this token already", Quote(name_));
   }
   // In arrival order any token at the end will do, since a follower is never given an end token.
-  const bool at_end = place.shard.NextStep(place.step) >= deal().StepAt(order().indexes().end);
+  const bool at_end = place.shard.NextStep(place.step) >= deal().StepAt(end_index());
   held.set_ended((at_end && (place.ended || !fixed())) || (held.ended() && after >= before));
   held.set_step(place.step);
   held.set_committed_by(held.lease());
@@ -237,12 +270,12 @@ void Cursor::Forget() {
 }
 
 int64_t Cursor::Behind(const Collection& collection) const {
-  const Range indexes = order().indexes();
+  const Range indexes = Order::Of(spec_)->indexes();
   if (indexes.end == Order::kInfinity) return kInfinite;
   const Deal dealt = deal();
-  const uint64_t first_step = order().arrival() ? dealt.StepAt(collection.first) : 0;
+  const uint64_t first_step = spec_.in_arrival_order() ? dealt.StepAt(collection.first) : 0;
   const uint64_t end_step = dealt.StepAt(fixed() ? indexes.end : collection.next);
-  uint64_t behind = fixed() ? collection.next - std::max(saved_.range_end(), collection.first) : 0;
+  uint64_t behind = fixed() ? collection.next - std::max(spec_.range.end, collection.first) : 0;
   Shard shard{0, static_cast<uint32_t>(saved_.shards_size())};
   for (const auto& held : saved_.shards()) {
     const uint64_t step = std::min(std::max(held.step(), first_step), end_step);
@@ -302,7 +335,7 @@ Status Cursor::CheckLease(const Place& place) const {
 }
 
 Status Cursor::CheckReach(const Collection& collection, const ResolvedToken& token) const {
-  const uint64_t last_index = fixed() ? order().indexes().end : token.horizon;
+  const uint64_t last_index = fixed() ? end_index() : token.horizon;
   return token.place.step <= deal().StepAt(last_index) ? OkStatus() : PastRestore(collection);
 }
 

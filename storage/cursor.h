@@ -17,8 +17,7 @@ namespace exampled::storage {
 class Cursor {
  public:
   // A new cursor has id 0 and an empty `saved`.
-  Cursor(int64_t id, std::string name, stored::Cursor saved)
-      : id_(id), name_(std::move(name)), saved_(std::move(saved)) {}
+  Cursor(int64_t id, std::string name, stored::Cursor saved);
 
   int64_t id() const { return id_; }
   const std::string& name() const { return name_; }
@@ -51,13 +50,30 @@ class Cursor {
   bool fixed() const;
   bool AllEnded() const;
   Deal deal() const;
-  Order order() const;
+  uint64_t end_index() const { return Order::Of(spec_)->indexes().end; }
   Scan ScanAt(const Collection& collection, const Place& place) const;
 
   Status CheckOptions(const wire::Selection& selection) const;
   Status CheckGeneration(const Place& place) const;
   Status CheckReach(const Collection& collection, const ResolvedToken& token) const;
 
+  // What a new reader does to the cursor before it takes its shard over.
+  enum class Opening {
+    kCreate,     // The cursor is new.
+    kNextRange,  // Its fixed range is over.
+    kReshard,    // The reader has another number of shards.
+    kContinue,
+  };
+  // The point that the selection's `after` rewinds to, if it does.
+  StatusOr<std::optional<Place>> RewindPoint(Database& db, const Collection& collection,
+                                             const wire::Selection& selection) const;
+  StatusOr<Opening> ChooseOpening(Database& db, const Collection& collection, uint32_t shards,
+                                  bool rewinds) const;
+  // For a cursor whose range grows: moves `place` past what is too old or has expired, and extends
+  // the range over new records if `may_grow`.
+  Status CatchUp(const Planner& planner, bool may_grow, Place& place);
+
+  void SetRange(Range range);
   Status Create(const Planner& planner, const wire::Selection& selection, Shard shard);
   Status OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards);
   void StartRange(Range range, uint64_t first_index, uint32_t shards);
@@ -67,6 +83,8 @@ class Cursor {
   int64_t id_;
   std::string name_;
   stored::Cursor saved_;
+  // The decoded `saved_.spec()`.
+  ReadSpec spec_;
 };
 
 }  // namespace exampled::storage

@@ -1,73 +1,75 @@
 #include "storage/order.h"
 
-#include <bit>
-#include <utility>
+#include <optional>
 
-#include "proto/bytes.h"
+#include "storage/permutation.h"
 
 namespace exampled::storage {
 namespace {
 
-// The next number of the SplitMix64 generator.
-uint64_t Draw(uint64_t& state) { return Mix64(state += 0x9e3779b97f4a7c15); }
+// One pass in order of arrival. An index is its own position, so the range can grow.
+class ArrivalOrder : public Order {
+ public:
+  explicit ArrivalOrder(Range range) : range_(range) {}
 
-uint64_t Mask(int bits) { return (uint64_t{1} << bits) - 1; }
+  Range indexes() const override { return range_; }
+  uint64_t PositionAt(uint64_t index) override { return index; }
+  uint64_t SkipGap(uint64_t /*index*/, uint64_t gap_end) const override { return gap_end; }
+  bool sequential() const override { return true; }
+
+ private:
+  const Range range_;
+};
+
+// Several passes in order of arrival. Indexes count from 0 through one epoch after another.
+class RepeatedOrder : public Order {
+ public:
+  explicit RepeatedOrder(const ReadSpec& spec) : spec_(spec) {}
+
+  Range indexes() const override {
+    const uint64_t size = spec_.range.size();
+    if (size == 0) return {};
+    return {0,
+            spec_.endless() || size >= kInfinity / spec_.epochs ? kInfinity : size * spec_.epochs};
+  }
+  uint64_t PositionAt(uint64_t index) override {
+    return spec_.range.begin + index % spec_.range.size();
+  }
+  bool sequential() const override { return true; }
+
+ protected:
+  const ReadSpec spec_;
+};
+
+// Any number of passes, each in a permutation of its own.
+class ShuffledOrder : public RepeatedOrder {
+ public:
+  using RepeatedOrder::RepeatedOrder;
+
+  uint64_t PositionAt(uint64_t index) override {
+    const Range range = spec_.range;
+    const uint64_t epoch = index / range.size();
+    if (!permutation_ || epoch != epoch_) {
+      uint64_t key = *spec_.seed;
+      for (const uint64_t part : {range.begin, range.end, epoch}) key = NextRandom(key) ^ part;
+      permutation_.emplace(range.size(), NextRandom(key));
+      epoch_ = epoch;
+    }
+    return range.begin + (*permutation_)(index % range.size());
+  }
+  bool sequential() const override { return false; }
+
+ private:
+  uint64_t epoch_ = 0;
+  std::optional<Permutation> permutation_;
+};
 
 }  // namespace
 
-Permutation::Permutation(uint64_t size, uint64_t key) : size_(size) {
-  if (size <= kTableSize) {
-    for (uint64_t i = 0; i < size; ++i) {
-      table_[i] = static_cast<uint8_t>(i);
-      std::swap(table_[i], table_[Draw(key) % (i + 1)]);
-    }
-    return;
-  }
-  const auto bits = static_cast<int>(std::bit_width(size - 1));
-  low_bits_ = bits / 2;
-  high_bits_ = bits - low_bits_;
-  for (uint64_t& round_key : keys_) round_key = Draw(key);
-}
-
-uint64_t Permutation::operator()(uint64_t index) const {
-  if (size_ <= kTableSize) return table_[index];
-  // The network permutes the next power of two. Following its cycle until it is back in range takes
-  // under two steps on average.
-  do {
-    index = Encrypt(index);
-  } while (index >= size_);
-  return index;
-}
-
-uint64_t Permutation::Encrypt(uint64_t value) const {
-  uint64_t low = value & Mask(low_bits_);
-  uint64_t high = value >> low_bits_;
-  // Adding, unlike exclusive-or, reaches odd permutations too.
-  for (int round = 0; round < kRounds; round += 2) {
-    high = (high + Mix64(low ^ keys_[round])) & Mask(high_bits_);
-    low = (low + Mix64(high ^ keys_[round + 1])) & Mask(low_bits_);
-  }
-  return high << low_bits_ | low;
-}
-
-Range Order::indexes() const {
-  if (arrival()) return range_;
-  if (range_.size() == 0) return {};
-  const bool endless = epochs_ == kEndless || range_.size() >= kInfinity / epochs_;
-  return {0, endless ? kInfinity : range_.size() * epochs_};
-}
-
-uint64_t Order::PositionInEpochs(uint64_t index) {
-  const uint64_t epoch = index / range_.size();
-  const uint64_t offset = index % range_.size();
-  if (!seed_) return range_.begin + offset;
-  if (!permutation_ || epoch != epoch_) {
-    uint64_t key = *seed_;
-    for (const uint64_t part : {range_.begin, range_.end, epoch}) key = Draw(key) ^ part;
-    permutation_.emplace(range_.size(), Draw(key));
-    epoch_ = epoch;
-  }
-  return range_.begin + (*permutation_)(offset);
+std::unique_ptr<Order> Order::Of(const ReadSpec& spec) {
+  if (spec.in_arrival_order()) return std::make_unique<ArrivalOrder>(spec.range);
+  if (spec.seed) return std::make_unique<ShuffledOrder>(spec);
+  return std::make_unique<RepeatedOrder>(spec);
 }
 
 }  // namespace exampled::storage

@@ -1,69 +1,39 @@
-// The order in which a read visits positions. Stored tokens depend on all of it: it never changes.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
+
+#include "storage/read_spec.h"
 
 namespace exampled::storage {
 
-// From `begin` up to, but without, `end`.
-struct Range {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  uint64_t size() const { return end - begin; }
-  bool Contains(uint64_t value) const { return value >= begin && value < end; }
-  bool operator==(const Range&) const = default;
-};
-
-// A pseudo-random bijection on [0, size), in constant memory.
-class Permutation {
- public:
-  Permutation(uint64_t size, uint64_t key);
-
-  uint64_t operator()(uint64_t index) const;
-
- private:
-  // Up to this size the permutation is a table: a Feistel network that small is visibly uneven.
-  static constexpr uint64_t kTableSize = 256;
-  static constexpr int kRounds = 8;
-
-  uint64_t Encrypt(uint64_t value) const;
-
-  uint64_t size_;
-  int low_bits_ = 0;
-  int high_bits_ = 0;
-  std::array<uint64_t, kRounds> keys_{};
-  std::array<uint8_t, kTableSize> table_{};
-};
-
-// Maps the indexes of a read to positions. In arrival order an index is its own position, so the
-// range can grow; in any other, indexes count from 0 through one epoch after another.
+// The sequence in which a read visits positions. The entries of that sequence are numbered by
+// index.
+//
+// An order is a pure function of its ReadSpec, which is why a token needs to hold only the spec and
+// one number. Stored tokens depend on the result, so an existing order never changes. Shards,
+// tokens, cursors and counts all work on indexes. To add an order, add its parameters to ReadSpec
+// and a subclass to order.cc.
 class Order {
  public:
-  static constexpr uint32_t kEndless = 0;
-  // Stands for the last index of endless epochs. No read gets there, and sums of it do not
-  // overflow.
+  // The last index of endless epochs. No read gets there, and sums of it do not overflow.
   static constexpr uint64_t kInfinity = uint64_t{1} << 62;
 
-  Order(Range range, std::optional<uint64_t> seed, uint32_t epochs)
-      : range_(range), seed_(seed), epochs_(epochs) {}
+  static std::unique_ptr<Order> Of(const ReadSpec& spec);
 
-  bool arrival() const { return !seed_ && epochs_ == 1; }
-  Range indexes() const;
+  virtual ~Order() = default;
 
-  // Not const: keeps the current epoch's permutation.
-  uint64_t PositionAt(uint64_t index) { return arrival() ? index : PositionInEpochs(index); }
+  virtual Range indexes() const = 0;
 
- private:
-  uint64_t PositionInEpochs(uint64_t index);
+  // It is not const, so that an order may cache what it has computed.
+  virtual uint64_t PositionAt(uint64_t index) = 0;
 
-  Range range_;
-  std::optional<uint64_t> seed_;
-  uint32_t epochs_;
-  uint64_t epoch_ = 0;
-  std::optional<Permutation> permutation_;
+  // Given that the record at `index` is removed, as are all after it up to position `gap_end`,
+  // returns the next index that is worth trying.
+  virtual uint64_t SkipGap(uint64_t index, uint64_t /*gap_end*/) const { return index + 1; }
+
+  // Whether neighbouring indexes have neighbouring positions, so that reading ahead pays.
+  virtual bool sequential() const = 0;
 };
 
 }  // namespace exampled::storage

@@ -11,23 +11,25 @@
 #include "proto/names.h"
 #include "proto/wire_format.h"
 #include "storage/format.h"
+#include "storage/order.h"
 
 namespace exampled::storage {
 namespace {
 
 enum Flag : uint8_t {
-  kRecord = 1,     // The record's position, unless it is step - 1 in arrival order.
-  kSharded = 2,    // The shard's index and count.
-  kLeased = 4,     // The cursor's id, and the u32 generation and reader.
-  kRanged = 8,     // The range's first position and size, and the number of epochs.
-  kShuffled = 16,  // The seed.
+  kRecord = 1,   // The record's position, unless it is step - 1 in arrival order.
+  kSharded = 2,  // The shard's index and count.
+  kLeased = 4,   // The cursor's id, and the u32 generation and reader.
+  kFixed = 8,    // The fields of a ReadSpec, whose own flags are 16 and 128.
   kPinned = 32,
   kEnded = 64,
 };
 
 constexpr size_t kLongestPayload = 120;
 
-bool RecordIsImplied(const Place& place) { return place.arrival() && !place.lease; }
+bool RecordIsImplied(const Place& place) {
+  return !place.lease && (!place.fixed || place.fixed->in_arrival_order());
+}
 
 template <typename T>
 char* PutFixed(T value, char* to) {
@@ -44,6 +46,8 @@ class PayloadReader {
     uint64_t value = 0;
     return TakeVarint(rest_, value) ? value : 0;
   }
+
+  std::optional<ReadSpec> Spec(uint8_t flags) { return ReadSpec::TakeFields(flags, rest_); }
 
   template <typename T>
   T Fixed() {
@@ -64,12 +68,7 @@ Place ReadPlace(PayloadReader in) {
     place.shard = {static_cast<uint32_t>(in.Varint()), static_cast<uint32_t>(in.Varint())};
   }
   if (flags & kLeased) place.lease = {in.Varint(), in.Fixed<uint32_t>(), in.Fixed<uint32_t>()};
-  if (flags & kRanged) {
-    const uint64_t begin = in.Varint();
-    place.range = {begin, begin + in.Varint()};
-    place.epochs = static_cast<uint32_t>(in.Varint());
-    if (flags & kShuffled) place.seed = in.Varint();
-  }
+  if (flags & kFixed) place.fixed = in.Spec(flags);
   if (flags & kRecord) place.record = RecordIsImplied(place) ? place.step - 1 : in.Varint();
   place.pinned = (flags & kPinned) != 0;
   place.ended = (flags & kEnded) != 0;
@@ -78,11 +77,9 @@ Place ReadPlace(PayloadReader in) {
 
 // Anyone can compute a checksum, so nothing in a token is taken on trust.
 bool IsSound(const Place& place) {
-  const Range range = place.range.value_or(Range{});
   return place.step <= Order::kInfinity && place.record.value_or(0) < kPositionLimit &&
          place.shard.index < place.shard.count && place.shard.count <= kMaxShards &&
-         range.begin <= range.end && range.end <= kPositionLimit && !(place.lease && place.range) &&
-         (place.range || !place.pinned);
+         !(place.lease && place.fixed) && (place.fixed || !place.pinned);
 }
 
 // Two digits of base64url for each 12 bits.
@@ -111,20 +108,16 @@ void Mint(const Place& place, std::string& token) {
   const bool sharded = place.shard.count != 1;
   std::array<char, kLongestPayload> payload;
   payload[0] = static_cast<char>((place.record ? kRecord : 0) | (sharded ? kSharded : 0) |
-                                 (place.lease ? kLeased : 0) | (place.range ? kRanged : 0) |
-                                 (place.seed ? kShuffled : 0) | (place.pinned ? kPinned : 0) |
-                                 (place.ended ? kEnded : 0));
+                                 (place.lease ? kLeased : 0) |
+                                 (place.fixed ? kFixed | place.fixed->flags() : 0) |
+                                 (place.pinned ? kPinned : 0) | (place.ended ? kEnded : 0));
   char* out = PutVarint(place.step, PutFixed(place.identity, &payload[1]));
   if (sharded) out = PutVarint(place.shard.count, PutVarint(place.shard.index, out));
   if (place.lease) {
     out = PutVarint(place.lease->cursor, out);
     out = PutFixed(place.lease->reader, PutFixed(place.lease->generation, out));
   }
-  if (place.range) {
-    out = PutVarint(place.range->size(), PutVarint(place.range->begin, out));
-    out = PutVarint(place.epochs, out);
-    if (place.seed) out = PutVarint(*place.seed, out);
-  }
+  if (place.fixed) out = place.fixed->PutFields(out);
   if (place.record && !RecordIsImplied(place)) out = PutVarint(*place.record, out);
   out = PutFixed(Crc32c({payload.data(), out}), out);
   Put(uint32_t{0}, out);

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "storage/deal.h"
-#include "storage/order.h"
+#include "storage/read_spec.h"
 
 namespace exampled::storage {
 
@@ -28,18 +28,14 @@ struct Place {
   // The position of the record that the token came with, if it came with one.
   std::optional<uint64_t> record;
   Shard shard;
-  // A cursor keeps the range and the order itself, so its tokens have only a lease.
-  std::optional<Lease> lease;
-  // Absent where the read takes in new records.
-  std::optional<Range> range;
-  std::optional<uint64_t> seed;
-  uint32_t epochs = 1;
+  // Set if the read's range is fixed. It is absent where the read takes in new records, and in a
+  // cursor's tokens, because the cursor keeps its spec itself.
+  std::optional<ReadSpec> fixed;
   // Nothing of the range has been read, so the order may still be chosen.
   bool pinned = false;
   // An end token.
   bool ended = false;
 
-  bool arrival() const { return !seed && epochs == 1; }
   bool operator==(const Place&) const = default;
 };
 

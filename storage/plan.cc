@@ -25,24 +25,47 @@ std::string NameSeed(std::optional<uint64_t> seed) {
 }
 
 std::string NameEpochs(uint32_t epochs) {
-  return epochs == Order::kEndless ? "endless epochs" : fmt::format("epochs {}", epochs);
+  return epochs == ReadSpec::kEndless ? "endless epochs" : fmt::format("epochs {}", epochs);
 }
 
-// Adds the selection's order to a place. A plain or pinned one has left the order open.
-Status ChooseOrder(const wire::Selection& selection, Place& place) {
-  const bool open = !place.range || place.pinned;
-  if (selection.has_shuffle() && place.seed != selection.shuffle()) {
-    if (!open || place.seed)
-      return Contradiction(NameSeed(place.seed), NameSeed(selection.shuffle()));
-    place.seed = selection.shuffle();
+// Where a read starts, which follows from its token.
+enum class Start {
+  // There is no token, or one from a read that takes in new records. The range begins at the token.
+  kAfterPosition,
+  // The token pinned a range, and nothing of it has been read.
+  kPinnedRange,
+  // The token is from the middle of a fixed range.
+  kWithinRange,
+  // The token ended a fixed range. The next has what has arrived since.
+  kNextRange,
+  // The token ended a range, and the selection asks for the whole window again.
+  kReplay,
+};
+
+Start StartAfter(const Place& token, const wire::Selection& selection) {
+  if (token.ended && selection.replay()) return Start::kReplay;
+  if (!token.fixed) return Start::kAfterPosition;
+  if (token.ended) return Start::kNextRange;
+  return token.pinned ? Start::kPinnedRange : Start::kWithinRange;
+}
+
+// Combines the order that the token has with the one that the selection asks for. The token of a
+// plain read or a pin leaves the order open.
+StatusOr<ReadSpec> ChooseOrder(const Place& token, const wire::Selection& selection) {
+  const bool open = !token.fixed || token.pinned;
+  ReadSpec spec = token.fixed.value_or(ReadSpec{});
+  if (selection.has_shuffle() && spec.seed != selection.shuffle()) {
+    if (!open || spec.seed)
+      return Contradiction(NameSeed(spec.seed), NameSeed(selection.shuffle()));
+    spec.seed = selection.shuffle();
   }
-  if (selection.has_epochs() && place.epochs != selection.epochs()) {
-    if (!open || place.epochs != 1) {
-      return Contradiction(NameEpochs(place.epochs), NameEpochs(selection.epochs()));
+  if (selection.has_epochs() && spec.epochs != selection.epochs()) {
+    if (!open || spec.epochs != 1) {
+      return Contradiction(NameEpochs(spec.epochs), NameEpochs(selection.epochs()));
     }
-    place.epochs = selection.epochs();
+    spec.epochs = selection.epochs();
   }
-  return OkStatus();
+  return spec;
 }
 
 }  // namespace
@@ -95,54 +118,68 @@ Status Planner::CheckCovers(wire::Selection selection, Range range) const {
 StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) const {
   RETURN_IF_ERROR(Check(selection));
   const bool pin = purpose == Purpose::kPin;
-  Place from{.step = collection_.first};
+  Place token{.step = collection_.first};
   if (!selection.after().empty()) {
-    ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, selection.after()));
-    from = token.place;
+    ASSIGN_OR_RETURN(const ResolvedToken resolved,
+                     ResolveToken(db_, collection_, selection.after()));
+    token = resolved.place;
   }
-  if (from.lease) return InvalidArgument("the token belongs to a cursor; name that cursor too");
+  if (token.lease) return InvalidArgument("the token belongs to a cursor; name that cursor too");
 
-  Place place = from;
-  RETURN_IF_ERROR(ChooseOrder(selection, place));
-  // A range that has ended can be pinned for any shards. One that was never dealt can be dealt now.
-  const bool dealt = from.shard.count != 1 && !(pin && from.ended && from.range);
-  ASSIGN_OR_RETURN(place.shard,
-                   ChooseShard(selection, dealt ? std::optional(from.shard) : std::nullopt));
   Scan scan{.collection = collection_.name,
             .family = collection_.family(),
-            .seed = place.seed,
-            .epochs = place.epochs,
+            .place = {.pinned = pin},
             .follow = selection.follow(),
             .where = selection.where()};
+  ASSIGN_OR_RETURN(scan.spec, ChooseOrder(token, selection));
+  // One shard's token binds the read to that shard, except that any shard's end token may pin the
+  // next range for all of them.
+  const bool bound = token.shard.count != 1 && !(pin && token.ended && token.fixed);
+  ASSIGN_OR_RETURN(scan.place.shard,
+                   ChooseShard(selection, bound ? std::optional(token.shard) : std::nullopt));
 
-  if (from.range && !from.ended) {
-    if (pin && !from.pinned) return InvalidArgument("the token has fixed its range already");
-    scan.range = *from.range;
-    RETURN_IF_ERROR(CheckCovers(selection, scan.range));
-    if (from.pinned) place.step = scan.order().indexes().begin;
-  } else {
-    if (!place.arrival() && place.shard.count != 1 && !pin) {
-      return FailedPrecondition(
-          "shards that are shuffled or make several epochs must agree on one range: use a cursor, "
-          "or pin the range and start each shard after that token");
-    }
-    const uint64_t start = from.ended && selection.replay() ? collection_.first
-                           : from.range                     ? from.range->end
-                                                            : from.step;
-    ASSIGN_OR_RETURN(const Window window, WindowFrom(start, selection));
-    scan.range = window.range;
-    scan.missed =
-        place.shard.StepsBefore(window.range.begin) - place.shard.StepsBefore(window.wanted_begin);
-    const bool fixed = !place.arrival() || selection.replay() || pin;
-    place.range = fixed ? std::optional(window.range) : std::nullopt;
-    place.step = scan.order().indexes().begin;
+  switch (StartAfter(token, selection)) {
+    case Start::kAfterPosition:
+      RETURN_IF_ERROR(OpenRange(token.step, selection, scan));
+      break;
+    case Start::kNextRange:
+      RETURN_IF_ERROR(OpenRange(token.fixed->range.end, selection, scan));
+      break;
+    case Start::kReplay:
+      RETURN_IF_ERROR(OpenRange(collection_.first, selection, scan));
+      break;
+    case Start::kPinnedRange:
+      RETURN_IF_ERROR(KeepRange(Order::Of(scan.spec)->indexes().begin, selection, scan));
+      break;
+    case Start::kWithinRange:
+      if (pin) return InvalidArgument("the token has fixed its range already");
+      RETURN_IF_ERROR(KeepRange(token.step, selection, scan));
+      break;
   }
-  if (scan.follow && place.range) return CannotFollow();
-  place.record.reset();
-  place.pinned = pin;
-  place.ended = false;
-  scan.place = place;
+  if (scan.follow && scan.place.fixed) return CannotFollow();
   return scan;
+}
+
+Status Planner::OpenRange(uint64_t start, const wire::Selection& selection, Scan& scan) const {
+  const Shard shard = scan.place.shard;
+  if (!scan.spec.in_arrival_order() && shard.count != 1 && !scan.place.pinned) {
+    return FailedPrecondition(
+        "shards that are shuffled or make several epochs must agree on one range: use a cursor, "
+        "or pin the range and start each shard after that token");
+  }
+  ASSIGN_OR_RETURN(const Window window, WindowFrom(start, selection));
+  scan.spec.range = window.range;
+  scan.missed = shard.StepsBefore(window.range.begin) - shard.StepsBefore(window.wanted_begin);
+  scan.place.step = Order::Of(scan.spec)->indexes().begin;
+  if (!scan.spec.in_arrival_order() || selection.replay() || scan.place.pinned)
+    scan.place.fixed = scan.spec;
+  return OkStatus();
+}
+
+Status Planner::KeepRange(uint64_t step, const wire::Selection& selection, Scan& scan) const {
+  scan.place.step = step;
+  scan.place.fixed = scan.spec;
+  return CheckCovers(selection, scan.spec.range);
 }
 
 StatusOr<Shard> ChooseShard(const wire::Selection& selection, std::optional<Shard> token) {

@@ -31,6 +31,11 @@ class Planner {
   StatusOr<Window> WindowFrom(uint64_t start, const wire::Selection& selection) const;
 
  private:
+  // These two finish a scan whose order and shard are chosen. The first gives it a new range from
+  // position `start` on, and the second goes to a step in the range that its token had.
+  Status OpenRange(uint64_t start, const wire::Selection& selection, Scan& scan) const;
+  Status KeepRange(uint64_t step, const wire::Selection& selection, Scan& scan) const;
+  // Refuses `since` and `until` if they would cut into a range that is already fixed.
   Status CheckCovers(wire::Selection selection, Range range) const;
 
   Database& db_;

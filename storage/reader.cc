@@ -1,3 +1,5 @@
+#include "storage/reader.h"
+
 #include <algorithm>
 
 #include "exampled/proto/protocol.pb.h"
@@ -10,7 +12,6 @@
 #include "storage/plan.h"
 #include "storage/schemas.h"
 #include "storage/shortcut.h"
-#include "storage/store.h"
 #include "storage/tokens.h"
 
 namespace exampled::storage {
@@ -29,8 +30,10 @@ StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selec
 
 }  // namespace
 
-Reader::Reader(std::unique_ptr<Database> db, Clock clock)
-    : db_(std::move(db)), shortcut_(std::make_unique<Shortcut>(*db_)), clock_(std::move(clock)) {}
+Reader::Reader(std::unique_ptr<Database> db, Clock clock, bool direct_reads)
+    : db_(std::move(db)),
+      shortcut_(direct_reads ? std::make_unique<Shortcut>(*db_) : nullptr),
+      clock_(std::move(clock)) {}
 
 Reader::~Reader() = default;
 
@@ -76,10 +79,10 @@ StatusOr<Scan> Reader::Reconnect(const wire::Read& read, Owner owner) {
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, read.collection()));
   ASSIGN_OR_RETURN(Scan scan, PlanAgain(*db_, found, read.selection(), owner, clock_.wall()));
-  if (scan.order().arrival()) {
+  if (scan.spec.in_arrival_order()) {
     scan.follow = read.selection().follow();
-    scan.range.end =
-        std::max(scan.range.begin, std::min(scan.range.end, read.reconnect().range_end()));
+    scan.spec.range.end = std::max(scan.spec.range.begin,
+                                   std::min(scan.spec.range.end, read.reconnect().range_end()));
   }
   RETURN_IF_ERROR(FinishPlan(*db_, found, scan));
   return scan;

@@ -8,7 +8,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "storage/collection.h"
-#include "storage/scan.h"
+#include "storage/record.h"
 #include "storage/step_size.h"
 
 namespace exampled::storage {

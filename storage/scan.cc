@@ -53,10 +53,10 @@ class ScanMover {
  private:
   Status FindIdentity(uint64_t step) {
     // A token of a fixed range covers all of it. Any other covers only what has been read.
-    const bool fixed = scan_.place.range || !scan_.order().arrival();
+    const bool fixed = scan_.has_fixed_range();
     const uint64_t read_until = fixed || step == 0 ? 0 : scan_.deal.IndexAt(step - 1) + 1;
     ASSIGN_OR_RETURN(const Identity identity,
-                     IdentityFor(db_, collection_, fixed ? scan_.range.end : read_until));
+                     IdentityFor(db_, collection_, fixed ? scan_.spec.range.end : read_until));
     scan_.place.identity = identity.value;
     identity_ends_at_ = fixed ? UINT64_MAX : scan_.deal.StepAt(identity.horizon) + 1;
     return OkStatus();
@@ -76,23 +76,25 @@ StatusOr<bool> AllRemoved(Gaps& gaps, Range range) {
 
 StatusOr<int64_t> Cardinality(Database& db, const Collection& collection, const Scan& scan) {
   if (scan.follow) return kInfinite;
-  const Order order = scan.order();
-  const uint64_t from_step =
-      std::max(scan.place.step, order.arrival() ? scan.deal.StepAt(collection.first) : 0);
-  const uint64_t steps = StepsLeft(scan, from_step, scan.deal.StepAt(order.indexes().end));
+  const Range indexes = Order::Of(scan.spec)->indexes();
+  const uint64_t from_step = std::max(
+      scan.place.step, scan.spec.in_arrival_order() ? scan.deal.StepAt(collection.first) : 0);
+  const uint64_t steps = StepsLeft(scan, from_step, scan.deal.StepAt(indexes.end));
   Gaps gaps(db, collection);
-  ASSIGN_OR_RETURN(const bool all_removed, AllRemoved(gaps, scan.range));
+  ASSIGN_OR_RETURN(const bool all_removed, AllRemoved(gaps, scan.spec.range));
   if (steps == 0 || all_removed) return 0;
-  if (order.indexes().end == Order::kInfinity) return kInfinite;
+  if (indexes.end == Order::kInfinity) return kInfinite;
   if (!scan.where.empty()) return kUnknown;
-  if (!collection.has_gaps() && (order.arrival() || scan.range.begin >= collection.first)) {
+  if (!collection.has_gaps() &&
+      (scan.spec.in_arrival_order() || scan.spec.range.begin >= collection.first)) {
     return steps;
   }
   const uint64_t positions =
-      order.arrival() ? collection.next - collection.first : scan.range.size();
-  const bool whole = scan.range.begin <= collection.first && scan.range.end == collection.next &&
-                     steps == positions * scan.epochs;
-  return whole ? static_cast<int64_t>(collection.records * scan.epochs) : kUnknown;
+      scan.spec.in_arrival_order() ? collection.next - collection.first : scan.spec.range.size();
+  const bool whole = scan.spec.range.begin <= collection.first &&
+                     scan.spec.range.end == collection.next &&
+                     steps == positions * scan.spec.epochs;
+  return whole ? static_cast<int64_t>(collection.records * scan.spec.epochs) : kUnknown;
 }
 
 }  // namespace
@@ -119,22 +121,22 @@ std::string Scan::EndToken() const {
 StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Shortcut* shortcut) {
   ASSIGN_OR_RETURN(const Collection collection, SameCollection(db, scan.collection, scan.family));
   if (scan.place.lease) RETURN_IF_ERROR(CursorTable(db, collection).CheckLease(scan.place));
-  if (scan.follow) scan.range.end = collection.next;
+  if (scan.follow) scan.spec.range.end = collection.next;
   Place& place = scan.place;
-  Order order = scan.order();
-  const uint64_t end_step = scan.deal.StepAt(order.indexes().end);
+  const std::unique_ptr<Order> order = Order::Of(scan.spec);
+  const uint64_t end_step = scan.deal.StepAt(order->indexes().end);
   Gaps gaps(db, collection);
-  ASSIGN_OR_RETURN(const bool all_removed, AllRemoved(gaps, scan.range));
+  ASSIGN_OR_RETURN(const bool all_removed, AllRemoved(gaps, scan.spec.range));
   ScanMover mover(db, collection, scan);
-  if (all_removed && scan.epochs == Order::kEndless && scan.range.size() != 0) {
+  if (all_removed && scan.spec.endless() && scan.spec.range.size() != 0) {
     return NotFound(
         "every record of this endless read has expired or been erased ({}); start a new read for "
         "those that have arrived since",
-        Plural(scan.range.size(), "record"));
+        Plural(scan.spec.range.size(), "record"));
   }
   if (all_removed) RETURN_IF_ERROR(mover.SkipTo(end_step));
 
-  const bool in_order = !scan.seed && place.shard.count <= kMostShardsToReadAhead;
+  const bool in_order = order->sequential() && place.shard.count <= kMostShardsToReadAhead;
   ChunkReader chunks(db, collection, in_order);
   if (shortcut != nullptr) shortcut->Begin(collection, in_order);
   uint64_t passed = 0;
@@ -144,11 +146,11 @@ StatusOr<uint64_t> Walk(Database& db, Scan& scan, const RecordVisitor* visit, Sh
     scan.caught_up = step >= end_step;
     if (scan.caught_up || budget <= 0) return passed;
 
-    const uint64_t position = order.PositionAt(scan.deal.IndexAt(step));
+    const uint64_t index = scan.deal.IndexAt(step);
+    const uint64_t position = order->PositionAt(index);
     ASSIGN_OR_RETURN(const uint64_t next_left, gaps.SkipRemoved(position));
     if (next_left != position) {
-      const uint64_t to =
-          order.arrival() ? std::min(end_step, scan.deal.StepAt(next_left)) : step + 1;
+      const uint64_t to = std::min(end_step, scan.deal.StepAt(order->SkipGap(index, next_left)));
       RETURN_IF_ERROR(mover.SkipTo(to));
       continue;
     }

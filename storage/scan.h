@@ -11,24 +11,13 @@
 #include "storage/deal.h"
 #include "storage/order.h"
 #include "storage/place.h"
+#include "storage/record.h"
 
 namespace exampled::storage {
 
 class Database;
 class Shortcut;
 struct Collection;
-
-// A stored record. Its bytes last for the visit.
-struct Record {
-  uint64_t position = 0;
-  std::string_view example;
-  std::string_view producer_token;
-  // Only removal sees such records. Their bytes mean nothing.
-  bool damaged = false;
-};
-
-// Returns whether to go on to the next record.
-using RecordVisitor = absl::FunctionRef<bool(const Record&)>;
 
 inline constexpr int64_t kInfinite = -1;
 inline constexpr int64_t kUnknown = -2;
@@ -39,9 +28,7 @@ struct Scan {
   // Tells that collection from a later one with the same name.
   uint32_t family = 0;
   Place place;
-  Range range;
-  std::optional<uint64_t> seed;
-  uint32_t epochs = 1;
+  ReadSpec spec;
   Deal deal;
   bool follow = false;
   // For the caller to apply: the selection's filter, or the one that its cursor remembers.
@@ -57,10 +44,11 @@ struct Scan {
   // Nothing is left of the range. A scan that follows may find more later.
   bool caught_up = false;
 
-  Order order() const { return {range, seed, epochs}; }
+  // Whether its range stays as it was planned.
+  bool has_fixed_range() const { return place.fixed || !spec.in_arrival_order(); }
   bool finished() const { return caught_up && !follow; }
   // Whether producers' tokens resume this scan.
-  bool plain() const { return !place.range && !place.lease && place.shard.count == 1; }
+  bool plain() const { return !place.fixed && !place.lease && place.shard.count == 1; }
 
   // Resumes from where the scan stands: during a visit, after the record visited.
   std::string Token() const;

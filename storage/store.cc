@@ -67,6 +67,7 @@ Status Store::Load() {
   RETURN_IF_ERROR(PrepareForWriting(*db_));
   db_->KeepLogFiles();
   RETURN_IF_ERROR(space_.Open(DatabasePath(folder_)));
+  monitor_.emplace(space_, db_->file());
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
@@ -78,18 +79,14 @@ Status Store::Load() {
   return OkStatus();
 }
 
-StatusOr<std::unique_ptr<Reader>> Store::NewReader() const {
+StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads) const {
   ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder_), Database::Access::kRead));
   RETURN_IF_ERROR(PrepareForReading(*db));
-  return std::make_unique<Reader>(std::move(db), clock_);
+  return std::make_unique<Reader>(std::move(db), clock_, direct_reads);
 }
 
-DiskUsage Store::Usage() const { return space_.Usage(); }
-
-Status Store::Writable() const { return db_->file().sync_failed() ? SyncFailed() : OkStatus(); }
-
 Status Store::CheckRoom() {
-  const uint64_t floor = min_free_;
+  const uint64_t floor = monitor_->min_free();
   if (floor == 0) return OkStatus();
   const uint64_t free = space_.FreeBytes();
   if (free >= floor) return OkStatus();
@@ -132,7 +129,7 @@ Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
 
 Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpose) {
   // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
-  RETURN_IF_ERROR(Writable());
+  RETURN_IF_ERROR(monitor_->Writable());
   Status room = CheckRoom();
   // The estimates are too low if a transaction that forgot sources is rolled back.
   absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
@@ -169,7 +166,7 @@ Status Store::Commit(Transaction& transaction, Purpose purpose) {
 }
 
 Status Store::CheckpointIfDue() {
-  if (!Writable().ok() || db_->wal_pages() < checkpoint_at_) return OkStatus();
+  if (!monitor_->Writable().ok() || db_->wal_pages() < checkpoint_at_) return OkStatus();
   RETURN_IF_ERROR(db_->Checkpoint(false).status());
   // If a long reader was in the way, trying after every commit would make each wait for it.
   checkpoint_at_ = db_->wal_pages() + kCheckpointPages;
@@ -200,7 +197,7 @@ StatusOr<bool> Store::TidySome() {
 }
 
 StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
-  thorough |= IsShortOfRoom();
+  thorough |= monitor_->IsShortOfRoom();
   uint64_t pages = 0;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
     Transaction transaction(*db_, Database::Access::kWrite);

@@ -16,12 +16,6 @@ constexpr int64_t kJumpMs = 60'000;
 // otherwise be stamped on every later record.
 constexpr int64_t kWildMs = int64_t{30} * 86'400'000;
 
-int64_t Milliseconds(clockid_t clock) {
-  timespec time{};
-  ::clock_gettime(clock, &time);
-  return int64_t{time.tv_sec} * 1000 + time.tv_nsec / 1'000'000;
-}
-
 // Records that arrived before the clock was set count as arriving now.
 Status Restamp(Database& db, int64_t since_age, Now now) {
   RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
@@ -40,10 +34,6 @@ Status TameWildTimes(Database& db, int64_t wall) {
 }
 
 }  // namespace
-
-int64_t WallClock() { return Milliseconds(CLOCK_REALTIME); }
-
-int64_t BootClock() { return Milliseconds(CLOCK_BOOTTIME); }
 
 StatusOr<Timeline> Timeline::Load(Database& db, const Clock& clock) {
   Timeline timeline;

@@ -5,21 +5,19 @@
 #include <cstdint>
 #include <functional>
 
+#include "proto/clock.h"
 #include "proto/status.h"
 
 namespace exampled::storage {
 
 class Database;
 
-int64_t WallClock();
-int64_t BootClock();
-
 // In milliseconds. Both are called from any thread.
 struct Clock {
   // Since 1970, as far as the device knows.
-  std::function<int64_t()> wall = WallClock;
+  std::function<int64_t()> wall = WallClockMs;
   // Since any fixed moment, time asleep included.
-  std::function<int64_t()> uptime = BootClock;
+  std::function<int64_t()> uptime = [] { return Uptime().count(); };
 };
 
 struct Now {

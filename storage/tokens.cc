@@ -11,7 +11,7 @@ namespace {
 
 // The position after the last one that the token speaks of.
 uint64_t Reach(const Place& place) {
-  const uint64_t by_step = place.range ? place.range->end : place.lease ? 0 : place.step;
+  const uint64_t by_step = place.fixed ? place.fixed->range.end : place.lease ? 0 : place.step;
   return std::max(by_step, place.record ? *place.record + 1 : 0);
 }
 

@@ -1,3 +1,5 @@
+#include "storage/writer.h"
+
 #include "exampled/proto/protocol.pb.h"
 #include "storage/appender.h"
 #include "storage/cursor_table.h"
@@ -5,7 +7,6 @@
 #include "storage/removal.h"
 #include "storage/schemas.h"
 #include "storage/source_quota.h"
-#include "storage/store.h"
 
 namespace exampled::storage {
 namespace {
@@ -108,9 +109,9 @@ StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record
   ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.family));
   ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(scan.collection));
   const uint64_t records = current.records;
-  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.range, step_, doomed);
+  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.spec.range, step_, doomed);
   erased_ |= current.records != records || had_parts;
-  scan.caught_up = scan.range.size() == 0;
+  scan.caught_up = scan.spec.range.size() == 0;
   return removed;
 }
 

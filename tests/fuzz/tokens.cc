@@ -6,6 +6,7 @@
 #include "proto/bytes.h"
 #include "proto/names.h"
 #include "storage/format.h"
+#include "storage/order.h"
 #include "storage/place.h"
 #include "tests/fuzz/target.h"
 
@@ -58,12 +59,12 @@ void CheckPlace(std::string bytes) {
     place.lease = {word(4), static_cast<uint32_t>(word(5)), static_cast<uint32_t>(word(5) >> 32)};
   } else if (has(2)) {
     const uint64_t end = word(4) % storage::kPositionLimit;
-    place.range = {word(5) % (end + 1), end};
-    place.epochs = static_cast<uint32_t>(word(0) >> 32);
+    place.fixed = {.range = {word(5) % (end + 1), end},
+                   .epochs = static_cast<uint32_t>(word(0) >> 32)};
     place.pinned = has(3);
-    if (has(4)) place.seed = word(6);
+    if (has(4)) place.fixed->seed = word(6);
   }
-  const bool plain = place.arrival() && !place.lease;
+  const bool plain = !place.lease && (!place.fixed || place.fixed->in_arrival_order());
   if (!plain) place.step = word(2) % storage::Order::kInfinity;
   if (has(5)) {
     place.record = plain ? place.step++ : word(7) % storage::kPositionLimit;
@@ -85,8 +86,8 @@ Strings TokenSeeds() {
   for (const Place& place : {
            Place{.identity = 1, .step = 8, .record = 7},
            Place{.identity = 2, .step = 300, .record = 5, .shard = {1, 3}, .lease = {{4, 1, 2}}},
-           Place{.identity = 3, .step = 9, .range = {{10, 500}}, .seed = 42, .epochs = 3},
-           Place{.identity = 4, .range = {{0, 70}}, .pinned = true},
+           Place{.identity = 3, .step = 9, .fixed = {{{10, 500}, 42, 3}}},
+           Place{.identity = 4, .fixed = {{.range = {0, 70}}}, .pinned = true},
        }) {
     const std::string token = Minted(place);
     std::string payload;

@@ -15,10 +15,10 @@ namespace {
 using Values = std::vector<uint64_t>;
 
 Values Epoch(Range range, uint64_t seed, uint64_t epoch = 0) {
-  Order order(range, seed, Order::kEndless);
+  const auto order = Order::Of({range, seed, ReadSpec::kEndless});
   Values positions(range.size());
   for (uint64_t i = 0; i < range.size(); ++i)
-    positions[i] = order.PositionAt(epoch * range.size() + i);
+    positions[i] = order->PositionAt(epoch * range.size() + i);
   return positions;
 }
 
@@ -122,10 +122,8 @@ TEST_CASE("A minted token gives its place back and any change to it is noticed")
             .step = 1UL << 40,
             .record = 1UL << 39,
             .shard = {1000, 1024},
-            .range = Range{1UL << 32, 1UL << 40},
-            .seed = ~0UL,
-            .epochs = 4'000'000'000},
-      Place{.identity = 4, .range = Range{3, 3}, .pinned = true});
+            .fixed = ReadSpec{{1UL << 32, 1UL << 40}, ~0UL, 4'000'000'000}},
+      Place{.identity = 4, .fixed = ReadSpec{{3, 3}}, .pinned = true});
   std::string token;
   Mint(place, token);
   CHECK(ParseMinted(token) == place);

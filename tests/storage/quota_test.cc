@@ -16,7 +16,7 @@ wire::CollectionInfo InfoOf(const TestStore& test) {
 
 uint64_t SweptBytes(const TestStore& test) {
   test.Sweep();
-  return test.store->Usage().store_bytes;
+  return test.store->monitor().Usage().store_bytes;
 }
 
 // Its order among other tokens is not that of its number.
@@ -204,7 +204,7 @@ TEST_CASE("Below min_free_disk no source or collection or schema is added") {
   const TestStore test;
   REQUIRE_OK(Claim(test, "known"));
   REQUIRE_OK(test.Append({{"a"}}));
-  test.store->set_min_free(UINT64_MAX / 2);
+  test.store->monitor().set_min_free(UINT64_MAX / 2);
   for (const Status& status :
        {Claim(test, "new"), test.Append({}, "source { name: 'new' sequence: 1 }").status(),
         test.Append({}, "collection: 'new'").status(),

@@ -65,12 +65,13 @@ TEST_CASE("The file stays within a quarter of its payload however the records ar
   const size_t size = GENERATE(1000, 2100, 4200, 9000, 17'000, 33'000, 51'200);
   const size_t most_in_batch = GENERATE(3, 500);
   const TestStore test;
-  const uint64_t empty = (test.store->Scrub().IgnoreError(), test.store->Usage().store_bytes);
+  const uint64_t empty =
+      (test.store->Scrub().IgnoreError(), test.store->monitor().Usage().store_bytes);
   const Strings examples(1'000'000 / size, std::string(size, 'x'));
   AppendAll(test, examples, most_in_batch);
   REQUIRE(VALUE(test.store->Scrub()));
   CAPTURE(size, most_in_batch);
-  CHECK(test.store->Usage().store_bytes - empty <= examples.size() * size * 5 / 4);
+  CHECK(test.store->monitor().Usage().store_bytes - empty <= examples.size() * size * 5 / 4);
 }
 
 TEST_CASE("Damage is reported after the records before it and never served") {
@@ -141,7 +142,7 @@ TEST_CASE("Deleting a collection gives its space back and leaves its neighbour w
   }
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.DeleteCollection("gone").status(); }));
   test.Sweep();
-  CHECK(test.store->Usage().store_bytes < 1'200'000);
+  CHECK(test.store->monitor().Usage().store_bytes < 1'200'000);
   CHECK((VALUE(test.Read()) == Strings(40, example)));
 }
 

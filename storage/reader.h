@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <exampled/record_view.h>
+
+#include "proto/declarations.h"
+#include "storage/owner.h"
+#include "storage/scan.h"
+#include "storage/timeline.h"
+
+namespace exampled::storage {
+
+class Checkup;
+
+// A read-only connection to the store, for one thread at a time. Each call is a short transaction
+// of its own, and sees all that was committed before it.
+class Reader {
+ public:
+  // Use Store::NewReader.
+  Reader(std::unique_ptr<Database> db, Clock clock, bool direct_reads);
+  ~Reader();
+
+  Status List(wire::CollectionList& list);
+  StatusOr<bool> Exists(std::string_view collection);
+  // Empty if there is none.
+  StatusOr<std::string> Schema(std::string_view collection);
+
+  // Where a read of the selection would start. A cursor is looked at but not taken over.
+  StatusOr<Scan> Plan(std::string_view collection, const wire::Selection& selection, Owner owner);
+  // Continues a read that has `reconnect` set.
+  StatusOr<Scan> Reconnect(const wire::Read& read, Owner owner);
+  Status Pin(const wire::Pin& request, wire::Pinned& pinned);
+
+  // Visits the scan's next records, until `visit` returns false, the range ends, or a few
+  // milliseconds' work is done. After an error the scan stands after the last record visited.
+  Status Advance(Scan& scan, RecordVisitor visit);
+  // Moves on in the same way without reading records, and returns how many it passed.
+  StatusOr<uint64_t> Skim(Scan& scan);
+
+  // Visits the record that a token names, with the token that a plain read gives it.
+  Status Get(std::string_view collection, std::string_view token,
+             absl::FunctionRef<void(const RecordView&)> visit);
+
+  // One owner's, or everyone's.
+  Status ListCursors(std::string_view collection, std::optional<Owner> owner,
+                     wire::CursorList& list);
+
+  // One step of verifying the store; see checkup.h.
+  Status Check(Checkup& checkup);
+
+ private:
+  std::unique_ptr<Database> db_;
+  std::unique_ptr<Shortcut> shortcut_;
+  Clock clock_;
+};
+
+}  // namespace exampled::storage

@@ -1,0 +1,10 @@
+#include "storage/store_monitor.h"
+
+#include "storage/sql.h"
+#include "storage/store_file.h"
+
+namespace exampled::storage {
+
+Status StoreMonitor::Writable() const { return file_.sync_failed() ? SyncFailed() : OkStatus(); }
+
+}  // namespace exampled::storage
