@@ -13,16 +13,13 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 
 # From the bottom up: a layer links only layers that come before it.
-set(layers proto formats ipc client)
+set(layers base proto formats ipc client/cpp)
 if(EXAMPLED_PROGRAMS)
   list(APPEND layers storage daemon cli)
 endif()
 foreach(layer ${layers})
   add_subdirectory(${layer})
 endforeach()
-if(NOT EXAMPLED_PROGRAMS)
-  include(cmake/ClientOnly.cmake)
-endif()
 include(cmake/Install.cmake)
 
 if(EXAMPLED_DEVELOP AND EXAMPLED_PROGRAMS)

@@ -3,8 +3,8 @@
 
 #include <exampled/client.h>
 
+#include "base/bytes.h"
 #include "bench/load.h"
-#include "proto/bytes.h"
 
 namespace exampled::bench {
 namespace {

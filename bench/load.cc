@@ -6,7 +6,7 @@
 
 #include <exampled/example_builder.h>
 
-#include "formats/json_writer.h"
+#include "formats/json/json_writer.h"
 
 namespace exampled::bench {
 

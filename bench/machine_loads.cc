@@ -4,9 +4,9 @@
 
 #include <cerrno>
 
+#include "base/descriptor.h"
 #include "bench/load.h"
 #include "ipc/socket.h"
-#include "proto/descriptor.h"
 
 namespace exampled::bench {
 namespace {

@@ -2,17 +2,17 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/names.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
-#include "formats/units.h"
-#include "proto/names.h"
-#include "proto/text.h"
 
 namespace exampled::cli {
 namespace {
 
 constexpr int kFailure = 1;
-constexpr int kWrongCall = 2;
+constexpr int kUsageError = 2;
 
 // "examplectl cursor list", for the command that was being parsed.
 std::string FullName(const CLI::App& app) {
@@ -22,7 +22,7 @@ std::string FullName(const CLI::App& app) {
 
 // CLI11 would split a file or token named "[a,b]" in two. A NUL, which no argument has, prevents
 // that. It also wants the arguments backwards.
-std::vector<std::string> Shield(int argc, char** argv) {
+std::vector<std::string> ProtectBrackets(int argc, char** argv) {
   std::vector<std::string> arguments;
   for (int i = argc - 1; i > 0; --i) {
     if (arguments.emplace_back(argv[i]).starts_with('[')) arguments.back() += '\0';
@@ -30,11 +30,11 @@ std::vector<std::string> Shield(int argc, char** argv) {
   return arguments;
 }
 
-std::string Unshield(const std::string& value) { return value.substr(0, value.find('\0')); }
+std::string Unprotect(const std::string& value) { return value.substr(0, value.find('\0')); }
 
-int ReportWrongCall(const CLI::App& app, std::string_view problem) {
+int ReportUsageError(const CLI::App& app, std::string_view problem) {
   Say(fmt::format("{}\nSee {} --help.", problem, FullName(app)));
-  return kWrongCall;
+  return kUsageError;
 }
 
 }  // namespace
@@ -72,27 +72,27 @@ int Command::Main(int argc, char** argv, const std::function<void(Command&)>& de
       "How long to wait for a daemon that goes away. Default: 30s");
   declare(root);
   try {
-    app.parse(Shield(argc, argv));
+    app.parse(ProtectBrackets(argc, argv));
   } catch (const CLI::Success& done) {
     return app.exit(done);
   } catch (const CLI::ValidationError& error) {
-    return ReportWrongCall(app, error.what());
+    return ReportUsageError(app, error.what());
   } catch (const CLI::ParseError& error) {
     const std::vector<std::string> unknown = app.remaining(true);
-    return ReportWrongCall(app, unknown.empty()
-                                    ? Printable(error.what())
-                                    : "did not expect " + Quote(Unshield(unknown.front())));
+    return ReportUsageError(app, unknown.empty()
+                                     ? Printable(error.what())
+                                     : "did not expect " + Quote(Unprotect(unknown.front())));
   }
   if (!chosen) {
     fmt::print(stderr, "{}", app.help());
-    return kWrongCall;
+    return kUsageError;
   }
   Status status = chosen(context);
   if (status.ok()) status = context.out.Close();
   // A command that was told to stop need not say that it did.
   if (status.ok() || absl::IsCancelled(status)) Interrupt::PassOn();
   if (status.ok() || context.out.broken_pipe() || context.reader_left) return 0;
-  if (context.wrong_call) return ReportWrongCall(app, Message(status));
+  if (context.usage_error) return ReportUsageError(app, Message(status));
   Say(Message(status));
   return kFailure;
 }
@@ -104,7 +104,7 @@ Command Command::Subcommand(const std::string& name, const std::string& summary)
 
 CLI::Option* Command::Add(const std::string& name, const Parser& parser, const std::string& help) {
   const auto take = [name, parser](const std::string& text) {
-    const Status status = parser(Unshield(text));
+    const Status status = parser(Unprotect(text));
     if (!status.ok()) throw CLI::ValidationError(fmt::format("{} {}", name, Message(status)));
   };
   return app_.add_option_function<std::string>(name, take, help)->type_name("");
@@ -130,7 +130,7 @@ Command& Command::OptionalArgument(const std::string& name, const Parser& parser
 Command& Command::Arguments(const std::string& name, std::vector<std::string>& to,
                             const std::string& help) {
   app_.add_option(name, CLI::callback_t(), help)
-      ->each([&to](const std::string& value) { to.push_back(Unshield(value)); })
+      ->each([&to](const std::string& value) { to.push_back(Unprotect(value)); })
       ->allow_extra_args()
       ->expected(1, -1)
       ->type_name("")

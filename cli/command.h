@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "cli/context.h"
-#include "proto/status.h"
 
 namespace CLI {
 class App;

@@ -7,9 +7,9 @@
 
 #include <exampled/client.h>
 
+#include "base/status.h"
 #include "cli/terminal.h"
-#include "formats/output.h"
-#include "proto/status.h"
+#include "formats/io/output.h"
 
 namespace exampled::cli {
 
@@ -21,7 +21,7 @@ struct Context {
   // If its reader leaves, as `head` does, the program ends quietly.
   Output out{STDOUT_FILENO, "standard output"};
   bool reader_left = false;
-  bool wrong_call = false;
+  bool usage_error = false;
 
   StatusOr<Client> Connect() const { return Client::Connect(options); }
 
@@ -31,8 +31,8 @@ struct Context {
   }
 
   // For options that cannot go together: the exit status becomes 2.
-  Status WrongCall(std::string_view problem) {
-    wrong_call = true;
+  Status UsageError(std::string_view problem) {
+    usage_error = true;
     return InvalidArgument("{}", problem);
   }
 };

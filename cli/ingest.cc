@@ -1,15 +1,15 @@
 #include "cli/ingest.h"
 
+#include "base/names.h"
+#include "base/text.h"
 #include "cli/interrupt.h"
-#include "formats/example.h"
-#include "formats/json_writer.h"
-#include "proto/names.h"
-#include "proto/text.h"
+#include "formats/example/example.h"
+#include "formats/json/json_writer.h"
 
 namespace exampled::cli {
 namespace {
 
-constexpr int kMostSkipsTold = 10;
+constexpr int kMaxSkipsTold = 10;
 
 }  // namespace
 
@@ -45,10 +45,10 @@ Status Ingest::Reject(const Status& problem, std::string_view position) {
 }
 
 void Ingest::NoteSkipped(std::string_view problem) {
-  if (skips_told_ > kMostSkipsTold) return;
+  if (skips_told_ > kMaxSkipsTold) return;
   const int told = skips_told_++;
-  if (told < kMostSkipsTold) Say(fmt::format("skipped {}", problem));
-  if (told == kMostSkipsTold) Say("further skipped records are only counted");
+  if (told < kMaxSkipsTold) Say(fmt::format("skipped {}", problem));
+  if (told == kMaxSkipsTold) Say("further skipped records are only counted");
 }
 
 Status Ingest::End(const Status& outcome) {

@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "cli/commands.h"
-#include "proto/files.h"
+#include "base/files.h"
+#include "cli/commands/commands.h"
 
 int main(int argc, char** argv) {
   namespace cli = exampled::cli;

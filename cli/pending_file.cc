@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "formats/output.h"
-#include "proto/bytes.h"
-#include "proto/files.h"
-#include "proto/text.h"
+#include "base/bytes.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/io/output.h"
 
 namespace exampled::cli {
 

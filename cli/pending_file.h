@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "proto/descriptor.h"
-#include "proto/status.h"
+#include "base/descriptor.h"
+#include "base/status.h"
 
 namespace exampled::cli {
 

@@ -9,7 +9,7 @@
 
 #include <exampled/reader.h>
 
-#include "proto/descriptor.h"
+#include "base/descriptor.h"
 
 namespace exampled::cli {
 

@@ -1,8 +1,8 @@
 #include "cli/record_output.h"
 
-#include "formats/record_json.h"
-#include "formats/tfrecord.h"
-#include "proto/text.h"
+#include "base/text.h"
+#include "formats/json/record_json.h"
+#include "formats/tfrecord/tfrecord.h"
 
 namespace exampled::cli {
 

@@ -9,7 +9,7 @@
 #include <exampled/client.h>
 
 #include "cli/command.h"
-#include "formats/output.h"
+#include "formats/io/output.h"
 
 namespace exampled::cli {
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "formats/input.h"
-#include "formats/schema.h"
-#include "proto/text.h"
+#include "base/text.h"
+#include "formats/io/input.h"
+#include "formats/tensor/schema.h"
 
 namespace exampled::cli {
 

@@ -5,11 +5,11 @@
 #include <absl/strings/escaping.h>
 #include <absl/time/time.h>
 
+#include "base/names.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "cli/table.h"
-#include "formats/filter.h"
-#include "formats/units.h"
-#include "proto/names.h"
-#include "proto/text.h"
+#include "formats/filter/filter.h"
 
 namespace exampled::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <absl/time/time.h>
 
-#include "proto/text.h"
+#include "base/text.h"
 
 namespace exampled::cli {
 namespace {

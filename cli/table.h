@@ -7,8 +7,8 @@
 
 #include <exampled/selection.h>
 
-#include "formats/json_writer.h"
-#include "formats/output.h"
+#include "formats/io/output.h"
+#include "formats/json/json_writer.h"
 
 namespace exampled::cli {
 

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <mutex>
 
-#include "proto/text.h"
+#include "base/text.h"
 
 namespace exampled::cli {
 namespace {

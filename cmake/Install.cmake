@@ -3,7 +3,8 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/exampled)
-install(TARGETS exampled_proto exampled_formats exampled_ipc exampled_client EXPORT exampledTargets)
+install(TARGETS exampled_base exampled_proto exampled_formats exampled_ipc exampled_client
+  EXPORT exampledTargets)
 install(EXPORT exampledTargets NAMESPACE exampled:: DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/exampledConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)

@@ -4,12 +4,20 @@ function(exampled_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
 endfunction()
 
-# Makes the library exampled::NAME of the current folder's sources, but for main.cc. Headers under
-# its include/ are public and get installed.
+# Makes the library exampled::NAME of the sources in these subfolders of the current folder, where "."
+# is the folder itself; by default, of all its sources but main.cc. Headers under include/ are public
+# and get installed.
+#
+#   exampled_layer(NAME [FOLDERS FOLDER...] [PUBLIC LIBRARY...] [PRIVATE LIBRARY...])
 function(exampled_layer name)
-  cmake_parse_arguments(ARG "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  cmake_parse_arguments(ARG "" "" "FOLDERS;PUBLIC;PRIVATE" ${ARGN})
+  if(ARG_FOLDERS)
+    list(TRANSFORM ARG_FOLDERS APPEND /*.cc)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+  else()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  endif()
   add_library(exampled_${name} STATIC ${sources})
   add_library(exampled::${name} ALIAS exampled_${name})
   set_target_properties(exampled_${name} PROPERTIES EXPORT_NAME ${name})

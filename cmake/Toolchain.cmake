@@ -31,7 +31,7 @@ if(EXAMPLED_SANITIZE)
     $<IF:$<CXX_COMPILER_ID:Clang>,-gline-tables-only,-g1>)
   add_link_options(${sanitizers})
   # Most of a file's time goes to library headers, so here files are compiled, and linted, by the
-  # dozen. A folder's files must therefore not use one private name for two things.
+  # dozen. A library's files must therefore not use one private name for two things.
   set(CMAKE_UNITY_BUILD ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 endif()

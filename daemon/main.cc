@@ -2,11 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "daemon/config.h"
-#include "daemon/log.h"
+#include "base/files.h"
+#include "daemon/config/config.h"
+#include "daemon/runtime/log.h"
 #include "daemon/server.h"
-#include "proto/files.h"
-#include "storage/maintenance.h"
+#include "storage/maintenance/offline.h"
 
 namespace exampled::daemon {
 namespace {

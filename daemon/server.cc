@@ -7,16 +7,16 @@
 #include <csignal>
 #include <optional>
 
-#include "daemon/access.h"
-#include "daemon/door.h"
-#include "daemon/events.h"
-#include "daemon/log.h"
-#include "daemon/requests.h"
-#include "daemon/retention.h"
-#include "daemon/systemd.h"
-#include "daemon/workers.h"
-#include "ipc/socket_file.h"
-#include "proto/text.h"
+#include "base/text.h"
+#include "daemon/append/retention.h"
+#include "daemon/config/access.h"
+#include "daemon/events/events.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/runtime/log.h"
+#include "daemon/runtime/systemd.h"
+#include "daemon/session/acceptor.h"
+#include "daemon/workers/workers.h"
+#include "ipc/server/socket_file.h"
 
 namespace exampled::daemon {
 namespace {
@@ -41,14 +41,14 @@ class Server {
   Status Run(Descriptor socket) {
     ApplyConfig();
     // A crash may have cut an erasure short.
-    runtime_.Spawn(Sweep(runtime_, Thoroughness::kErasure));
+    runtime_.Spawn(PurgeRemoved(runtime_, Thoroughness::kErasure));
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
     AppendHooks appends{events_, changes_, *retention_};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
     Service service{config_,  runtime_, sessions_, events_,
                     changes_, appends,  *workers_, WallClockMs()};
     sessions_.handle = [&service](Call& call) { return Handle(service, call); };
-    RETURN_IF_ERROR(door_.Open(std::move(socket)));
+    RETURN_IF_ERROR(acceptor_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
         config_.socket, config_.state_dir);
     NotifyReady("");
@@ -72,7 +72,7 @@ class Server {
     }
     config_ = *std::move(config);
     ApplyConfig();
-    door_.NoteReload();
+    acceptor_.NoteReload();
     retention_->NoteReload();
     workers_->NoteReload();
     Log(Severity::kInfo, "reloaded the configuration");
@@ -85,7 +85,7 @@ class Server {
     watchdog_.Stop();
     workers_->Stop();
     runtime_.Spawn(SaveAge());
-    door_.Close();
+    acceptor_.Close();
   }
 
  private:
@@ -120,7 +120,7 @@ class Server {
   }
 
   void StopIfDone() {
-    if (!runtime_.stopping || !door_.empty() || runtime_.tasks != 0) return;
+    if (!runtime_.stopping || !acceptor_.empty() || runtime_.tasks != 0) return;
     std::exchange(events_stopped_, true) ? runtime_.loop.Stop() : runtime_.Spawn(events_.Stop());
   }
 
@@ -129,12 +129,12 @@ class Server {
   Runtime& runtime_;
   const ipc::SocketFile* socket_file_;
   Events events_{config_, runtime_};
-  Changes changes_;
+  ChangeFeed changes_;
   bool events_stopped_ = false;
   std::unique_ptr<Retention> retention_;
   std::unique_ptr<Workers> workers_;
   SessionContext sessions_{config_, runtime_};
-  Door door_{sessions_, [this] { StopIfDone(); }};
+  Acceptor acceptor_{sessions_, [this] { StopIfDone(); }};
   ipc::Timer watchdog_;
 };
 

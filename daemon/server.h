@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/config.h"
-#include "proto/status.h"
+#include "base/status.h"
+#include "daemon/config/config.h"
 
 namespace exampled::daemon {
 

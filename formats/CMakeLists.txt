@@ -1,2 +1,10 @@
-exampled_layer(formats PUBLIC exampled::proto PRIVATE ZLIB::ZLIB absl::flat_hash_map absl::flat_hash_set absl::time)
+# What the client library needs.
+exampled_layer(formats FOLDERS io tfrecord example json tensor events
+  PUBLIC exampled::proto PRIVATE ZLIB::ZLIB absl::flat_hash_map absl::flat_hash_set absl::time)
 target_include_directories(exampled_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+
+# What only the daemon and the command line need.
+if(EXAMPLED_PROGRAMS)
+  exampled_layer(analysis FOLDERS filter statistics saved_model
+    PUBLIC exampled::formats PRIVATE absl::flat_hash_map absl::flat_hash_set)
+endif()

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
-#include "proto/bytes.h"
-#include "proto/frames.h"
-#include "proto/text.h"
+#include "base/bytes.h"
+#include "base/text.h"
+#include "ipc/frames.h"
 
 namespace exampled::ipc {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "proto/status.h"
+#include "base/status.h"
 
 namespace exampled::ipc {
 

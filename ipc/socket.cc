@@ -12,7 +12,7 @@
 
 #include <exampled/limits.h>
 
-#include "proto/text.h"
+#include "base/text.h"
 
 namespace exampled::ipc {
 namespace {
@@ -20,15 +20,15 @@ namespace {
 constexpr size_t kReplyBufferBytes = 16 << 10;
 
 // Whether `fd` is ready before the deadline, and the bell silent. Either may be absent.
-bool Wait(int fd, short events, Deadline deadline, const Bell* bell, bool& rang) {
-  std::array<pollfd, 2> polled{{{fd, events}, {bell != nullptr ? bell->fd() : -1, POLLIN}}};
+bool Wait(int fd, short events, Deadline deadline, const Wakeup* wakeup, bool& woken) {
+  std::array<pollfd, 2> polled{{{fd, events}, {wakeup != nullptr ? wakeup->fd() : -1, POLLIN}}};
   while (true) {
     const auto now = std::chrono::steady_clock::now();
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now) - now);
     const int timeout = deadline == kNever ? -1 : std::min<int64_t>(left.count(), 1 << 30);
     if (::poll(polled.data(), polled.size(), timeout) > 0) {
-      rang = polled[1].revents != 0;
-      return !rang;
+      woken = polled[1].revents != 0;
+      return !woken;
     }
     if (std::chrono::steady_clock::now() >= deadline) return false;
   }
@@ -61,23 +61,23 @@ Status MakeAddress(const std::string& path, sockaddr_un& address) {
   return OkStatus();
 }
 
-StatusOr<Bell> Bell::Make() {
+StatusOr<Wakeup> Wakeup::Make() {
   Descriptor fd(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
   if (!fd) return SystemError(errno, "cannot make an eventfd");
-  return Bell(std::move(fd));
+  return Wakeup(std::move(fd));
 }
 
-void Bell::Ring() const { ::eventfd_write(fd_.get(), 1); }
+void Wakeup::Signal() const { ::eventfd_write(fd_.get(), 1); }
 
-void Bell::Reset() const {
-  eventfd_t rings = 0;
-  ::eventfd_read(fd_.get(), &rings);
+void Wakeup::Reset() const {
+  eventfd_t count = 0;
+  ::eventfd_read(fd_.get(), &count);
 }
 
-bool SleepUntil(Deadline deadline, const Bell* bell) {
-  bool rang = false;
-  Wait(-1, 0, deadline, bell, rang);
-  return !rang;
+bool SleepUntil(Deadline deadline, const Wakeup* wakeup) {
+  bool woken = false;
+  Wait(-1, 0, deadline, wakeup, woken);
+  return !woken;
 }
 
 StatusOr<Socket> Socket::Connect(const std::string& path) {
@@ -105,17 +105,17 @@ Status Socket::Send(std::string_view bytes, Deadline deadline) {
     const ssize_t sent = ::send(fd_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent < 0 && errno != EAGAIN && errno != EINTR) return Lost(errno);
     bytes.remove_prefix(std::max<ssize_t>(sent, 0));
-    bool rang = false;
-    if (!bytes.empty() && !Wait(fd_.get(), POLLOUT, deadline, nullptr, rang))
+    bool woken = false;
+    if (!bytes.empty() && !Wait(fd_.get(), POLLOUT, deadline, nullptr, woken))
       return DeadlineExceeded("the peer is not reading");
   }
   return OkStatus();
 }
 
-StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Bell* bell) {
+StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Wakeup* wakeup) {
   while (true) {
     if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
-    if (bool rang = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, bell, rang))
+    if (bool woken = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, wakeup, woken))
       return std::nullopt;
     const std::span<char> room = decoder_.Room();
     const ssize_t received = ::recv(fd_.get(), room.data(), room.size(), MSG_DONTWAIT);

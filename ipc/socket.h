@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "base/descriptor.h"
+#include "base/status.h"
 #include "ipc/frame_decoder.h"
-#include "proto/descriptor.h"
-#include "proto/status.h"
 
 struct sockaddr_un;
 
@@ -24,23 +24,23 @@ Deadline After(std::chrono::milliseconds wait);
 Status MakeAddress(const std::string& path, sockaddr_un& address);
 
 // Ends a wait in another thread.
-class Bell {
+class Wakeup {
  public:
-  static StatusOr<Bell> Make();
+  static StatusOr<Wakeup> Make();
 
   // Safe in a signal handler. It stays rung until Reset().
-  void Ring() const;
+  void Signal() const;
   void Reset() const;
   int fd() const { return fd_.get(); }
 
  private:
-  explicit Bell(Descriptor fd) : fd_(std::move(fd)) {}
+  explicit Wakeup(Descriptor fd) : fd_(std::move(fd)) {}
 
   Descriptor fd_;
 };
 
 // Returns false if the bell, which may be null, rang first.
-bool SleepUntil(Deadline deadline, const Bell* bell);
+bool SleepUntil(Deadline deadline, const Wakeup* wakeup);
 
 // A connection that cannot be made, or that is lost, is UNAVAILABLE.
 class Socket {
@@ -52,7 +52,8 @@ class Socket {
   Status Send(std::string_view bytes, Deadline deadline = kNever);
 
   // Absent if the deadline passed or the bell rang before a whole frame was there.
-  StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever, const Bell* bell = nullptr);
+  StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever,
+                                         const Wakeup* wakeup = nullptr);
 
   int fd() const { return fd_.get(); }
 

@@ -1,12 +1,13 @@
-exampled_layer(proto
-  PUBLIC absl::status absl::statusor absl::strings fmt::fmt protobuf::libprotobuf
-  PRIVATE PkgConfig::isal)
+exampled_layer(proto PUBLIC exampled::base protobuf::libprotobuf)
 
 # The files are known to protobuf as exampled/proto/NAME.proto, which clashes with nothing in a
 # process that also loads TensorFlow.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 file(GLOB definitions CONFIGURE_DEPENDS *.proto)
+if(NOT EXAMPLED_PROGRAMS)
+  list(FILTER definitions EXCLUDE REGEX "/(cursor|graph|saved_model)\\.proto$")
+endif()
 foreach(definition ${definitions})
   get_filename_component(name ${definition} NAME_WE)
   set(stem ${generated}/exampled/proto/${name})

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "exampled/proto/protocol.pb.h"
-#include "proto/text.h"
-#include "storage/arrivals.h"
-#include "storage/checkup.h"
-#include "storage/chunk_reader.h"
-#include "storage/cursor_table.h"
-#include "storage/identity.h"
-#include "storage/plan.h"
-#include "storage/schemas.h"
-#include "storage/shortcut.h"
-#include "storage/tokens.h"
+#include "storage/chunk/chunk_reader.h"
+#include "storage/chunk/direct_chunk_reader.h"
+#include "storage/collection/arrivals.h"
+#include "storage/collection/identity.h"
+#include "storage/collection/schemas.h"
+#include "storage/maintenance/integrity_check.h"
+#include "storage/read/cursor_table.h"
+#include "storage/read/planner.h"
+#include "storage/read/tokens.h"
 
 namespace exampled::storage {
 namespace {
@@ -32,7 +32,7 @@ StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selec
 
 Reader::Reader(std::unique_ptr<Database> db, Clock clock, bool direct_reads)
     : db_(std::move(db)),
-      shortcut_(direct_reads ? std::make_unique<Shortcut>(*db_) : nullptr),
+      direct_(direct_reads ? std::make_unique<DirectChunkReader>(*db_) : nullptr),
       clock_(std::move(clock)) {}
 
 Reader::~Reader() = default;
@@ -105,12 +105,12 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
 
 Status Reader::Advance(Scan& scan, RecordVisitor visit) {
   const Transaction transaction(*db_, kRead);
-  return Walk(*db_, scan, &visit, shortcut_.get()).status();
+  return AdvanceScan(*db_, scan, &visit, direct_.get()).status();
 }
 
-StatusOr<uint64_t> Reader::Skim(Scan& scan) {
+StatusOr<uint64_t> Reader::SkipRecords(Scan& scan) {
   const Transaction transaction(*db_, kRead);
-  return Walk(*db_, scan, nullptr);
+  return AdvanceScan(*db_, scan, nullptr);
 }
 
 Status Reader::Get(std::string_view collection, std::string_view token,
@@ -118,10 +118,10 @@ Status Reader::Get(std::string_view collection, std::string_view token,
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
   ASSIGN_OR_RETURN(const ResolvedToken resolved, ResolveToken(*db_, found, token));
-  if (!resolved.place.record) {
+  if (!resolved.point.record) {
     return InvalidArgument("token {} names a place between records, not a record", Quote(token));
   }
-  const uint64_t position = *resolved.place.record;
+  const uint64_t position = *resolved.point.record;
   ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(*db_, found).SkipRemoved(position));
   if (next_left != position) {
     return NotFound("the record of token {} has expired or been erased", Quote(token));
@@ -145,6 +145,6 @@ Status Reader::ListCursors(std::string_view collection, std::optional<Owner> own
   return CursorTable(*db_, found).List(owner, list);
 }
 
-Status Reader::Check(Checkup& checkup) { return checkup.Step(*db_); }
+Status Reader::Check(IntegrityCheck& check) { return check.Step(*db_); }
 
 }  // namespace exampled::storage

@@ -7,14 +7,14 @@
 
 #include <exampled/record_view.h>
 
-#include "proto/declarations.h"
-#include "storage/owner.h"
-#include "storage/scan.h"
-#include "storage/timeline.h"
+#include "base/message_declarations.h"
+#include "storage/collection/age_clock.h"
+#include "storage/collection/owner.h"
+#include "storage/read/scan.h"
 
 namespace exampled::storage {
 
-class Checkup;
+class IntegrityCheck;
 
 // A read-only connection to the store, for one thread at a time. Each call is a short transaction
 // of its own, and sees all that was committed before it.
@@ -39,7 +39,7 @@ class Reader {
   // milliseconds' work is done. After an error the scan stands after the last record visited.
   Status Advance(Scan& scan, RecordVisitor visit);
   // Moves on in the same way without reading records, and returns how many it passed.
-  StatusOr<uint64_t> Skim(Scan& scan);
+  StatusOr<uint64_t> SkipRecords(Scan& scan);
 
   // Visits the record that a token names, with the token that a plain read gives it.
   Status Get(std::string_view collection, std::string_view token,
@@ -49,12 +49,12 @@ class Reader {
   Status ListCursors(std::string_view collection, std::optional<Owner> owner,
                      wire::CursorList& list);
 
-  // One step of verifying the store; see checkup.h.
-  Status Check(Checkup& checkup);
+  // One step of verifying the store; see integrity_check.h.
+  Status Check(IntegrityCheck& check);
 
  private:
   std::unique_ptr<Database> db_;
-  std::unique_ptr<Shortcut> shortcut_;
+  std::unique_ptr<DirectChunkReader> direct_;
   Clock clock_;
 };
 

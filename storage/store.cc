@@ -4,23 +4,23 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "proto/bytes.h"
-#include "proto/text.h"
-#include "storage/appender.h"
-#include "storage/deletion.h"
-#include "storage/folder.h"
-#include "storage/format.h"
-#include "storage/log_check.h"
-#include "storage/snapshot.h"
-#include "storage/source_quota.h"
-#include "storage/store_file.h"
+#include "base/bytes.h"
+#include "base/text.h"
+#include "storage/append/appender.h"
+#include "storage/append/source_quota.h"
+#include "storage/maintenance/purge.h"
+#include "storage/sqlite/folder.h"
+#include "storage/sqlite/format.h"
+#include "storage/sqlite/log_check.h"
+#include "storage/sqlite/snapshot.h"
+#include "storage/sqlite/store_file.h"
 
 namespace exampled::storage {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kSweepEveryMs = int64_t{6} * 60 * 60 * 1000;
+constexpr int64_t kDropIdleSourcesEveryMs = int64_t{6} * 60 * 60 * 1000;
 
 // As a draft, so that the store's file is never there without its tables.
 Status Create(const std::string& folder) {
@@ -70,7 +70,7 @@ Status Store::Load() {
   monitor_.emplace(space_, db_->file());
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
-  ASSIGN_OR_RETURN(timeline_, Timeline::Load(*db_, clock_));
+  ASSIGN_OR_RETURN(age_clock_, AgeClock::Load(*db_, clock_));
   // Reading needs none of this, so a full disk does not keep the store shut.
   space_.ReserveLog().IgnoreError();
   Remove([this](Writer& /*writer*/) {
@@ -134,21 +134,21 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   // The estimates are too low if a transaction that forgot sources is rolled back.
   absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
   Transaction transaction(*db_, Database::Access::kWrite);
-  Timeline timeline = timeline_;
+  AgeClock age_clock = age_clock_;
   // If this fails, so does everything after it.
-  const Now now = timeline.Tick(*db_, clock_).value_or(Now{});
+  const Now now = age_clock.Tick(*db_, clock_).value_or(Now{});
   Appender appender(*db_, *source_quota_, run_, now, std::move(room));
   Writer writer(*db_, appender, now, step_);
   changes(writer);
   RETURN_IF_ERROR(appender.Finish());
   // With other changes, so that an idle store is never written.
-  if (purpose == Purpose::kChange && now.age - sources_swept_ > kSweepEveryMs) {
-    sources_swept_ = now.age;
+  if (purpose == Purpose::kChange && now.age - idle_sources_dropped_at_ > kDropIdleSourcesEveryMs) {
+    idle_sources_dropped_at_ = now.age;
     RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
   }
   RETURN_IF_ERROR(Commit(transaction, purpose));
   std::move(reset_quota).Cancel();
-  timeline_ = timeline;
+  age_clock_ = age_clock;
   if (writer.erased_) snapshots_->Cancel("was overtaken by an erasure");
   return OkStatus();
 }
@@ -173,17 +173,17 @@ Status Store::CheckpointIfDue() {
   return OkStatus();
 }
 
-StatusOr<bool> Store::Tidy() {
+StatusOr<bool> Store::PurgeStep() {
   bool more = false;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
-    ASSIGN_OR_RETURN(more, TidySome());
+    ASSIGN_OR_RETURN(more, TryPurgeStep());
     return OkStatus();
   }));
   if (!more) step_ = {};
   return more;
 }
 
-StatusOr<bool> Store::TidySome() {
+StatusOr<bool> Store::TryPurgeStep() {
   Transaction transaction(*db_, Database::Access::kWrite);
   int64_t collection = 0;
   const StatusOr<bool> more = PurgeSome(*db_, step_, unpurgeable_, collection);
@@ -210,7 +210,7 @@ StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
 
 StatusOr<uint64_t> Store::FreePages() { return db_->Number(0, "PRAGMA freelist_count"); }
 
-StatusOr<bool> Store::Scrub() {
+StatusOr<bool> Store::TruncateWal() {
   StatusOr<bool> emptied = db_->Checkpoint(true);
   space_.NoteLogTruncated();
   space_.ReserveLog().IgnoreError();

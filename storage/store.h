@@ -15,7 +15,7 @@
 #include <set>
 #include <string>
 
-#include "proto/descriptor.h"
+#include "base/descriptor.h"
 #include "storage/reader.h"
 #include "storage/store_monitor.h"
 #include "storage/writer.h"
@@ -51,16 +51,16 @@ class Store {
   Status CheckpointIfDue();
 
   // Overwrites a few megabytes of what has been removed. Returns whether it found any.
-  StatusOr<bool> Tidy();
+  StatusOr<bool> PurgeStep();
   // Gives some free pages back to the file system, and returns how many. It keeps an eighth of the
   // file free for later appends, unless `thorough` is set or the disk is short of room.
   StatusOr<uint64_t> ShrinkStep(bool thorough);
   StatusOr<uint64_t> FreePages();
   // Empties the log, which may still hold removed records. False if a reader was in the way.
-  StatusOr<bool> Scrub();
+  StatusOr<bool> TruncateWal();
 
   // Begins a copy of the store as it is now. Null if a reader was in the way. The snapshot holds
-  // whatever Tidy has not removed yet.
+  // whatever PurgeStep has not removed yet.
   StatusOr<std::shared_ptr<Snapshot>> TakeSnapshot();
 
  private:
@@ -75,7 +75,7 @@ class Store {
   Status Commit(Transaction& transaction, Purpose purpose);
   // Repeats `attempt` for as long as it finds the disk full and there is something left to try.
   Status RetryRemoval(absl::FunctionRef<Status()> attempt);
-  StatusOr<bool> TidySome();
+  StatusOr<bool> TryPurgeStep();
 
   std::string folder_;
   Descriptor lock_;
@@ -87,13 +87,13 @@ class Store {
   std::unique_ptr<Database> db_;
   std::unique_ptr<SourceQuota> source_quota_;
   std::unique_ptr<Snapshots> snapshots_;
-  Timeline timeline_;
+  AgeClock age_clock_;
   std::optional<StoreMonitor> monitor_;
   // The size of the database as of the last commit.
   uint64_t pages_ = 0;
   StepSize step_;
   int checkpoint_at_;
-  int64_t sources_swept_ = 0;
+  int64_t idle_sources_dropped_at_ = 0;
   // Collections whose damage must not hold up the tidying of the others.
   std::set<int64_t> unpurgeable_;
 };

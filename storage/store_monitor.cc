@@ -1,7 +1,7 @@
 #include "storage/store_monitor.h"
 
-#include "storage/sql.h"
-#include "storage/store_file.h"
+#include "storage/sqlite/sql.h"
+#include "storage/sqlite/store_file.h"
 
 namespace exampled::storage {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "storage/disk_space.h"
+#include "storage/sqlite/disk_space.h"
 
 namespace exampled::storage {
 

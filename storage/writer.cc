@@ -1,12 +1,12 @@
 #include "storage/writer.h"
 
 #include "exampled/proto/protocol.pb.h"
-#include "storage/appender.h"
-#include "storage/cursor_table.h"
-#include "storage/deletion.h"
-#include "storage/removal.h"
-#include "storage/schemas.h"
-#include "storage/source_quota.h"
+#include "storage/append/appender.h"
+#include "storage/append/source_quota.h"
+#include "storage/collection/schemas.h"
+#include "storage/maintenance/purge.h"
+#include "storage/maintenance/removal.h"
+#include "storage/read/cursor_table.h"
 
 namespace exampled::storage {
 namespace {
@@ -47,7 +47,7 @@ Status Writer::Create(std::string_view collection) {
 
 Status Writer::Advance(Scan& scan, RecordVisitor visit) {
   RETURN_IF_ERROR(appender_.Flush());
-  return Walk(db_, scan, &visit).status();
+  return AdvanceScan(db_, scan, &visit).status();
 }
 
 Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
@@ -93,23 +93,23 @@ StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
   return current.records;
 }
 
-StatusOr<uint64_t> Writer::Forget(std::string_view collection) {
+StatusOr<uint64_t> Writer::EraseAll(std::string_view collection) {
   ASSIGN_OR_RETURN(Collection current, Current(db_, appender_, collection));
   const uint64_t records = current.records;
   RETURN_IF_ERROR(Clear(db_, current));
-  ASSIGN_OR_RETURN(const bool had_states, CursorTable(db_, current).Forget());
+  ASSIGN_OR_RETURN(const bool had_states, CursorTable(db_, current).DropStateAndFence());
   ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(collection));
   RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
   erased_ |= records != 0 || had_states || had_parts;
   return records;
 }
 
-StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> doomed) {
+StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> should_remove) {
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.family));
   ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(scan.collection));
   const uint64_t records = current.records;
-  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.spec.range, step_, doomed);
+  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.spec.range, step_, should_remove);
   erased_ |= current.records != records || had_parts;
   scan.caught_up = scan.spec.range.size() == 0;
   return removed;

@@ -6,12 +6,12 @@
 
 #include <exampled/record_view.h>
 
-#include "proto/declarations.h"
-#include "storage/example_check.h"
-#include "storage/expiry.h"
-#include "storage/owner.h"
-#include "storage/scan.h"
-#include "storage/worker_table.h"
+#include "base/message_declarations.h"
+#include "storage/append/example_check.h"
+#include "storage/append/worker_table.h"
+#include "storage/collection/owner.h"
+#include "storage/maintenance/expiry.h"
+#include "storage/read/scan.h"
 
 namespace exampled::storage {
 
@@ -48,13 +48,13 @@ class Writer {
 
   WorkerTable workers() { return {db_, appender_}; }
 
-  // What the four below remove is out of reach at once, and out of the files after Store::Tidy and
-  // Store::Scrub. The first three return how many records that was.
+  // What the four below remove is out of reach at once, and out of the files after Store::PurgeStep
+  // and Store::TruncateWal. The first three return how many records that was.
   StatusOr<uint64_t> DeleteCollection(std::string_view collection);
   // Every record and every cursor's state. Fences out the cursors' readers.
-  StatusOr<uint64_t> Forget(std::string_view collection);
-  // The records that `doomed` picks in the next few megabytes of a plain scan.
-  StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> doomed);
+  StatusOr<uint64_t> EraseAll(std::string_view collection);
+  // The records that `should_remove` picks in the next few megabytes of a plain scan.
+  StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> should_remove);
   // A few megabytes of the oldest records, if they are past a limit.
   StatusOr<Expiry> Expire(std::string_view collection, const CollectionLimits& limits);
 

@@ -20,18 +20,15 @@ add_dependencies(tests exampled examplectl)
 
 # Makes FOLDER_test of a folder's sources, and a CTest test of each of its cases.
 function(exampled_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   exampled_program(${folder}_test ${sources} LINK test_support ${ARGN})
   add_dependencies(tests ${folder}_test)
   catch_discover_tests(${folder}_test TEST_PREFIX "${folder}: "
     PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 300)
 endfunction()
 
-exampled_tests(proto)
-exampled_tests(formats ZLIB::ZLIB)
+exampled_tests(base)
+exampled_tests(formats exampled::analysis ZLIB::ZLIB)
 exampled_tests(storage exampled::storage)
 exampled_tests(faults exampled::storage SQLite::SQLite3)
 exampled_tests(ipc)

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "formats/json.h"
+#include "formats/json/json.h"
 #include "tests/support/daemon.h"
 
 namespace exampled {

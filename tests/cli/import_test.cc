@@ -1,9 +1,9 @@
 #include <csignal>
 #include <filesystem>
 
-#include "formats/json.h"
-#include "formats/tfrecord.h"
-#include "proto/bytes.h"
+#include "base/bytes.h"
+#include "formats/json/json.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
 

@@ -1,8 +1,8 @@
 // Input past a limit is refused under a cap on memory. Input with no end shows that the refusal
 // does not wait for one.
-#include "formats/tfrecord.h"
-#include "proto/bytes.h"
-#include "proto/wire_format.h"
+#include "base/bytes.h"
+#include "base/wire_format.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
 

@@ -1,7 +1,7 @@
 #include <absl/strings/escaping.h>
 
-#include "formats/json.h"
-#include "formats/tfrecord.h"
+#include "formats/json/json.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
 

@@ -2,9 +2,9 @@
 #include <set>
 
 #include "exampled/proto/protocol.pb.h"
-#include "storage/folder.h"
-#include "storage/format.h"
-#include "storage/maintenance.h"
+#include "storage/maintenance/offline.h"
+#include "storage/sqlite/folder.h"
+#include "storage/sqlite/format.h"
 #include "tests/faults/workload.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
-#include "storage/folder.h"
-#include "storage/format.h"
+#include "storage/sqlite/folder.h"
+#include "storage/sqlite/format.h"
 #include "tests/faults/power_cuts.h"
 #include "tests/faults/workload.h"
 #include "tests/support/files.h"

@@ -1,7 +1,7 @@
 #include "tests/faults/workload.h"
 
 #include "exampled/proto/protocol.pb.h"
-#include "storage/checkup.h"
+#include "storage/maintenance/integrity_check.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
@@ -58,7 +58,7 @@ Step Train(uint64_t position, size_t state_bytes) {
     wire::Selection selection;
     selection.set_cursor("trainer");
     ASSIGN_OR_RETURN(Scan scan, writer.OpenCursor("a", selection, 0));
-    if (scan.place.step > position) return OkStatus();
+    if (scan.point.step > position) return OkStatus();
     RETURN_IF_ERROR(
         writer.Advance(scan, [&](const Record& record) { return record.position < position; }));
     wire::CommitCursor commit;
@@ -70,16 +70,16 @@ Step Train(uint64_t position, size_t state_bytes) {
   });
 }
 
-Step Sweep(std::string name) {
+Step PurgeRemoved(std::string name) {
   return {std::move(name), [](const OpenStore& open) -> Status {
             for (bool more = true; more;) {
-              ASSIGN_OR_RETURN(more, open.store->Tidy());
+              ASSIGN_OR_RETURN(more, open.store->PurgeStep());
             }
             for (uint64_t pages = 1; pages != 0;) {
               ASSIGN_OR_RETURN(pages, open.store->ShrinkStep(true));
             }
-            ASSIGN_OR_RETURN(const bool scrubbed, open.store->Scrub());
-            return scrubbed ? OkStatus() : Unavailable("the log was not emptied");
+            ASSIGN_OR_RETURN(const bool truncated, open.store->TruncateWal());
+            return truncated ? OkStatus() : Unavailable("the log was not emptied");
           }};
 }
 
@@ -127,7 +127,7 @@ StatusOr<std::string> Resume(Reader& reader, const std::string& token) {
   wire::Selection selection;
   selection.set_after(token);
   ASSIGN_OR_RETURN(const Scan scan, reader.Plan("a", selection, 0));
-  return std::to_string(scan.place.step);
+  return std::to_string(scan.point.step);
 }
 
 StatusOr<std::string> Cursors(Reader& reader) {
@@ -140,7 +140,7 @@ StatusOr<std::string> Cursors(Reader& reader) {
 StatusOr<std::string> Positions(const OpenStore& open) {
   std::string positions;
   RETURN_IF_ERROR(Write(open, [&](Writer& writer) -> Status {
-    ASSIGN_OR_RETURN(const auto token, writer.workers().Position(kWorker));
+    ASSIGN_OR_RETURN(const auto token, writer.workers().LastToken(kWorker));
     const Status gap = AppendTo(writer, "a", 1000, 0, 0);
     positions = fmt::format("{} {}", token.value_or(""), Message(gap));
     return absl::IsFailedPrecondition(gap) ? OkStatus() : gap;
@@ -183,9 +183,9 @@ Facts OpenStore::Look() const {
 }
 
 StatusOr<std::vector<std::string>> OpenStore::Problems() const {
-  Checkup checkup;
-  while (!checkup.done()) RETURN_IF_ERROR(reader->Check(checkup));
-  return checkup.problems();
+  IntegrityCheck check;
+  while (!check.done()) RETURN_IF_ERROR(reader->Check(check));
+  return check.problems();
 }
 
 const std::vector<Step>& Workload() {
@@ -200,11 +200,11 @@ const std::vector<Step>& Workload() {
       Change("run a worker",
              [](Writer& writer) {
                RETURN_IF_ERROR(AppendTo(writer, "a", 4, 31, 70));
-               return writer.workers().SetPosition(kWorker, std::string(3000, 'p'));
+               return writer.workers().SetLastToken(kWorker, std::string(3000, 'p'));
              }),
       Train(45, 30'000),
       {"erase", EraseSecrets},
-      Sweep(kSecretIsGoneAfter),
+      PurgeRemoved(kSecretIsGoneAfter),
       Append("a", 5, 70, 72),
       Change("delete b",
              [](Writer& writer) {
@@ -214,7 +214,7 @@ const std::vector<Step>& Workload() {
       {"checkpoint again", Checkpoint},
       Change("expire",
              [](Writer& writer) { return writer.Expire("a", {.max_bytes = 120'000}).status(); }),
-      Sweep("sweep"),
+      PurgeRemoved("sweep"),
       Append("b", 1, 14, 23),
       Append("a", 6, 72, kRecords),
       Train(100, 9000),

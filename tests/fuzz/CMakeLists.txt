@@ -11,11 +11,12 @@ if(NOT EXAMPLED_FUZZ_COVERAGE)
 endif()
 
 # Only the parsers pay for coverage. Much of them is inline, so the targets need it too.
-foreach(target exampled_proto exampled_formats exampled_ipc fuzz_targets)
+foreach(target exampled_base exampled_proto exampled_formats exampled_analysis exampled_ipc fuzz_targets)
   target_compile_options(${target} PRIVATE ${EXAMPLED_FUZZ_COVERAGE})
 endforeach()
 set_source_files_properties(
-  ${PROJECT_SOURCE_DIR}/storage/place.cc ${PROJECT_SOURCE_DIR}/daemon/worker_stream.cc
+  ${PROJECT_SOURCE_DIR}/storage/read/resume_point.cc ${PROJECT_SOURCE_DIR}/storage/read/read_spec.cc
+  ${PROJECT_SOURCE_DIR}/daemon/workers/worker_stream.cc
   TARGET_DIRECTORY exampled_storage exampled_daemon
   PROPERTIES COMPILE_OPTIONS ${EXAMPLED_FUZZ_COVERAGE})
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "formats/event.h"
-#include "formats/event_json.h"
-#include "formats/event_reader.h"
-#include "formats/event_scalars.h"
-#include "formats/tfrecord.h"
-#include "proto/wire_format.h"
+#include "base/wire_format.h"
+#include "formats/events/event.h"
+#include "formats/events/event_json.h"
+#include "formats/events/event_reader.h"
+#include "formats/events/event_scalars.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/fuzz/target.h"
 
 namespace exampled::fuzz {
@@ -55,7 +55,7 @@ void Check(std::string_view input) {
   Strings seen;
   RunScalars scalars;
   bool started = false;
-  const StatusOr<EventFileFlaws> flaws =
+  const StatusOr<EventFileProblems> flaws =
       ReadEventFile(fmt::format("/proc/self/fd/{}", file.get()), [&](const tf::Event& event) {
         seen.push_back(event.SerializeAsString());
         CheckJson(event);

@@ -6,10 +6,10 @@
 
 #include <exampled/limits.h>
 
-#include "formats/example.h"
-#include "formats/record_json.h"
-#include "formats/schema_check.h"
-#include "formats/tensor_parser.h"
+#include "formats/example/example.h"
+#include "formats/json/record_json.h"
+#include "formats/tensor/schema_check.h"
+#include "formats/tensor/tensor_parser.h"
 #include "tests/fuzz/target.h"
 
 namespace exampled::fuzz {

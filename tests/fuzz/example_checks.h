@@ -7,7 +7,7 @@
 #include <exampled/record_view.h>
 
 #include "exampled/proto/example.pb.h"
-#include "formats/schema.h"
+#include "formats/tensor/schema.h"
 
 namespace exampled::fuzz {
 

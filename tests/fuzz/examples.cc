@@ -1,11 +1,11 @@
 // A serialized example, through all that reads one in place. Protobuf's parser is the judge.
 #include <algorithm>
 
-#include "formats/bucket.h"
-#include "formats/example.h"
-#include "formats/json.h"
-#include "formats/schema_check.h"
-#include "formats/statistics_json.h"
+#include "formats/example/example.h"
+#include "formats/filter/bucket.h"
+#include "formats/json/json.h"
+#include "formats/statistics/statistics_json.h"
+#include "formats/tensor/schema_check.h"
 #include "tests/fuzz/example_checks.h"
 #include "tests/fuzz/target.h"
 

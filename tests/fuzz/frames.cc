@@ -1,17 +1,17 @@
 // What arrives on a socket. The input is tried as a stream of frames, and as the body of a request,
 // a reply and a worker's output, where protobuf's parser is the judge.
-#include "proto/frames.h"
+#include "ipc/frames.h"
 
 #include <algorithm>
 
 #include <exampled/limits.h>
 
-#include "daemon/worker_stream.h"
+#include "base/bytes.h"
+#include "base/names.h"
+#include "daemon/workers/worker_stream.h"
 #include "exampled/proto/worker.pb.h"
-#include "formats/example.h"
+#include "formats/example/example.h"
 #include "ipc/frame_decoder.h"
-#include "proto/bytes.h"
-#include "proto/names.h"
 #include "tests/fuzz/target.h"
 
 namespace exampled::fuzz {

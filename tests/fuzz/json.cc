@@ -1,12 +1,12 @@
 // JSON Lines, as records and as a trainer's events.
 #include <exampled/limits.h>
 
-#include "formats/event.h"
-#include "formats/event_json.h"
-#include "formats/example.h"
-#include "formats/json_lines.h"
-#include "formats/json_writer.h"
-#include "formats/record_json.h"
+#include "formats/events/event.h"
+#include "formats/events/event_json.h"
+#include "formats/example/example.h"
+#include "formats/json/json_lines.h"
+#include "formats/json/json_writer.h"
+#include "formats/json/record_json.h"
 #include "tests/fuzz/example_checks.h"
 #include "tests/fuzz/target.h"
 

@@ -12,7 +12,7 @@
 #include <absl/strings/str_split.h>
 #include <google/protobuf/stubs/logging.h>
 
-#include "proto/wire_format.h"
+#include "base/wire_format.h"
 #include "tests/fuzz/target.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);

@@ -4,8 +4,8 @@
 #include <google/protobuf/text_format.h>
 
 #include "exampled/proto/saved_model.pb.h"
-#include "formats/json.h"
-#include "formats/saved_model.h"
+#include "formats/json/json.h"
+#include "formats/saved_model/saved_model.h"
 #include "tests/fuzz/target.h"
 
 namespace exampled::fuzz {

@@ -1,10 +1,10 @@
 // Text from a command line or a configuration: filters, tokens, durations, sizes and numbers.
 #include <absl/strings/numbers.h>
 
-#include "formats/bucket.h"
-#include "formats/filter.h"
-#include "formats/units.h"
-#include "proto/text.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "formats/filter/bucket.h"
+#include "formats/filter/filter.h"
 #include "tests/fuzz/example_checks.h"
 #include "tests/fuzz/target.h"
 #include "tests/fuzz/tokens.h"

@@ -1,5 +1,5 @@
 // A schema's file, as text or binary.
-#include "formats/schema.h"
+#include "formats/tensor/schema.h"
 #include "tests/fuzz/example_checks.h"
 #include "tests/fuzz/target.h"
 
@@ -7,7 +7,7 @@ namespace exampled::fuzz {
 namespace {
 
 // The reference keeps a string for each value, which is slow for the largest shapes.
-constexpr size_t kMostRowBytes = 4096;
+constexpr size_t kMaxRowBytes = 4096;
 
 void Check(std::string_view input) {
   const StatusOr<Schema> schema = ParseSchema(input);
@@ -19,7 +19,7 @@ void Check(std::string_view input) {
   EXPECT(ToText(ValueOf(ParseSchema(text))) == text);
   // Text has one NaN for each sign.
   if (text.find("nan") == std::string::npos) EXPECT(ToBinary(ValueOf(ParseSchema(text))) == binary);
-  if (FixedRowBytes(*schema) <= kMostRowBytes) CheckTensors(*schema, SampleExamples());
+  if (FixedRowBytes(*schema) <= kMaxRowBytes) CheckTensors(*schema, SampleExamples());
 }
 
 Strings Seeds() {

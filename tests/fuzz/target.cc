@@ -7,9 +7,9 @@
 
 #include <exampled/example_builder.h>
 
-#include "formats/tfrecord.h"
-#include "proto/text.h"
-#include "proto/wire_format.h"
+#include "base/text.h"
+#include "base/wire_format.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/support/files.h"
 
 namespace exampled::fuzz {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/input.h"
-#include "proto/status.h"
+#include "base/status.h"
+#include "formats/io/input.h"
 
 namespace exampled::fuzz {
 

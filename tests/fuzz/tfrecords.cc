@@ -4,8 +4,8 @@
 
 #include <zlib.h>
 
-#include "formats/tfrecord.h"
-#include "proto/bytes.h"
+#include "base/bytes.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/fuzz/target.h"
 
 namespace exampled::fuzz {

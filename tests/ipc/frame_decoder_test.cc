@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "base/bytes.h"
+#include "ipc/server/socket_file.h"
 #include "ipc/socket.h"
-#include "ipc/socket_file.h"
-#include "proto/bytes.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <random>
 
-#include "storage/format.h"
+#include "storage/sqlite/format.h"
 #include "tests/storage/test_store.h"
 #include "tests/support/test.h"
 
@@ -45,7 +45,7 @@ TEST_CASE("No byte of an example lies in a B-tree page") {
   Strings examples;
   for (size_t size = 1; size < 51'200; size += 1 + size / 9) examples.emplace_back(size, '\xa5');
   AppendAll(test, examples, 2);
-  REQUIRE(VALUE(test.store->Scrub()));
+  REQUIRE(VALUE(test.store->TruncateWal()));
   const std::string file = ReadFile(test.scratch.Path(kDatabaseFile));
   const auto db = test.Sql();
   int leaves = 0;
@@ -66,10 +66,10 @@ TEST_CASE("The file stays within a quarter of its payload however the records ar
   const size_t most_in_batch = GENERATE(3, 500);
   const TestStore test;
   const uint64_t empty =
-      (test.store->Scrub().IgnoreError(), test.store->monitor().Usage().store_bytes);
+      (test.store->TruncateWal().IgnoreError(), test.store->monitor().Usage().store_bytes);
   const Strings examples(1'000'000 / size, std::string(size, 'x'));
   AppendAll(test, examples, most_in_batch);
-  REQUIRE(VALUE(test.store->Scrub()));
+  REQUIRE(VALUE(test.store->TruncateWal()));
   CAPTURE(size, most_in_batch);
   CHECK(test.store->monitor().Usage().store_bytes - empty <= examples.size() * size * 5 / 4);
 }
@@ -141,7 +141,7 @@ TEST_CASE("Deleting a collection gives its space back and leaves its neighbour w
     REQUIRE_OK(test.Append({{example, std::to_string(i)}}));
   }
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.DeleteCollection("gone").status(); }));
-  test.Sweep();
+  test.PurgeRemoved();
   CHECK(test.store->monitor().Usage().store_bytes < 1'200'000);
   CHECK((VALUE(test.Read()) == Strings(40, example)));
 }

@@ -2,24 +2,24 @@
 
 #include <google/protobuf/text_format.h>
 
-#include "storage/checkup.h"
-#include "storage/format.h"
+#include "storage/maintenance/integrity_check.h"
+#include "storage/sqlite/format.h"
 #include "tests/support/test.h"
 
 namespace exampled::storage {
 
 TestStore::TestStore() { Reopen(); }
 
-void TestStore::Sweep() const {
-  while (VALUE(store->Tidy()) || VALUE(store->ShrinkStep(true)) != 0) {
+void TestStore::PurgeRemoved() const {
+  while (VALUE(store->PurgeStep()) || VALUE(store->ShrinkStep(true)) != 0) {
   }
-  REQUIRE(VALUE(store->Scrub()));
+  REQUIRE(VALUE(store->TruncateWal()));
 }
 
 Strings TestStore::Problems() const {
-  Checkup checkup;
-  while (!checkup.done()) REQUIRE_OK(reader->Check(checkup));
-  return checkup.problems();
+  IntegrityCheck check;
+  while (!check.done()) REQUIRE_OK(reader->Check(check));
+  return check.problems();
 }
 
 void TestStore::Close() {

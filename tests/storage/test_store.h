@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exampled/proto/protocol.pb.h"
-#include "storage/sql.h"
+#include "storage/sqlite/sql.h"
 #include "storage/store.h"
 #include "tests/support/files.h"
 
@@ -23,7 +23,7 @@ struct TestStore {
   // Moves both clocks on.
   void Pass(int64_t ms) { now += ms, uptime += ms; }
   // Tidies and scrubs.
-  void Sweep() const;
+  void PurgeRemoved() const;
   std::vector<std::string> Problems() const;
   // Another connection to the store's file, for looking behind the scenes and doing damage.
   std::unique_ptr<Database> Sql() const;

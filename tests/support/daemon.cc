@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "proto/wire_format.h"
+#include "base/wire_format.h"
 #include "tests/support/test.h"
 
 namespace exampled {

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "formats/event.h"
-#include "formats/event_reader.h"
-#include "formats/event_scalars.h"
-#include "formats/tfrecord.h"
+#include "formats/events/event.h"
+#include "formats/events/event_reader.h"
+#include "formats/events/event_scalars.h"
+#include "formats/tfrecord/tfrecord.h"
 #include "tests/support/test.h"
 
 namespace exampled {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "proto/wire_format.h"
+#include "base/wire_format.h"
 
 namespace exampled {
 

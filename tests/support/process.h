@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "proto/descriptor.h"
+#include "base/descriptor.h"
 #include "tests/support/files.h"
 
 namespace exampled {

@@ -4,7 +4,7 @@
 
 #include <google/protobuf/text_format.h>
 
-#include "proto/frames.h"
+#include "ipc/frames.h"
 #include "tests/support/test.h"
 
 namespace exampled {

@@ -7,7 +7,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "proto/status.h"
+#include "base/status.h"
 
 namespace exampled {
 

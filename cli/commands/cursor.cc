@@ -1,0 +1,117 @@
+#include <pwd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands/commands.h"
+#include "cli/selection_options.h"
+#include "cli/table.h"
+#include "formats/io/input.h"
+
+namespace exampled::cli {
+namespace {
+
+struct Options {
+  std::string name;
+  std::vector<std::string> tokens;
+  std::string state_file;
+  std::optional<uint32_t> owner;
+};
+
+void WriteMoment(const std::optional<Moment>& moment, std::string_view key, JsonWriter& json) {
+  if (!moment) return;
+  if (const Time* time = std::get_if<Time>(&*moment)) return WriteTime(*time, json.Key(key));
+  json.Key(key).String(FormatDuration(std::get<std::chrono::milliseconds>(*moment)));
+}
+
+std::string ToJson(const std::vector<CursorInfo>& cursors) {
+  std::string text;
+  JsonWriter json(text);
+  json.BeginArray();
+  for (const CursorInfo& cursor : cursors) {
+    json.BeginObject()
+        .Key("name")
+        .String(cursor.name)
+        .Key("owner")
+        .String(UserName(cursor.owner_uid));
+    json.Key("behind").Int(cursor.behind).Key("shards").Uint(cursor.shards);
+    WriteTime(cursor.committed, json.Key("state_bytes").Uint(cursor.state_bytes).Key("committed"));
+    const Selection& options = cursor.options;
+    json.Key("options").BeginObject();
+    if (options.shuffle) json.Key("shuffle").Uint(*options.shuffle);
+    if (options.epochs == kForever) json.Key("epochs").String("forever");
+    if (options.epochs > kForever) json.Key("epochs").Uint(*options.epochs);
+    WriteMoment(options.since, "since", json);
+    WriteMoment(options.until, "until", json);
+    if (options.replay) json.Key("replay").Bool(true);
+    if (!options.where.empty()) json.Key("where").String(options.where);
+    json.EndObject().EndObject();
+  }
+  json.EndArray();
+  return text;
+}
+
+Status List(Context& context) {
+  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(const std::vector<CursorInfo> cursors, client.ListCursors(context.collection));
+  if (context.json) return context.PrintLine(ToJson(cursors));
+  Table table("llrrrll");
+  table.Add({"CURSOR", "OWNER", "BEHIND", "SHARDS", "STATE", "COMMITTED", "OPTIONS"});
+  for (const CursorInfo& cursor : cursors) {
+    table.Add({cursor.name, UserName(cursor.owner_uid),
+               cursor.behind < 0 ? "infinite" : Commas(cursor.behind), Commas(cursor.shards),
+               ByteSize(cursor.state_bytes), LocalTime(cursor.committed),
+               DescribeOptions(cursor.options)});
+  }
+  return table.Print(context.out);
+}
+
+Status Commit(Context& context, const Options& options) {
+  std::optional<std::string> state;
+  if (!options.state_file.empty()) {
+    ASSIGN_OR_RETURN(state, ReadWholeFile(options.state_file, kMaxCursorStateBytes));
+  }
+  ASSIGN_OR_RETURN(Client client, context.Connect());
+  return client.Commit(context.collection, options.name, options.tokens, state);
+}
+
+Status SetOwner(const std::string& user, Options& options) {
+  const passwd* found = ::getpwnam(user.c_str());
+  const StatusOr<uint64_t> uid =
+      found != nullptr ? found->pw_uid : ParseWholeNumber(user, 0, UINT32_MAX);
+  if (!uid.ok()) return InvalidArgument("must be a user's name or number, not {}", Quote(user));
+  options.owner = *uid;
+  return OkStatus();
+}
+
+Status Delete(Context& context, const Options& options) {
+  ASSIGN_OR_RETURN(Client client, context.Connect());
+  return client.DeleteCursor(context.collection, options.name, options.owner);
+}
+
+}  // namespace
+
+void AddCursor(Command& root) {
+  static Options options;
+  Command cursor =
+      root.Subcommand("cursor", "List, commit or delete the positions that the daemon keeps");
+  cursor.Subcommand("list", "Show a collection's cursors, and how far behind each is")
+      .Collection()
+      .Json()
+      .Run(List);
+  cursor.Subcommand("commit", "Move a cursor to tokens that its newest readers were given")
+      .Collection()
+      .Argument("NAME", Text(options.name), "The cursor's name")
+      .Arguments("TOKEN", options.tokens, "At most one for each shard")
+      .Option("--state", "FILE", Text(options.state_file),
+              "Keep up to 4 MiB with the commit; read --save-state gives it back")
+      .Run([](Context& context) { return Commit(context, options); });
+  cursor.Subcommand("delete", "Forget a cursor and its state")
+      .Collection()
+      .Argument("NAME", Text(options.name), "The cursor's name")
+      .Option(
+          "--owner", "USER", [](const std::string& user) { return SetOwner(user, options); },
+          "Another user's, for whoever manages the collection")
+      .Run([](Context& context) { return Delete(context, options); });
+}
+
+}  // namespace exampled::cli

@@ -1,0 +1,61 @@
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/selection_options.h"
+#include "formats/json/json_writer.h"
+
+namespace exampled::cli {
+namespace {
+
+struct Options {
+  Selection selection;
+  bool all = false;
+  bool dry_run = false;
+  bool yes = false;
+};
+
+Status Run(Context& context, const Options& options) {
+  const Selection& selection = options.selection;
+  if (options.all == (selection.since || selection.until || !selection.where.empty())) {
+    return context.UsageError("give either --all, or some of --where, --since and --until");
+  }
+  ASSIGN_OR_RETURN(Client client, context.Connect());
+  Erasure erasure{selection.since, selection.until, selection.where, options.all, true};
+  if (!options.yes && !options.dry_run) {
+    ASSIGN_OR_RETURN(const uint64_t records, client.Erase(context.collection, erasure));
+    RETURN_IF_ERROR(Confirm(fmt::format("Erase {} of collection {}{} for good?",
+                                        Plural(records, "record"), Quote(context.collection),
+                                        options.all ? ", and its cursors' states," : "")));
+  }
+  erasure.dry_run = options.dry_run;
+  ASSIGN_OR_RETURN(const uint64_t records, client.Erase(context.collection, erasure));
+  if (!context.json)
+    return context.PrintLine((options.dry_run ? "would erase " : "erased ") +
+                             Plural(records, "record"));
+  std::string text;
+  JsonWriter(text)
+      .BeginObject()
+      .Key("erased")
+      .Uint(records)
+      .Key("dry_run")
+      .Bool(options.dry_run)
+      .EndObject();
+  return context.PrintLine(text);
+}
+
+}  // namespace
+
+void AddErase(Command& root) {
+  static Options options;
+  Command command =
+      root.Subcommand("erase", "Remove records, leaving no trace in the store's files")
+          .Collection();
+  AddNarrowing(command, options.selection);
+  command.Flag("--all", options.all, "Every record, and every cursor's state")
+      .Flag("--dry-run", options.dry_run, "Only count")
+      .Flag("--yes", options.yes, "Do not ask first")
+      .Json()
+      .Details("Example:\n  examplectl erase clicks --where 'user == \"u17\"'")
+      .Run([](Context& context) { return Run(context, options); });
+}
+
+}  // namespace exampled::cli

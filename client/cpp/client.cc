@@ -1,0 +1,103 @@
+// The client's calls that store and fetch records.
+#include <exampled/client.h>
+
+#include "base/text.h"
+#include "client/cpp/batch_sender.h"
+#include "client/cpp/client_state.h"
+#include "client/cpp/stream.h"
+#include "ipc/frames.h"
+#include "ipc/paths.h"
+
+namespace exampled {
+
+StatusOr<Client> Client::Connect(ClientOptions options) {
+  if (options.socket.empty()) options.socket = ipc::DefaultSocket();
+  auto state = std::make_unique<State>(State{Channel(std::move(options))});
+  RETURN_IF_ERROR(state->channel.Connect());
+  return Client(std::move(state));
+}
+
+Client::Client(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Client::Client(Client&&) noexcept = default;
+Client& Client::operator=(Client&&) noexcept = default;
+Client::~Client() = default;
+
+const std::string& Client::socket() const { return state_->channel.options().socket; }
+
+StatusOr<Writer> Client::NewWriter(std::string_view collection, WriterOptions options) {
+  RETURN_IF_ERROR(CheckName("collection", collection));
+  ASSIGN_OR_RETURN(auto sender, Writer::BatchSender::Start(state_->channel.options(), collection,
+                                                           std::move(options)));
+  return Writer(std::move(sender));
+}
+
+StatusOr<AppendCounts> Client::Append(std::string_view collection,
+                                      std::span<const RecordView> records) {
+  if (records.size() > kMaxBatchRecords) {
+    return InvalidArgument("a batch may have at most {} records; use a Writer for more",
+                           Commas(kMaxBatchRecords));
+  }
+  // Out of the map until this batch is acknowledged: after any other outcome its sequence is
+  // unknown.
+  State::Appending source;
+  if (const auto known = state_->appending.find(collection); known != state_->appending.end()) {
+    source = std::move(state_->appending.extract(known).mapped());
+  } else {
+    RETURN_IF_ERROR(SetTarget(collection, source.header));
+    MakeAnonymous(*source.header.mutable_source());
+  }
+  const uint64_t sequence = source.header.source().sequence() + 1;
+  source.header.mutable_source()->set_sequence(sequence);
+  std::string frame;
+  BeginFrame(wire::Request::kAppendFieldNumber, frame);
+  for (const RecordView& record : records) EncodeRecord(record, frame);
+  EndFrame(0, Channel::kCallId, source.header, frame);
+
+  bool retried = false;
+  const StatusOr<Received> received =
+      state_->channel.Call(frame, Channel::Retry::kAlsoIfSlow, retried);
+  const bool forgotten = absl::IsNotFound(received.status()) && sequence > 1;
+  if (forgotten && !retried) return Append(collection, records);
+  RETURN_IF_ERROR(received.status());
+  const AppendCounts total = FromWire(received->reply.appended().source_counts());
+  const AppendCounts counts = CountsSince(std::exchange(source.counts, total), total);
+  state_->appending.emplace(collection, std::move(source));
+  if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
+  return counts;
+}
+
+StatusOr<Reader> Client::Read(std::string_view collection, const Selection& selection,
+                              const ReadOptions& options) {
+  wire::Read read;
+  RETURN_IF_ERROR(MakeRead(collection, selection, options, read));
+  ASSIGN_OR_RETURN(auto stream,
+                   ReadState::Stream::Open(state_->channel.options(), std::move(read)));
+  return Reader(std::move(stream));
+}
+
+StatusOr<std::vector<TrainingExampleRecord>> Client::Get(std::string_view collection,
+                                                         std::span<const std::string> tokens) {
+  constexpr size_t kTokensAtOnce = 512;
+  std::vector<TrainingExampleRecord> records;
+  while (records.size() < tokens.size()) {
+    wire::Request request;
+    RETURN_IF_ERROR(SetTarget(collection, *request.mutable_get()));
+    const auto rest = tokens.subspan(records.size());
+    for (const std::string& token : rest.first(std::min(rest.size(), kTokensAtOnce))) {
+      request.mutable_get()->add_tokens(token);
+    }
+    ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+    if (received.records.empty()) return Internal("the daemon answered with no record");
+    for (const RecordView& view : received.records) {
+      ASSIGN_OR_RETURN(TrainingExampleRecord record,
+                       TrainingExampleRecord::Builder()
+                           .SetTrainingExample(std::string(view.example.value_or("")))
+                           .SetResumptionToken(std::string(view.token))
+                           .Build());
+      records.push_back(std::move(record));
+    }
+  }
+  return records;
+}
+
+}  // namespace exampled

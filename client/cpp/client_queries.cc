@@ -1,0 +1,108 @@
+// The client's calls that are one request and one reply.
+#include <exampled/client.h>
+
+#include "client/cpp/client_state.h"
+
+namespace exampled {
+
+StatusOr<std::string> Client::Pin(std::string_view collection, const Selection& selection) {
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, selection, *request.mutable_pin()));
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  return received.reply.pinned().token();
+}
+
+StatusOr<int64_t> Client::Count(std::string_view collection, const Selection& selection,
+                                CountLevel level) {
+  wire::Request request;
+  wire::Count& count = *request.mutable_count();
+  RETURN_IF_ERROR(SetTarget(collection, selection, count));
+  count.mutable_options()->set_compute_level(
+      level == CountLevel::kLow ? wire::CardinalityOptions::CARDINALITY_COMPUTE_LOW
+                                : wire::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
+  count.set_scan(level == CountLevel::kScan);
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  return received.reply.counted().cardinality();
+}
+
+StatusOr<std::string> Client::Describe(std::string_view collection, const Selection& selection) {
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, selection, *request.mutable_describe()));
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  return received.reply.description().json();
+}
+
+Status Client::Commit(std::string_view collection, std::string_view cursor,
+                      std::span<const std::string> tokens, std::optional<std::string_view> state) {
+  wire::Request request;
+  RETURN_IF_ERROR(MakeCommit(collection, cursor, tokens, state, request));
+  return state_->channel.Call(request, Channel::Retry::kAlsoIfSlow).status();
+}
+
+StatusOr<std::vector<CursorInfo>> Client::ListCursors(std::string_view collection) {
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, *request.mutable_list_cursors()));
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  std::vector<CursorInfo> cursors;
+  for (const wire::CursorInfo& info : received.reply.cursors().cursors()) {
+    cursors.push_back({.name = info.name(),
+                       .owner_uid = info.owner_uid(),
+                       .options = FromWire(info.options()),
+                       .shards = info.shards(),
+                       .behind = info.behind(),
+                       .state_bytes = info.state_bytes(),
+                       .committed = TimeFromWire(info.committed_unix_ms())});
+  }
+  return cursors;
+}
+
+Status Client::DeleteCursor(std::string_view collection, std::string_view cursor,
+                            std::optional<uint32_t> owner_uid) {
+  wire::Request request;
+  if (owner_uid) request.mutable_delete_cursor()->set_owner_uid(*owner_uid);
+  RETURN_IF_ERROR(SetTarget(collection, *request.mutable_delete_cursor()));
+  RETURN_IF_ERROR(CheckName("cursor", cursor));
+  request.mutable_delete_cursor()->set_cursor(std::string(cursor));
+  return state_->channel.Call(request, Channel::Retry::kIfNotSent).status();
+}
+
+StatusOr<std::vector<CollectionInfo>> Client::List() {
+  wire::Request request;
+  request.mutable_list();
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  std::vector<CollectionInfo> collections;
+  for (const wire::CollectionInfo& info : received.reply.collections().collections()) {
+    collections.push_back({.name = info.name(),
+                           .records = info.records(),
+                           .bytes = info.bytes(),
+                           .oldest = TimeFromWire(info.oldest_unix_ms()),
+                           .newest = TimeFromWire(info.newest_unix_ms())});
+  }
+  return collections;
+}
+
+StatusOr<DaemonStatus> Client::GetStatus() {
+  wire::Request request;
+  request.mutable_status();
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  const wire::DaemonStatus& status = received.reply.status();
+  return DaemonStatus{.version = status.version(),
+                      .pid = status.pid(),
+                      .started = TimeFromWire(status.started_unix_ms()).value_or(Time()),
+                      .state_dir = status.state_dir(),
+                      .connections = status.connections(),
+                      .collections = status.collections(),
+                      .records = status.records(),
+                      .store_bytes = status.store_bytes(),
+                      .free_bytes = status.free_bytes()};
+}
+
+StatusOr<uint64_t> Client::Delete(std::string_view collection) {
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, *request.mutable_delete_()));
+  ASSIGN_OR_RETURN(const Received received,
+                   state_->channel.Call(request, Channel::Retry::kIfNotSent));
+  return received.reply.deleted().records();
+}
+
+}  // namespace exampled

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <exampled/client.h>
+
+#include "base/names.h"
+#include "client/cpp/channel.h"
+#include "client/cpp/messages.h"
+
+namespace exampled {
+
+struct Client::State {
+  // The anonymous source behind Client::Append, for one collection.
+  struct Appending {
+    wire::Append header;
+    AppendCounts counts;
+  };
+
+  Channel channel;
+  std::map<std::string, Appending, std::less<>> appending;
+};
+
+// Fills in the fields that most requests have.
+template <typename Request>
+Status SetTarget(std::string_view collection, Request& request) {
+  RETURN_IF_ERROR(CheckName("collection", collection));
+  request.set_collection(std::string(collection));
+  return OkStatus();
+}
+
+template <typename Request>
+Status SetTarget(std::string_view collection, const Selection& selection, Request& request) {
+  RETURN_IF_ERROR(SetTarget(collection, request));
+  return ToWire(selection, *request.mutable_selection());
+}
+
+// From ReadOptions or TensorOptions.
+template <typename Options>
+Status MakeRead(std::string_view collection, const Selection& selection, const Options& options,
+                wire::Read& read) {
+  read.set_batch_records(options.batch_records);
+  if (options.limit) read.set_limit(*options.limit);
+  read.set_refresh(options.refresh);
+  read.set_min_records(options.min_records);
+  return SetTarget(collection, selection, read);
+}
+
+}  // namespace exampled

@@ -1,0 +1,169 @@
+#include "client/cpp/stream.h"
+
+#include "base/text.h"
+#include "client/cpp/messages.h"
+#include "ipc/frames.h"
+
+namespace exampled {
+namespace {
+
+// Batches that may be on their way. The socket's buffer bounds their bytes.
+constexpr uint32_t kCredit = 64;
+
+// False unless the tensor lies within the buffer, so that no accessor of the view can leave it.
+bool View(const wire::Tensor& tensor, std::string_view buffer, TensorView& view) {
+  view = {.name = tensor.name(),
+          .dtype = static_cast<DType>(tensor.dtype()),
+          .shape = {tensor.shape().data(), static_cast<size_t>(tensor.shape_size())}};
+  if (std::max(tensor.data_begin(), tensor.offsets_begin()) > buffer.size()) return false;
+  view.data = buffer.substr(tensor.data_begin(), tensor.data_size());
+  if (view.dtype != DType::kString)
+    return view.floats().size() + view.int64s().size() == view.size();
+  if (view.size() >= (buffer.size() - tensor.offsets_begin()) / sizeof(int64_t)) return false;
+  view.offsets = {reinterpret_cast<const int64_t*>(buffer.data() + tensor.offsets_begin()),
+                  view.size() + 1};
+  return true;
+}
+
+}  // namespace
+
+ReadState::Stream::Stream(const ClientOptions& options, wire::Read read, ipc::Wakeup wakeup)
+    : wakeup_(std::move(wakeup)), channel_(options), commits_(options) {
+  request_.set_id(Channel::kCallId);
+  read.set_credit(kCredit);
+  *request_.mutable_read() = std::move(read);
+}
+
+StatusOr<std::unique_ptr<ReadState::Stream>> ReadState::Stream::Open(const ClientOptions& options,
+                                                                     wire::Read read) {
+  ASSIGN_OR_RETURN(ipc::Wakeup wakeup, ipc::Wakeup::Make());
+  // The only reply before ReadOpened tells a follower that its collection is not there yet. That
+  // wait is left to the first Fetch, where it can be cancelled.
+  const bool may_wait = read.selection().follow();
+  std::unique_ptr<Stream> stream(new Stream(options, std::move(read), std::move(wakeup)));
+  do {
+    RETURN_IF_ERROR(stream->Await());
+  } while (!stream->current.reply.has_opened() && !may_wait);
+  return stream;
+}
+
+bool ReadState::Stream::Fetch() {
+  handed_out = nullptr;
+  while (status.ok() && !ended_ && (status = Await()).ok()) {
+    const wire::Reply& reply = current.reply;
+    if (reply.has_batch()) {
+      MoveTo(reply.batch().token(), current.records.size(), reply.batch().missed());
+      return true;
+    }
+    if (reply.has_tensors()) {
+      if (!(status = ViewTensors()).ok()) break;
+      MoveTo(reply.tensors().token(), reply.tensors().rows(), reply.tensors().missed());
+      skipped += reply.tensors().skipped();
+      return true;
+    }
+    if (reply.has_ended()) {
+      MoveTo(reply.ended().token(), 0, reply.ended().missed());
+      skipped += reply.ended().skipped();
+      finished = reply.ended().range_finished();
+      ended_ = true;
+    }
+  }
+  current.records.clear();
+  channel_.Disconnect();
+  return false;
+}
+
+Status ReadState::Stream::ViewTensors() {
+  const wire::TensorBatch& batch = current.reply.tensors();
+  tensors.resize(batch.tensors_size());
+  for (int i = 0; i < batch.tensors_size(); ++i) {
+    if (!View(batch.tensors(i), current.buffer.bytes(), tensors[i]))
+      return Internal("the daemon sent a tensor that does not fit its buffer");
+  }
+  return OkStatus();
+}
+
+void ReadState::Stream::MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed) {
+  wire::Read& read = *request_.mutable_read();
+  read.mutable_selection()->set_after(token);
+  if (read.has_limit()) read.set_limit(read.limit() - records);
+  missed += newly_missed;
+}
+
+Status ReadState::Stream::Await() {
+  while (!cancelled_) {
+    Status outcome = AwaitOnce();
+    if (!absl::IsUnavailable(outcome)) return outcome;
+    RETURN_IF_ERROR(channel_.Backoff(outcome, &wakeup_));
+  }
+  return Cancelled("the read was cancelled");
+}
+
+Status ReadState::Stream::AwaitOnce() {
+  if (!channel_.connected()) {
+    RETURN_IF_ERROR(channel_.Connect(&wakeup_));
+    channel_.Send(EncodeFrame(request_));
+    credit_used_ = 0;
+    waits_for_records_ = false;
+  } else if (credit_used_ >= kCredit / 2) {
+    wire::Request more;
+    more.set_id(request_.id());
+    more.mutable_credit()->set_batches(std::exchange(credit_used_, 0));
+    channel_.Send(EncodeFrame(more));
+  }
+  ASSIGN_OR_RETURN(const bool arrived, waits_for_records_
+                                           ? channel_.Receive(current, ipc::kNever, &wakeup_)
+                                           : channel_.ReceiveWhileAlive(current, &wakeup_));
+  if (!arrived) return Cancelled("the read was cancelled");
+  waits_for_records_ = request_.read().selection().follow();
+  if (current.reply.has_error()) return FromWire(current.reply.error());
+  if (current.reply.has_opened()) RETURN_IF_ERROR(TakeOpened());
+  if (current.reply.has_batch() || current.reply.has_tensors()) ++credit_used_;
+  return OkStatus();
+}
+
+Status ReadState::Stream::TakeOpened() {
+  wire::ReadOpened& opened = *current.reply.mutable_opened();
+  wire::Read& read = *request_.mutable_read();
+  if (!read.has_reconnect()) {
+    if (opened.has_cursor_state() && state_was_asked_for_) {
+      return Aborted(
+          "cursor {} had no state when this reader was asked for it, but another reader has "
+          "committed one since; open a new reader and start from that state",
+          Quote(read.selection().cursor()));
+    }
+    cardinality = opened.cardinality();
+    if (opened.has_cursor_state()) cursor_state_ = std::move(*opened.mutable_cursor_state());
+    if (read.has_tensors()) read.mutable_tensors()->set_schema(opened.schema());
+    read.mutable_reconnect()->set_range_end(opened.range_end());
+  }
+  MoveTo(opened.token(), 0, opened.missed());
+  return OkStatus();
+}
+
+const std::optional<std::string>& ReadState::Stream::CursorState() {
+  state_was_asked_for_ = true;
+  return cursor_state_;
+}
+
+std::string ReadState::Stream::Token() const {
+  return handed_out != nullptr ? std::string(handed_out->token)
+                               : request_.read().selection().after();
+}
+
+Status ReadState::Stream::Commit(std::optional<std::string_view> state) {
+  const wire::Read& read = request_.read();
+  if (read.selection().cursor().empty())
+    return FailedPrecondition("this read has no cursor to commit");
+  const std::string tokens[] = {Token()};
+  wire::Request request;
+  RETURN_IF_ERROR(MakeCommit(read.collection(), read.selection().cursor(), tokens, state, request));
+  return commits_.Call(request, Channel::Retry::kAlsoIfSlow).status();
+}
+
+void ReadState::Stream::Cancel() {
+  cancelled_ = true;
+  wakeup_.Signal();
+}
+
+}  // namespace exampled

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <exampled/reader.h>
+
+#include "client/cpp/channel.h"
+
+namespace exampled {
+
+// What is behind a reader: one read, carried over as many connections as it takes.
+class ReadState::Stream {
+ public:
+  static StatusOr<std::unique_ptr<Stream>> Open(const ClientOptions& options, wire::Read read);
+
+  // Makes the next batch the current one. False at the end and after an error.
+  bool Fetch();
+
+  std::string Token() const;
+  const std::optional<std::string>& CursorState();
+  Status Commit(std::optional<std::string_view> state);
+  void Cancel();
+
+  Received current;
+  std::vector<TensorView> tensors;
+  // The last of its records that was handed out, until the batch is handed out as a whole.
+  const RecordView* handed_out = nullptr;
+
+  Status status;
+  bool finished = false;
+  int64_t cardinality = kUnknownCardinality;
+  uint64_t missed = 0;
+  uint64_t skipped = 0;
+
+ private:
+  Stream(const ClientOptions& options, wire::Read read, ipc::Wakeup wakeup);
+
+  // Waits for the next reply, connecting again where needed.
+  Status Await();
+  Status AwaitOnce();
+  Status TakeOpened();
+  Status ViewTensors();
+  void MoveTo(const std::string& token, uint64_t records, uint64_t newly_missed);
+
+  ipc::Wakeup wakeup_;
+  std::atomic<bool> cancelled_ = false;
+  Channel channel_;
+  Channel commits_;
+  // Always the request that would continue after the current batch.
+  wire::Request request_;
+  uint32_t credit_used_ = 0;
+  std::optional<std::string> cursor_state_;
+  bool state_was_asked_for_ = false;
+  // A follower that has had an answer waits without probing, so that an idle daemon is not woken.
+  bool waits_for_records_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace exampled

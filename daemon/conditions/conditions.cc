@@ -1,0 +1,139 @@
+#include "daemon/conditions/conditions.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace exampled::daemon {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Sensors that are not wired up report such things as 255 degrees.
+constexpr int64_t kHottestPlausible = 200'000;
+
+std::vector<fs::path> Entries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  return entries;
+}
+
+// Empty if the attribute is missing, or its driver has no answer just now.
+std::string Text(const fs::path& attribute) {
+  std::string line;
+  std::getline(std::ifstream(attribute), line);
+  return line;
+}
+
+std::optional<int64_t> Number(const fs::path& attribute) {
+  int64_t number = 0;
+  return absl::SimpleAtoi(Text(attribute), &number) ? std::optional(number) : std::nullopt;
+}
+
+struct Supplies {
+  std::vector<fs::path> batteries;
+  std::vector<fs::path> chargers;
+};
+
+Supplies FindSupplies(const fs::path& sysfs) {
+  Supplies supplies;
+  for (const fs::path& supply : Entries(sysfs / "class/power_supply")) {
+    // A mouse's battery does not power the device, and neither does an empty bay.
+    if (Text(supply / "scope") == "Device" || Number(supply / "present") == 0) continue;
+    const std::string type = Text(supply / "type");
+    (type == "Battery" || type == "UPS" ? supplies.batteries : supplies.chargers).push_back(supply);
+  }
+  return supplies;
+}
+
+bool OnMains(const Supplies& supplies) {
+  if (supplies.batteries.empty()) return true;
+  for (const fs::path& charger : supplies.chargers) {
+    if (Number(charger / "online") > 0) return true;
+  }
+  // Not every charger is listed, so the batteries have a say too.
+  bool charging = false;
+  for (const fs::path& battery : supplies.batteries) {
+    const std::string status = Text(battery / "status");
+    if (status == "Discharging") return false;
+    charging |= status == "Charging";
+  }
+  return charging || supplies.chargers.empty();
+}
+
+// Of all the batteries together, each counting by its size where all of them give one.
+std::optional<int> BatteryPercent(const Supplies& supplies) {
+  double percents = 0;
+  double weighted = 0;
+  double sizes = 0;
+  int count = 0;
+  bool all_sized = true;
+  for (const fs::path& battery : supplies.batteries) {
+    const std::string unit = Number(battery / "energy_full") ? "energy" : "charge";
+    const int64_t size = Number(battery / (unit + "_full")).value_or(0);
+    std::optional<int64_t> percent = Number(battery / "capacity");
+    if (!percent && size > 0) {
+      if (const auto now = Number(battery / (unit + "_now"))) percent = *now * 100 / size;
+    }
+    if (!percent) continue;
+    ++count;
+    percents += *percent;
+    weighted += *percent * size;
+    sizes += size;
+    all_sized &= size > 0;
+  }
+  if (count == 0) return std::nullopt;
+  return static_cast<int>(all_sized ? weighted / sizes : percents / count);
+}
+
+// In thousandths of a degree, among the attributes temp and temp*_input of a class of devices.
+std::optional<int64_t> Hottest(const fs::path& devices) {
+  std::optional<int64_t> hottest;
+  for (const fs::path& device : Entries(devices)) {
+    for (const fs::path& attribute : Entries(device)) {
+      const std::string name = attribute.filename();
+      if (name != "temp" && !(name.starts_with("temp") && name.ends_with("_input"))) continue;
+      const std::optional<int64_t> reading = Number(attribute);
+      if (reading <= kHottestPlausible) hottest = std::max(hottest, reading);
+    }
+  }
+  return hottest;
+}
+
+}  // namespace
+
+std::string UnmetConditions(const Conditions& conditions, const std::string& sysfs,
+                            uint64_t free_disk_bytes) {
+  const fs::path root = sysfs;
+  std::vector<std::string> unmet;
+  if (conditions.on_mains && !OnMains(FindSupplies(root))) unmet.emplace_back("mains power");
+  if (const auto least = conditions.min_battery_percent) {
+    if (const auto now = BatteryPercent(FindSupplies(root)); now && *now < *least) {
+      unmet.push_back(fmt::format("{}% of battery (now {}%)", *least, *now));
+    }
+  }
+  if (const auto most = conditions.max_temperature_celsius) {
+    std::optional<int64_t> now = Hottest(root / "class/thermal");
+    if (!now) now = Hottest(root / "class/hwmon");
+    if (now && *now > *most * int64_t{1000}) {
+      unmet.push_back(fmt::format("{} °C or less (now {:.1f} °C)", *most, *now / 1000.0));
+    }
+  }
+  if (const auto least = conditions.min_free_disk_bytes; least && free_disk_bytes < *least) {
+    unmet.push_back(
+        fmt::format("{} of free disk (now {})", ByteSize(*least), ByteSize(free_disk_bytes)));
+  }
+  return absl::StrJoin(unmet, " and ");
+}
+
+}  // namespace exampled::daemon

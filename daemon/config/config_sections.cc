@@ -1,0 +1,135 @@
+#include "daemon/config/config_sections.h"
+
+#include <grp.h>
+#include <pwd.h>
+
+#include "base/names.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace exampled::daemon {
+namespace {
+
+std::optional<uint32_t> FindId(const std::string& name, bool is_group) {
+  if (const group* found = is_group ? ::getgrnam(name.c_str()) : nullptr) return found->gr_gid;
+  if (const passwd* found = is_group ? nullptr : ::getpwnam(name.c_str())) return found->pw_uid;
+  const StatusOr<uint64_t> number = ParseWholeNumber(name, 0, UINT32_MAX - 1);
+  return number.ok() ? std::optional<uint32_t>(*number) : std::nullopt;
+}
+
+Status AddPrincipals(const ConfigTable& table, std::string_view key, Principals& to) {
+  std::vector<std::string> names;
+  RETURN_IF_ERROR(table.Get(key, names));
+  for (const std::string& name : names) {
+    const bool is_group = name.starts_with('@');
+    const std::optional<uint32_t> id = FindId(name.substr(is_group ? 1 : 0), is_group);
+    if (!id)
+      return table.Problem(
+          key, fmt::format("names {}, which is no {}", Quote(name), is_group ? "group" : "user"));
+    (is_group ? to.groups : to.users).push_back(*id);
+  }
+  return OkStatus();
+}
+
+Status ReadQuota(const ConfigTable& table, std::string_view key, std::optional<uint64_t>& quota) {
+  std::optional<uint64_t> bytes;
+  RETURN_IF_ERROR(table.GetSize(key, bytes));
+  if (bytes && quota) return table.Problem(key, "is set in an earlier file too");
+  if (bytes == 0U) return table.Problem(key, "would keep nothing; leave it out for the default");
+  if (bytes) quota = bytes;
+  return OkStatus();
+}
+
+Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
+  RETURN_IF_ERROR(table.CheckKeys({"max_age", "max_bytes", "max_token_bytes", "max_source_bytes",
+                                   "max_total_state_bytes", "read", "write", "manage"}));
+  RETURN_IF_ERROR(AddPrincipals(table, "read", collection.read));
+  RETURN_IF_ERROR(AddPrincipals(table, "write", collection.write));
+  RETURN_IF_ERROR(AddPrincipals(table, "manage", collection.manage));
+  storage::CollectionLimits& limits = collection.limits;
+  std::optional<std::chrono::milliseconds> max_age;
+  RETURN_IF_ERROR(table.GetDuration("max_age", max_age));
+  if (max_age && limits.max_age_ms)
+    return table.Problem("max_age", "is set in an earlier file too");
+  if (max_age) limits.max_age_ms = max_age->count();
+  RETURN_IF_ERROR(ReadQuota(table, "max_bytes", limits.max_bytes));
+  RETURN_IF_ERROR(ReadQuota(table, "max_token_bytes", limits.max_token_bytes));
+  RETURN_IF_ERROR(ReadQuota(table, "max_source_bytes", limits.max_source_bytes));
+  return ReadQuota(table, "max_total_state_bytes", limits.max_total_state_bytes);
+}
+
+Status ReadCommand(const ConfigTable& table, WorkerCommand& command) {
+  RETURN_IF_ERROR(table.Get("command", command.argv));
+  if (command.argv.empty() || command.argv[0].empty()) {
+    return table.Problem("command", "must be a list that starts with the program's path");
+  }
+  command.argv[0] = table.ResolvePath(command.argv[0]);
+  RETURN_IF_ERROR(table.Get("read_only", command.read_only));
+  for (std::string& path : command.read_only) {
+    if (path.empty()) return table.Problem("read_only", "has an empty path");
+    path = table.ResolvePath(path);
+  }
+  std::optional<std::chrono::milliseconds> timeout;
+  std::optional<uint64_t> max_memory;
+  RETURN_IF_ERROR(table.GetDuration("timeout", timeout));
+  RETURN_IF_ERROR(table.GetSize("max_memory", max_memory));
+  command.timeout = timeout.value_or(command.timeout);
+  command.max_memory_bytes = max_memory.value_or(command.max_memory_bytes);
+  return table.Get("sandbox", command.sandbox);
+}
+
+Status ReadWorker(const ConfigTable& table, WorkerConfig& worker) {
+  RETURN_IF_ERROR(table.CheckKeys({"command", "collection", "population", "task", "read_only",
+                                   "timeout", "max_memory", "sandbox", "replace", "every",
+                                   "on_mains", "min_battery", "max_temperature", "min_free_disk"}));
+  RETURN_IF_ERROR(ReadCommand(table, worker.command));
+  RETURN_IF_ERROR(table.Get("collection", worker.key.collection));
+  if (const Status name = CheckName("collection", worker.key.collection); !name.ok()) {
+    return table.Problem("collection",
+                         fmt::format("must name the worker's collection: {}", Message(name)));
+  }
+  RETURN_IF_ERROR(table.Get("population", worker.key.population));
+  RETURN_IF_ERROR(table.Get("task", worker.key.task));
+  RETURN_IF_ERROR(table.Get("replace", worker.replace));
+  RETURN_IF_ERROR(table.GetDuration("every", worker.every));
+  Conditions& conditions = worker.conditions;
+  RETURN_IF_ERROR(table.Get("on_mains", conditions.on_mains));
+  RETURN_IF_ERROR(table.GetNumber("min_battery", 0, 100, conditions.min_battery_percent));
+  RETURN_IF_ERROR(table.GetNumber("max_temperature", -50, 150, conditions.max_temperature_celsius));
+  return table.GetSize("min_free_disk", conditions.min_free_disk_bytes);
+}
+
+Status AddWorker(const std::string& name, const ConfigTable& table, Config& config) {
+  if (config.workers.contains(name))
+    return table.Problem(name, "is a worker in an earlier file too");
+  WorkerConfig worker{.key = {.name = name}};
+  RETURN_IF_ERROR(ReadWorker(table, worker));
+  for (const auto& [other_name, other] : config.workers) {
+    if (other.key.collection != worker.key.collection || (!other.replace && !worker.replace))
+      continue;
+    return table.Problem(
+        "collection", fmt::format("is also worker {}'s, and a worker that replaces must be alone",
+                                  Quote(other_name)));
+  }
+  config.workers.emplace(name, std::move(worker));
+  return OkStatus();
+}
+
+}  // namespace
+
+Status ReadSections(const ConfigTable& file, Config& config) {
+  RETURN_IF_ERROR(file.ForEachTable("collections", "collection",
+                                    [&](const std::string& name, const ConfigTable& table) {
+                                      return ReadCollection(table, config.collections[name]);
+                                    }));
+  RETURN_IF_ERROR(file.ForEachTable("workers", "worker",
+                                    [&](const std::string& name, const ConfigTable& table) {
+                                      return AddWorker(name, table, config);
+                                    }));
+  return file.ForEachTable("runs", "run", [&](const std::string& name, const ConfigTable& table) {
+    RETURN_IF_ERROR(table.CheckKeys({"write"}));
+    return AddPrincipals(table, "write", config.runs[name]);
+  });
+}
+
+}  // namespace exampled::daemon

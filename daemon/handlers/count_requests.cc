@@ -1,0 +1,76 @@
+#include "base/text.h"
+#include "daemon/handlers/filtered_scan.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/session/call.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Counts what is left of a scan, stopping early once it has reached `enough`.
+Task CountRemaining(Call& call, FilteredScan& source, uint64_t enough, uint64_t& count) {
+  storage::Scan& scan = source.scan();
+  while (!scan.caught_up && count < enough) {
+    CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+      if (!scan.where.empty()) {
+        return source.Advance(reader,
+                              [&](const storage::Record& /*record*/) { return ++count < enough; });
+      }
+      ASSIGN_OR_RETURN(const uint64_t passed, reader.SkipRecords(scan));
+      count += passed;
+      return OkStatus();
+    }));
+    call.SendNotices(source.TakeWarnings());
+  }
+  co_return OkStatus();
+}
+
+}  // namespace
+
+Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
+                  Effort effort, int64_t& count) {
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
+  count = source.scan().cardinality;
+  const Effort needed = source.scan().where.empty() ? Effort::kModerate : Effort::kScan;
+  if (count != storage::kUnknown || effort < needed) co_return OkStatus();
+  uint64_t tally = 0;
+  CO_RETURN_IF_ERROR(co_await CountRemaining(call, source, UINT64_MAX, tally));
+  count = static_cast<int64_t>(tally);
+  co_return OkStatus();
+}
+
+Task RequireRecords(Call& call) {
+  wire::Read& read = *call.request().mutable_read();
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, read.collection(), *read.mutable_selection()));
+  // All of a fixed range, so that the shards and the resumptions of one read get the same answer.
+  storage::Scan& scan = source.scan();
+  const uint64_t begin =
+      scan.has_fixed_range() ? scan.spec.range.begin : scan.assignment.IndexAt(scan.point.step);
+  scan = {.collection = scan.collection,
+          .family = scan.family,
+          .point = {.step = begin},
+          .spec = {.range = scan.spec.range},
+          .where = scan.where};
+  uint64_t count = 0;
+  CO_RETURN_IF_ERROR(co_await CountRemaining(call, source, read.min_records(), count));
+  if (count >= read.min_records()) co_return OkStatus();
+  co_return FailedPrecondition("not enough data: the selection has {}, and the read needs {}",
+                               Plural(count, "record"), Commas(read.min_records()));
+}
+
+Task HandleCount(Service& /*service*/, Call& call) {
+  wire::Count& request = *call.request().mutable_count();
+  const bool moderate =
+      request.options().compute_level() == wire::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE;
+  const Effort effort = request.scan() ? Effort::kScan
+                        : moderate     ? Effort::kModerate
+                                       : Effort::kLow;
+  int64_t count = 0;
+  CO_RETURN_IF_ERROR(co_await CountRecords(call, request.collection(), *request.mutable_selection(),
+                                           effort, count));
+  call.reply().mutable_counted()->set_cardinality(count);
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,64 @@
+#include "daemon/handlers/filtered_scan.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/session/call.h"
+#include "formats/statistics/statistics_json.h"
+#include "formats/tensor/schema.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Gathers the selection's statistics, and passes them to `use` on a reading thread.
+Task GatherStatistics(Service& service, Call& call, const std::string& collection,
+                      wire::Selection& selection,
+                      absl::FunctionRef<Status(const Statistics&)> use) {
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
+  if (source.scan().follow || source.scan().spec.epochs != 1) {
+    co_return InvalidArgument("only one pass over a range can be described, without following");
+  }
+  // One at a time in the whole daemon, since each may hold many megabytes. From here on it does not
+  // wait for its client, who could then hold up the others.
+  const FifoGate::Ticket ticket(service.statistics_gate, [&call] { call.Wake(); });
+  CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket.first(); }));
+  StatisticsCollector collector;
+  const auto add = [&](const storage::Record& record) {
+    collector.Add(record.example);
+    return true;
+  };
+  do {
+    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read([&](storage::Reader& reader) {
+      RETURN_IF_ERROR(source.Advance(reader, add));
+      return source.scan().caught_up ? use(collector.Result()) : OkStatus();
+    }));
+    call.SendNotices(source.TakeWarnings());
+    CO_RETURN_IF_ERROR(call.cancelled());
+  } while (!source.scan().caught_up);
+  co_return OkStatus();
+}
+
+}  // namespace
+
+Task HandleDescribe(Service& /*service*/, Call& call) {
+  wire::Describe& request = *call.request().mutable_describe();
+  co_return co_await GatherStatistics(
+      call, request.collection(), *request.mutable_selection(), [&](const Statistics& statistics) {
+        call.reply().mutable_description()->set_json(StatisticsJson(statistics));
+        return OkStatus();
+      });
+}
+
+Task HandleInferSchema(Service& service, Call& call) {
+  wire::InferSchema& request = *call.request().mutable_infer_schema();
+  ProposedSchema proposed;
+  CO_RETURN_IF_ERROR(
+      co_await GatherStatistics(service, call, request.collection(), *request.mutable_selection(),
+                                [&](const Statistics& statistics) -> Status {
+                                  ASSIGN_OR_RETURN(proposed, InferSchema(statistics));
+                                  return OkStatus();
+                                }));
+  call.SendNotices(proposed.notes);
+  call.reply().mutable_schema()->set_schema(ToBinary(proposed.schema));
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

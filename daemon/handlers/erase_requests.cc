@@ -1,0 +1,111 @@
+#include "base/text.h"
+#include "daemon/handlers/filtered_scan.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/runtime/log.h"
+#include "daemon/session/call.h"
+
+namespace exampled::daemon {
+namespace {
+
+Status CheckSelection(const wire::Erase& request) {
+  wire::Selection rest = request.selection();
+  const bool narrowed = rest.has_since() || rest.has_until() || !rest.where().empty();
+  rest.clear_since();
+  rest.clear_until();
+  rest.clear_where();
+  if (rest.ByteSizeLong() == 0 && narrowed != request.all()) return OkStatus();
+  return InvalidArgument("an erasure takes `all`, or else some of `since`, `until` and `where`");
+}
+
+// Goes on if the client leaves: half an erasure is worse than either whole.
+Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& erased) {
+  uint64_t damaged = 0;
+  while (!source.scan().caught_up) {
+    if (service.runtime.stopping) co_return ShuttingDown();
+    storage::Scan rest;
+    uint64_t removed = 0;
+    uint64_t removed_damaged = 0;
+    const auto step = [&](storage::Writer& writer) -> Status {
+      rest = source.scan();
+      removed_damaged = 0;
+      // A damaged record may be one of those meant, and is of no use to anyone.
+      ASSIGN_OR_RETURN(removed, writer.Erase(rest, [&](const storage::Record& record) {
+        removed_damaged += record.damaged ? 1 : 0;
+        return record.damaged || source.Matches(record);
+      }));
+      return OkStatus();
+    };
+    CO_RETURN_IF_ERROR(co_await service.runtime.writer.Remove(step, call.lane()));
+    source.scan() = std::move(rest);
+    erased += removed;
+    damaged += removed_damaged;
+    call.SendNotices(source.TakeWarnings());
+  }
+  if (damaged != 0)
+    call.SendNotices({Plural(damaged, "damaged record") + " could not be read, and went too"});
+  co_return OkStatus();
+}
+
+// The end of every removal that a user asks for.
+Task Finish(Service& service, Call& call, const std::string& collection, std::string_view act,
+            uint64_t records) {
+  call.EndTurn();
+  service.changes.Announce(collection, ChangeFeed::Kind::kErasure);
+  for (const auto& [name, worker] : service.config.workers) {
+    if (!worker.replace || worker.key.collection != collection) continue;
+    call.SendNotices(
+        {fmt::format("worker {} replaces this collection's records, and will store again whatever "
+                     "its application still has",
+                     Quote(name))});
+  }
+  Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
+      Plural(records, "record"));
+  call.reply().mutable_deleted()->set_records(records);
+  const Status purged = co_await PurgeRemoved(service.runtime, Thoroughness::kErasure);
+  co_return Annotate(
+      purged, "the records are removed, but some of their bytes may still be in the store's files");
+}
+
+}  // namespace
+
+Task HandleErase(Service& service, Call& call) {
+  wire::Erase& request = *call.request().mutable_erase();
+  CO_RETURN_IF_ERROR(CheckSelection(request));
+  // What it erases is chosen on a read thread, which must see the appends that were sent before it.
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier(call.lane()));
+  uint64_t records = 0;
+  if (request.dry_run()) {
+    int64_t count = 0;
+    CO_RETURN_IF_ERROR(co_await CountRecords(call, request.collection(),
+                                             *request.mutable_selection(), Effort::kScan, count));
+    call.reply().mutable_deleted()->set_records(count);
+    co_return OkStatus();
+  }
+  Status status;
+  if (request.all()) {
+    CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) -> Status {
+      ASSIGN_OR_RETURN(records, writer.EraseAll(request.collection()));
+      return OkStatus();
+    }));
+  } else {
+    FilteredScan source;
+    CO_RETURN_IF_ERROR(
+        co_await source.Plan(call, request.collection(), *request.mutable_selection()));
+    status = co_await EraseMatches(service, call, source, records);
+    status = Annotate(status, "the erasure stopped after " + Plural(records, "record"));
+  }
+  status.Update(co_await Finish(service, call, request.collection(), "erased from", records));
+  co_return status;
+}
+
+Task HandleDelete(Service& service, Call& call) {
+  const std::string& collection = call.request().delete_().collection();
+  uint64_t records = 0;
+  CO_RETURN_IF_ERROR(co_await call.Remove([&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(records, writer.DeleteCollection(collection));
+    return OkStatus();
+  }));
+  co_return co_await Finish(service, call, collection, "deleted", records);
+}
+
+}  // namespace exampled::daemon

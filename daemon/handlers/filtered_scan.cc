@@ -1,0 +1,64 @@
+#include "daemon/handlers/filtered_scan.h"
+
+#include "daemon/session/call.h"
+
+namespace exampled::daemon {
+
+Status FilteredScan::Prepare(wire::Selection& selection) {
+  if (selection.where().empty()) return OkStatus();
+  ASSIGN_OR_RETURN(const Filter filter, Filter::Parse(selection.where()));
+  selection.set_where(filter.text());
+  return OkStatus();
+}
+
+Task FilteredScan::Plan(Call& call, const std::string& collection, wire::Selection& selection) {
+  co_return co_await call.Read([&](storage::Reader& reader) {
+    RETURN_IF_ERROR(Prepare(selection));
+    return Start(reader.Plan(collection, selection, call.peer().uid));
+  });
+}
+
+Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
+  ASSIGN_OR_RETURN(scan_, std::move(scan));
+  first_index_ = scan_.assignment.IndexAt(scan_.point.step);
+  if (scan_.where.empty()) return OkStatus();
+  ASSIGN_OR_RETURN(filter_, Filter::Parse(scan_.where));
+  return OkStatus();
+}
+
+bool FilteredScan::Matches(const storage::Record& record) {
+  const bool matches = !filter_ || filter_->Matches(record.example, record.position);
+  matched_or_warned_ |= matches;
+  return matches;
+}
+
+Status FilteredScan::Advance(storage::Reader& reader, storage::RecordVisitor visit) {
+  if (!filter_) return reader.Advance(scan_, visit);
+  return reader.Advance(
+      scan_, [&](const storage::Record& record) { return !Matches(record) || visit(record); });
+}
+
+Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
+  do {
+    CO_RETURN_IF_ERROR(
+        co_await call.Read([&](storage::Reader& reader) { return Advance(reader, visit); }));
+    call.SendNotices(TakeWarnings());
+  } while (!scan_.caught_up);
+  co_return OkStatus();
+}
+
+std::vector<std::string> FilteredScan::TakeWarnings() {
+  if (!filter_) return {};
+  // Endless epochs never catch up, but after one they have seen what there is.
+  const bool seen_all =
+      scan_.caught_up ||
+      (!scan_.spec.in_arrival_order() &&
+       scan_.assignment.IndexAt(scan_.point.step) - first_index_ >= scan_.spec.range.size());
+  std::vector<std::string> warnings = filter_->TakeWarnings(seen_all);
+  if (seen_all && scan_.spec.endless() && !std::exchange(matched_or_warned_, true)) {
+    warnings.emplace_back("the filter has matched nothing in a whole epoch");
+  }
+  return warnings;
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <optional>
+
+#include <exampled/limits.h>
+
+#include "base/text.h"
+#include "daemon/events/events.h"
+#include "daemon/handlers/batcher.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/session/call.h"
+#include "ipc/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Remembers what has happened to a read's collection, so that no change is lost between a look at
+// the store and a wait.
+class CollectionWatcher {
+ public:
+  CollectionWatcher(ChangeFeed& changes, Call& call)
+      : call_(call),
+        watch_(changes, call.request().read().collection(), [this](ChangeFeed::Kind kind) {
+          if (kind == ChangeFeed::Kind::kErasure) erased_ = true;
+          changed_ = true;
+          call_.Wake();
+        }) {}
+
+  Task AwaitChange() {
+    CO_RETURN_IF_ERROR(co_await call_.Until([this] { return changed_; }));
+    changed_ = false;
+    co_return OkStatus();
+  }
+
+  // Returns whether there has been an erasure since the last call. A read thread may call it.
+  bool TakeErasure() { return erased_.exchange(false); }
+
+ private:
+  Call& call_;
+  bool changed_ = false;
+  std::atomic<bool> erased_ = false;
+  ChangeFeed::Watch watch_;
+};
+
+Task AwaitCollection(Call& call, CollectionWatcher& watcher) {
+  const std::string& collection = call.request().read().collection();
+  const std::vector<std::string> notice = {fmt::format(
+      "there is no collection {} yet; waiting for its first record", Quote(collection))};
+  for (bool first = true;; first = false) {
+    bool exists = false;
+    CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+      ASSIGN_OR_RETURN(exists, reader.Exists(collection));
+      return OkStatus();
+    }));
+    if (exists) co_return OkStatus();
+    if (first) {
+      call.ReleaseNotices();
+      call.SendNotices(notice);
+    }
+    CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
+  }
+}
+
+Task FindSchema(Call& call, std::optional<Schema>& schema) {
+  const wire::Read& read = call.request().read();
+  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
+    std::string bytes = read.tensors().schema();
+    if (bytes.empty()) {
+      ASSIGN_OR_RETURN(const bool exists, reader.Exists(read.collection()));
+      if (!exists) return NotFound("there is no collection {}", Quote(read.collection()));
+      ASSIGN_OR_RETURN(bytes, reader.Schema(read.collection()));
+    }
+    if (bytes.empty()) {
+      return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
+                                Quote(read.collection()));
+    }
+    ASSIGN_OR_RETURN(schema, SchemaFromBinary(bytes));
+    return Batcher::CheckTensorSize(read, *schema);
+  });
+}
+
+Task Open(Service& service, Call& call, FilteredScan& source) {
+  const wire::Read& read = call.request().read();
+  const uid_t owner = call.peer().uid;
+  if (read.has_reconnect() || read.selection().cursor().empty()) {
+    co_return co_await call.Read([&](storage::Reader& reader) {
+      return source.Start(read.has_reconnect()
+                              ? reader.Reconnect(read, owner)
+                              : reader.Plan(read.collection(), read.selection(), owner));
+    });
+  }
+  // Behind any commit that was sent before it.
+  CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
+  }));
+  // A reader that this one fences out may be waiting for records.
+  service.changes.Announce(read.collection());
+  co_return OkStatus();
+}
+
+// One turn at the next batches; or, while memory is short, as many as it takes to finish a large
+// one. Those are built one at a time. Side by side they could fill the memory with none of them
+// done.
+Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan& scan,
+             ReadWork turn) {
+  constexpr size_t kTurnBytes = 8 << 20;
+  // Enough for the largest batch. A filter that matches little must not keep the others waiting.
+  constexpr int kMaxTurns = 16;
+  if (!batcher.large()) co_return co_await call.Read(turn);
+  CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+  if (!service.sessions.memory.under_pressure()) {
+    call.Hold(batcher.held() + kTurnBytes);
+    co_return co_await call.Read(turn);
+  }
+  // It never waits for its client with the pass in hand, who could then hold up the others.
+  std::optional<FifoGate::Ticket> ticket;
+  while (!ticket || !call.has_room()) {
+    ticket.reset();
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    ticket.emplace(service.tensor_gate, [&call] { call.Wake(); });
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket->first(); }));
+  }
+  for (int turns = 0; turns < kMaxTurns && call.cancelled().ok(); ++turns) {
+    call.NoteProgress();
+    call.Hold(batcher.held());
+    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read(turn));
+    if (batcher.has_output() || scan.caught_up || !batcher.large()) break;
+  }
+  batcher.Shrink();
+  co_return OkStatus();
+}
+
+wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
+  wire::Reply reply;
+  wire::ReadOpened& opened = *reply.mutable_opened();
+  opened.set_token(scan.Token());
+  opened.set_range_end(scan.spec.range.end);
+  opened.set_cardinality(scan.cardinality);
+  if (read.has_limit() && scan.cardinality >= 0) {
+    opened.set_cardinality(std::min<uint64_t>(scan.cardinality, read.limit()));
+  } else if (read.has_limit() && scan.cardinality == storage::kInfinite) {
+    opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::Order::kInfinity));
+  }
+  if (scan.cursor_state) opened.set_cursor_state(*std::exchange(scan.cursor_state, std::nullopt));
+  opened.set_missed(std::exchange(scan.missed, 0));
+  return reply;
+}
+
+}  // namespace
+
+Task HandleRead(Service& service, Call& call) {
+  wire::Read& read = *call.request().mutable_read();
+  CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
+  call.credit = read.credit();
+  // Clients take an early notice to mean that the collection, and so their cursor, does not exist.
+  call.HoldNotices();
+  if (read.refresh() && !read.has_reconnect())
+    CO_RETURN_IF_ERROR(co_await Refresh(service, call, read.collection()));
+  if (read.min_records() != 0 && !read.has_reconnect())
+    CO_RETURN_IF_ERROR(co_await RequireRecords(call));
+  CollectionWatcher watcher(service.changes, call);
+  if (read.selection().follow() && read.selection().after().empty())
+    CO_RETURN_IF_ERROR(co_await AwaitCollection(call, watcher));
+
+  // Before the cursor is opened, so that a read which cannot start fences nobody out.
+  std::optional<Schema> schema;
+  if (read.has_tensors()) {
+    CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
+    call.Hold(Batcher::SchemaBytes(*schema));
+  }
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await Open(service, call, source));
+  wire::Reply opened = Opened(read, source.scan());
+  if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
+  call.Send(std::move(opened));
+  call.ReleaseNotices();
+  if (source.scan().spec.endless() && source.scan().spec.range.size() == 0)
+    call.SendNotices({"there are no records to repeat, so this endless read ends at once"});
+  if (const uint64_t newer = source.scan().held_back; newer != 0) {
+    call.SendNotices(
+        {fmt::format("this range is finished; the cursor goes on to {} once each of its shards has "
+                     "committed its end token, as --commit does",
+                     Plural(newer, "newer record"))});
+  }
+
+  const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
+                              : Batcher::OfRecords(call.request(), source);
+  // Nothing has been read yet that an earlier erasure could concern.
+  watcher.TakeErasure();
+  call.Hold(batcher->held());
+  while (!batcher->limit_reached() && !source.scan().finished()) {
+    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
+    const uint64_t credit = call.credit;
+    const Status status =
+        co_await Produce(service, call, *batcher, source.scan(), [&](storage::Reader& reader) {
+          if (watcher.TakeErasure()) batcher->Rewind();
+          return batcher->Produce(reader, credit);
+        });
+    Batcher::Output output = batcher->Take();
+    call.credit -= output.batches;
+    if (output.records != 0) service.events.Note({.records_streamed = output.records});
+    call.Hold(batcher->held());
+    call.SendFrames(std::move(output.frames));
+    call.SendNotices(source.TakeWarnings());
+    CO_RETURN_IF_ERROR(status);
+  }
+  batcher->End(*call.reply().mutable_ended());
+  co_return OkStatus();
+}
+
+Task HandlePin(Service& /*service*/, Call& call) {
+  wire::Pin& request = *call.request().mutable_pin();
+  wire::Pinned& pinned = *call.reply().mutable_pinned();
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+    RETURN_IF_ERROR(FilteredScan::Prepare(*request.mutable_selection()));
+    return reader.Pin(request, pinned);
+  }));
+  if (!request.selection().where().empty())
+    call.SendNotices({"a token holds no filter: give it to each read"});
+  if (pinned.missed() != 0) {
+    call.SendNotices({Plural(pinned.missed(), "record") + " expired before they could be pinned"});
+  }
+  co_return OkStatus();
+}
+
+Task HandleGet(Service& /*service*/, Call& call) {
+  const wire::Get& request = call.request().get();
+  std::string frame;
+  BeginFrame(wire::Reply::kBatchFieldNumber, frame);
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+    for (const std::string& token : request.tokens()) {
+      RETURN_IF_ERROR(reader.Get(request.collection(), token,
+                                 [&](const RecordView& record) { EncodeRecord(record, frame); }));
+      if (frame.size() >= kReadBatchBytes) break;
+    }
+    return OkStatus();
+  }));
+  EndFrame(0, call.request().id(), wire::RecordBatch(), frame);
+  call.SendFrames(std::move(frame));
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

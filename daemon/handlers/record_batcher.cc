@@ -1,0 +1,100 @@
+#include <exampled/limits.h>
+
+#include "base/wire_format.h"
+#include "daemon/handlers/batcher.h"
+#include "exampled/proto/protocol.pb.h"
+#include "ipc/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Holds any one batch.
+constexpr size_t kTurnBytes = kReadBatchBytes + 2 * kMaxExampleBytes;
+
+constexpr uint32_t kProducerTokens = wire::RecordBatch::kProducerTokensFieldNumber;
+
+// Writes records straight into their frame.
+class RecordBatcher : public Batcher {
+ public:
+  RecordBatcher(const wire::Request& request, FilteredScan& source) : Batcher(request, source) {}
+
+  Status Produce(storage::Reader& reader, uint64_t credit) override {
+    Status status =
+        source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
+    const bool due = !status.ok() || Overdue();
+    if (due && output_.batches < credit && (records_ != 0 || HasProgress())) FinishBatch();
+    return status;
+  }
+
+  Output Take() override {
+    if (output_.batches == 0) return {};
+    Output taken = std::exchange(output_, {.frames = output_.frames.substr(batch_start_)});
+    taken.frames.resize(std::exchange(batch_start_, 0));
+    // What waits for a slow client is counted by its size, so it must not hold much more than that.
+    if (taken.frames.size() < taken.frames.capacity() / 4) taken.frames.shrink_to_fit();
+    return taken;
+  }
+
+  size_t held() const override { return output_.frames.capacity() + producer_tokens_.capacity(); }
+
+ private:
+  size_t DropBatch() override {
+    output_.frames.resize(batch_start_);
+    producer_tokens_.clear();
+    return std::exchange(records_, 0);
+  }
+
+  // Returns whether this turn has room for more.
+  bool Add(const storage::Record& record, uint64_t credit) {
+    std::string& frames = output_.frames;
+    const storage::Scan& scan = source_.scan();
+    if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
+    // A backlog fills the whole turn, so its room is taken at once.
+    if (frames.size() > kMaxTokenBytes) frames.reserve(kTurnBytes);
+    const bool own_token = scan.plain() && !record.producer_token.empty();
+    if (!own_token) storage::Mint(scan.point, minted_);
+    EncodeRecord({record.example, own_token ? record.producer_token : minted_}, frames);
+    if (!own_token && (!record.producer_token.empty() || !producer_tokens_.empty())) {
+      for (size_t i = producer_tokens_.empty() ? records_ : 0; i > 0; --i) {
+        AppendField(kProducerTokens, {}, producer_tokens_);
+      }
+      AppendField(kProducerTokens, record.producer_token, producer_tokens_);
+    }
+    ++records_;
+    --records_left_;
+    const size_t batch_bytes = frames.size() - batch_start_ + producer_tokens_.size();
+    if (records_ < batch_records_ && batch_bytes < kReadBatchBytes && !limit_reached()) return true;
+    FinishBatch();
+    // Stops where another batch like this one would take the turn past its size.
+    return output_.batches < credit && frames.size() + batch_bytes <= kTurnBytes &&
+           !limit_reached();
+  }
+
+  void FinishBatch() {
+    std::string& frames = output_.frames;
+    storage::Scan& scan = source_.scan();
+    if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
+    frames += producer_tokens_;
+    wire::RecordBatch rest;
+    rest.set_token(scan.Token());
+    rest.set_missed(std::exchange(scan.missed, 0));
+    EndFrame(batch_start_, id_, rest, frames);
+    NoteBatch(scan.point, std::exchange(records_, 0));
+    batch_start_ = frames.size();
+    producer_tokens_.clear();
+  }
+
+  // The batch being filled, which lies at the end of the output.
+  size_t batch_start_ = 0;
+  size_t records_ = 0;
+  std::string producer_tokens_;
+  std::string minted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Batcher> Batcher::OfRecords(const wire::Request& request, FilteredScan& source) {
+  return std::make_unique<RecordBatcher>(request, source);
+}
+
+}  // namespace exampled::daemon

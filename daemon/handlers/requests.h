@@ -1,0 +1,71 @@
+// The handlers of requests, a file for each family.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/message_declarations.h"
+#include "daemon/handlers/service.h"
+#include "daemon/runtime/task.h"
+
+namespace exampled::daemon {
+
+class Call;
+
+// Checks that the peer may make the request, waits for its turn if it is a change, and runs its
+// handler.
+Task Handle(Service& service, Call& call);
+
+// append_requests.cc
+Task HandleAppend(Service& service, Call& call);
+Task HandleClaimSource(Service& service, Call& call);
+
+// read_requests.cc
+Task HandleRead(Service& service, Call& call);
+Task HandlePin(Service& service, Call& call);
+Task HandleGet(Service& service, Call& call);
+
+// count_requests.cc
+Task HandleCount(Service& service, Call& call);
+enum class Effort { kLow, kModerate, kScan };
+Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
+                  Effort effort, int64_t& count);
+// For a read's `min_records`.
+Task RequireRecords(Call& call);
+
+// describe_requests.cc
+Task HandleDescribe(Service& service, Call& call);
+Task HandleInferSchema(Service& service, Call& call);
+
+// schema_requests.cc
+Task HandleSetSchema(Service& service, Call& call);
+Task HandleGetSchema(Service& service, Call& call);
+
+// cursor_requests.cc
+Task HandleCommitCursor(Service& service, Call& call);
+Task HandleListCursors(Service& service, Call& call);
+Task HandleDeleteCursor(Service& service, Call& call);
+
+// collection_requests.cc
+Task HandleList(Service& service, Call& call);
+Task HandleStatus(Service& service, Call& call);
+
+// erase_requests.cc
+Task HandleErase(Service& service, Call& call);
+Task HandleDelete(Service& service, Call& call);
+
+// worker_requests.cc
+Task HandleListWorkers(Service& service, Call& call);
+Task HandleRunWorker(Service& service, Call& call);
+Task HandleResetWorker(Service& service, Call& call);
+// Runs each of the collection's workers.
+Task Refresh(Service& service, Call& call, const std::string& collection);
+
+// event_requests.cc
+Task HandleLogEvents(Service& service, Call& call);
+
+// store_requests.cc
+Task HandleCheck(Service& service, Call& call);
+Task HandleBackup(Service& service, Call& call);
+
+}  // namespace exampled::daemon

@@ -1,0 +1,91 @@
+#include "base/text.h"
+#include "daemon/handlers/filtered_scan.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/session/call.h"
+#include "formats/tensor/schema_check.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Counts the records of a collection that do not fit a schema.
+class Audit {
+ public:
+  Audit(Schema schema, const storage::Scan& scan)
+      : checker_(std::make_shared<SchemaChecker>(std::move(schema))), scan_(scan) {}
+
+  bool operator()(const storage::Record& record) {
+    const Status fit = checker_->Check(record.example);
+    if (!fit.ok() && misfits_++ == 0) {
+      first_ =
+          fmt::format("the first, with token {}, {}", Quote(scan_.TokenOf(record)), Message(fit));
+    }
+    return true;
+  }
+
+  // Empty if they all fit.
+  std::string Finding() const {
+    if (misfits_ == 0) return "";
+    return fmt::format("the schema does not fit {} already there: {}", Plural(misfits_, "record"),
+                       first_);
+  }
+
+ private:
+  std::shared_ptr<SchemaChecker> checker_;
+  const storage::Scan& scan_;
+  uint64_t misfits_ = 0;
+  std::string first_;
+};
+
+}  // namespace
+
+Task HandleSetSchema(Service& service, Call& call) {
+  const wire::SetSchema& request = call.request().set_schema();
+  call.reply().mutable_done();
+  if (request.schema().empty()) {
+    co_return co_await call.Write(
+        [&](storage::Writer& writer) { return writer.SetSchema(request.collection(), ""); });
+  }
+  FilteredScan source;
+  storage::Scan& scan = source.scan();
+  std::optional<Audit> audit;
+  std::string canonical;
+  const auto prepare = [&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(request.schema()));
+    canonical = ToBinary(schema);
+    audit.emplace(std::move(schema), scan);
+    return writer.Create(request.collection());
+  };
+  CO_RETURN_IF_ERROR(co_await service.runtime.writer.Write(0, prepare, call.lane()));
+  wire::Selection everything;
+  everything.set_follow(true);
+  CO_RETURN_IF_ERROR(co_await source.Plan(call, request.collection(), everything));
+  const auto visit = [&](const storage::Record& record) { return (*audit)(record); };
+  CO_RETURN_IF_ERROR(co_await source.VisitAll(call, visit));
+
+  const Audit audited = *audit;
+  const storage::Scan scanned = scan;
+  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
+    // Checks what other connections have appended since, from the same start if it is repeated.
+    scan = scanned;
+    audit.emplace(audited);
+    do {
+      RETURN_IF_ERROR(writer.Advance(scan, visit));
+    } while (!scan.caught_up);
+    if (!audit->Finding().empty() && !request.force()) {
+      return FailedPrecondition("{}. Use --force to set it all the same", audit->Finding());
+    }
+    return writer.SetSchema(request.collection(), canonical);
+  }));
+  if (const std::string finding = audit->Finding(); !finding.empty()) call.SendNotices({finding});
+  co_return OkStatus();
+}
+
+Task HandleGetSchema(Service& /*service*/, Call& call) {
+  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(*call.reply().mutable_schema()->mutable_schema(),
+                     reader.Schema(call.request().get_schema().collection()));
+    return OkStatus();
+  });
+}
+
+}  // namespace exampled::daemon

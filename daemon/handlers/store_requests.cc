@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <exampled/limits.h>
+
+#include "base/text.h"
+#include "daemon/handlers/requests.h"
+#include "daemon/session/call.h"
+#include "storage/maintenance/integrity_check.h"
+#include "storage/sqlite/snapshot.h"
+
+namespace exampled::daemon {
+namespace {
+
+Task RunIntegrityCheck(Call& call, storage::IntegrityCheck& check) {
+  while (!check.done()) {
+    CO_RETURN_IF_ERROR(
+        co_await call.Read([&](storage::Reader& reader) { return reader.Check(check); }));
+  }
+  co_return OkStatus();
+}
+
+// First finishes any purge, so that the snapshot holds nothing that was erased before it.
+Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot) {
+  for (bool purging = true; purging;) {
+    CO_RETURN_IF_ERROR(
+        co_await RetryWhileBusy(service.runtime, [&](storage::Store& store) -> StatusOr<bool> {
+          // A store that is too damaged to purge is worth copying all the more.
+          purging = store.PurgeStep().value_or(false);
+          if (purging) return true;
+          ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
+          return snapshot != nullptr;
+        }));
+    if (service.runtime.stopping) co_return ShuttingDown();
+  }
+  co_return OkStatus();
+}
+
+}  // namespace
+
+Task HandleCheck(Service& /*service*/, Call& call) {
+  storage::IntegrityCheck check;
+  CO_RETURN_IF_ERROR(co_await RunIntegrityCheck(call, check));
+  wire::Checked& checked = *call.reply().mutable_checked();
+  checked.set_collections(check.collections());
+  checked.set_records(check.records());
+  for (const std::string& problem : check.problems()) checked.add_problems(Printable(problem));
+  co_return OkStatus();
+}
+
+Task HandleBackup(Service& service, Call& call) {
+  std::shared_ptr<storage::Snapshot> snapshot;
+  CO_RETURN_IF_ERROR(co_await TakeSnapshot(service, snapshot));
+  // A restore makes this same check, and the user should not learn of the damage only then.
+  storage::IntegrityCheck check;
+  CO_RETURN_IF_ERROR(co_await RunIntegrityCheck(call, check));
+
+  for (uint64_t left = snapshot->bytes(); left != 0;) {
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    wire::Reply reply;
+    wire::BackupPart& part = *reply.mutable_backup_part();
+    part.set_total_bytes(snapshot->bytes());
+    std::string& data = *part.mutable_data();
+    data.resize(std::min<uint64_t>(kReadBatchBytes, left));
+    CO_RETURN_IF_ERROR(co_await service.runtime.writer.Maintain(
+        data.size(), [&](storage::Store& /*store*/) { return snapshot->Read(data); }));
+    left -= data.size();
+    if (left == 0 && (snapshot->damaged() || !check.problems().empty())) {
+      part.set_damaged(true);
+      call.SendNotices(
+          {"the store is damaged, and so is this backup: " +
+           (check.problems().empty() ? "a page fails its checksum" : check.problems().front())});
+    }
+    call.Send(std::move(reply));
+  }
+  call.reply().mutable_done();
+  co_return OkStatus();
+}
+
+}  // namespace exampled::daemon

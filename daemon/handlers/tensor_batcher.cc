@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include <exampled/limits.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "daemon/handlers/batcher.h"
+#include "exampled/proto/protocol.pb.h"
+#include "formats/tensor/tensor_parser.h"
+#include "ipc/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+constexpr size_t kAlignment = 64;
+constexpr size_t kLargeBytes = 1 << 20;
+
+Status TooLarge(size_t rows) {
+  return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches",
+                         Plural(rows, "record"), ByteSize(kMaxTensorBatchBytes));
+}
+
+std::string_view BytesOf(std::span<const int64_t> numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+}
+
+class TensorBatcher : public Batcher {
+ public:
+  TensorBatcher(const wire::Request& request, FilteredScan& source, Schema schema)
+      : Batcher(request, source),
+        skip_invalid_(request.read().tensors().skip_invalid()),
+        schema_bytes_(SchemaBytes(schema)),
+        parser_(std::move(schema)) {}
+
+  Status Produce(storage::Reader& reader, uint64_t credit) override {
+    Status status =
+        source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
+    status.Update(refusal_);
+    begun_ = true;
+    largest_ = std::max(largest_, most_bytes_);
+    if (parser_.rows() != 0) {
+      // Only the last batch may be short, however long the next record takes.
+      if (!status.ok() || source_.scan().finished()) FinishBatch();
+    } else if (status.ok() && Overdue() && output_.batches < credit && HasProgress()) {
+      MoveUp({});
+      FinishBatch();
+    }
+    return status;
+  }
+
+  Output Take() override { return std::exchange(output_, {}); }
+
+  // The parser keeps its buffers, which grow by doubling.
+  size_t held() const override { return schema_bytes_ + 2 * most_bytes_; }
+
+  bool large() const override { return !begun_ || largest_ > kLargeBytes; }
+
+  void Shrink() override {
+    if (parser_.rows() != 0) return;
+    parser_.Shrink();
+    most_bytes_ = 0;
+  }
+
+ private:
+  size_t DropBatch() override {
+    const size_t rows = parser_.rows();
+    parser_.Clear();
+    batch_missed_ = batch_skipped_ = 0;
+    return rows;
+  }
+
+  // Returns whether this turn has room for more.
+  bool Add(const storage::Record& record, uint64_t credit) {
+    if (const Status misfit = parser_.Add(record.example); !misfit.ok()) {
+      if (skip_invalid_) {
+        ++skipped_;
+        return true;
+      }
+      refusal_ = InvalidArgument("the record with token {} {}",
+                                 Quote(source_.scan().TokenOf(record)), Message(misfit));
+      return false;
+    }
+    most_bytes_ = std::max(most_bytes_, parser_.bytes());
+    if (most_bytes_ > kMaxTensorBatchBytes) {
+      refusal_ = TooLarge(parser_.rows());
+      parser_.Clear();
+      return false;
+    }
+    MoveUp(source_.scan().plain() ? record.producer_token : "");
+    --records_left_;
+    if (parser_.rows() < batch_records_ && !limit_reached()) return true;
+    const size_t batch_bytes = parser_.bytes();
+    FinishBatch();
+    return output_.batches < credit && output_.frames.size() + batch_bytes <= kReadBatchBytes &&
+           !limit_reached();
+  }
+
+  // Makes the batch account for everything up to where the scan stands.
+  void MoveUp(std::string_view producer_token) {
+    point_ = source_.scan().point;
+    producer_token_ = producer_token;
+    batch_missed_ += std::exchange(source_.scan().missed, 0);
+    batch_skipped_ += std::exchange(skipped_, 0);
+  }
+
+  void FinishBatch() {
+    reply_.set_id(id_);
+    wire::TensorBatch& batch = *reply_.mutable_tensors();
+    batch.Clear();
+    batch.set_rows(parser_.rows());
+    storage::Mint(point_, *batch.mutable_token());
+    batch.set_producer_token(producer_token_);
+    batch.set_missed(std::exchange(batch_missed_, 0));
+    batch.set_skipped(std::exchange(batch_skipped_, 0));
+
+    std::vector<std::pair<size_t, std::string_view>> pieces;
+    size_t size = 0;
+    const auto add_piece = [&](std::string_view bytes) {
+      const size_t begin = (size + kAlignment - 1) / kAlignment * kAlignment;
+      size = begin + bytes.size();
+      return pieces.emplace_back(begin, bytes).first;
+    };
+    for (const TensorView& view :
+         parser_.rows() != 0 ? parser_.tensors() : std::span<const TensorView>()) {
+      wire::Tensor& tensor = *batch.add_tensors();
+      tensor.set_name(view.name.data(), view.name.size());
+      tensor.set_dtype(static_cast<int32_t>(view.dtype));
+      tensor.mutable_shape()->Add(view.shape.begin(), view.shape.end());
+      tensor.set_data_begin(add_piece(view.data));
+      tensor.set_data_size(view.data.size());
+      if (view.dtype == DType::kString) tensor.set_offsets_begin(add_piece(BytesOf(view.offsets)));
+    }
+
+    std::string& frames = output_.frames;
+    frames += EncodeFrame(reply_);
+    AppendFixed(static_cast<uint32_t>(size), frames);
+    const size_t start = frames.size();
+    frames.reserve(start + size);
+    for (const auto& [begin, bytes] : pieces)
+      frames.append(start + begin - frames.size(), 0).append(bytes);
+    NoteBatch(point_, parser_.rows());
+    parser_.Clear();
+  }
+
+  const bool skip_invalid_;
+  const size_t schema_bytes_;
+  // The most that the parser has held since it last shrank, and ever.
+  size_t most_bytes_ = 0;
+  size_t largest_ = 0;
+  bool begun_ = false;
+  TensorParser parser_;
+  Status refusal_;
+  // Of the batch being filled, as of its last record.
+  storage::ResumePoint point_;
+  std::string producer_token_;
+  uint64_t batch_missed_ = 0;
+  uint64_t batch_skipped_ = 0;
+  wire::Reply reply_;
+};
+
+}  // namespace
+
+std::unique_ptr<Batcher> Batcher::OfTensors(const wire::Request& request, FilteredScan& source,
+                                            Schema schema) {
+  return std::make_unique<TensorBatcher>(request, source, std::move(schema));
+}
+
+size_t Batcher::SchemaBytes(const Schema& schema) {
+  constexpr size_t kColumnBytes = 1024;
+  return schema.features.size() * kColumnBytes +
+         2 * (ToBinary(schema).size() + FixedRowBytes(schema));
+}
+
+Status Batcher::CheckTensorSize(const wire::Read& read, const Schema& schema) {
+  const size_t rows = read.batch_records();
+  if (rows > kMaxBatchRecords) {
+    return InvalidArgument("a batch may have at most {} records", Commas(kMaxBatchRecords));
+  }
+  return FixedRowBytes(schema) * rows > kMaxTensorBatchBytes ? TooLarge(rows) : OkStatus();
+}
+
+}  // namespace exampled::daemon

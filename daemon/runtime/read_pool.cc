@@ -1,0 +1,47 @@
+#include "daemon/runtime/read_pool.h"
+
+#include <algorithm>
+
+namespace exampled::daemon {
+
+struct ReadPool::Job {
+  ReadWork work;
+  Status result;
+  std::coroutine_handle<> waiter;
+};
+
+StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
+                                                    bool direct_reads) {
+  std::unique_ptr<ReadPool> pool(new ReadPool(loop));
+  // Two, so that one slow read does not hold up all; few, since the trainers need the cores.
+  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
+  for (unsigned i = 0; i < threads; ++i) {
+    ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader(direct_reads));
+    pool->threads_.emplace_back(
+        [self = pool.get(), reader = std::move(reader)] { self->Run(*reader); });
+  }
+  return pool;
+}
+
+ReadPool::~ReadPool() {
+  queue_.Close();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+Task ReadPool::Read(ReadWork work) {
+  Job job{work};
+  co_await Suspend([&](std::coroutine_handle<> waiter) {
+    job.waiter = waiter;
+    queue_.Push(&job);
+  });
+  co_return job.result;
+}
+
+void ReadPool::Run(storage::Reader& reader) {
+  while (Job* const job = queue_.Pop()) {
+    job->result = job->work(reader);
+    loop_.Post([job] { job->waiter.resume(); });
+  }
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "daemon/runtime/job_queue.h"
+#include "daemon/runtime/task.h"
+#include "ipc/server/loop.h"
+#include "storage/store.h"
+
+namespace exampled::daemon {
+
+using ReadWork = absl::FunctionRef<Status(storage::Reader&)>;
+
+// A few threads that read the store. Long work comes back for more, at the end of the queue.
+class ReadPool {
+ public:
+  static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store,
+                                                   bool direct_reads);
+  ~ReadPool();
+
+  Task Read(ReadWork work);
+
+ private:
+  struct Job;
+
+  explicit ReadPool(ipc::Loop& loop) : loop_(loop) {}
+  void Run(storage::Reader& reader);
+
+  ipc::Loop& loop_;
+  JobQueue<Job> queue_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace exampled::daemon

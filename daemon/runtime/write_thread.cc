@@ -1,0 +1,125 @@
+#include "daemon/runtime/write_thread.h"
+
+#include <vector>
+
+#include "daemon/runtime/log.h"
+
+namespace exampled::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A transaction takes no more work once it has this much: that bounds the wait of its first.
+constexpr size_t kGroupBytes = 4 << 20;
+// What every job costs in the queue, on top of its bytes. It keeps a crowd of small jobs from
+// holding a large one back for more than 64 rounds.
+constexpr size_t kJobCost = kGroupBytes / 64;
+// For the next job, while GroupCommitSizer expects one.
+constexpr auto kLinger = 100us;
+
+}  // namespace
+
+struct WriteThread::Job {
+  // Exactly one of these two is set.
+  const WriteWork* write = nullptr;
+  const StoreWork* maintain = nullptr;
+  size_t bytes = 0;
+  Status result;
+  std::coroutine_handle<> waiter;
+};
+
+WriteThread::WriteThread(ipc::Loop& loop, storage::Store& store)
+    : loop_(loop), store_(store), thread_([this] { Run(); }) {}
+
+WriteThread::~WriteThread() {
+  queue_.Close();
+  thread_.join();
+}
+
+Task WriteThread::Write(size_t bytes, WriteWork work, Lane* lane) {
+  Job job{.write = &work, .bytes = bytes};
+  co_return co_await Submit(job, lane);
+}
+
+Task WriteThread::Remove(WriteWork work, Lane* lane) {
+  const auto remove = [work](storage::Store& store) {
+    Status result;
+    RETURN_IF_ERROR(store.Remove([&](storage::Writer& writer) { result = work(writer); }));
+    return result;
+  };
+  co_return co_await Maintain(kRemovalStepBytes, remove, lane);
+}
+
+Task WriteThread::Maintain(size_t bytes, StoreWork work, Lane* lane) {
+  Job job{.maintain = &work, .bytes = bytes};
+  co_return co_await Submit(job, lane);
+}
+
+Task WriteThread::Barrier(Lane* lane) {
+  co_return co_await Maintain(
+      0, [](storage::Store& /*store*/) { return OkStatus(); }, lane);
+}
+
+Task WriteThread::Submit(Job& job, Lane* lane) {
+  co_await Suspend([&](std::coroutine_handle<> waiter) {
+    job.waiter = waiter;
+    queue_.Add(&job, kJobCost + std::min(job.bytes, kGroupBytes), lane);
+    // The thread is woken once the loop has read what there is, so one wake-up serves many jobs.
+    if (std::exchange(wake_is_due_, true)) return;
+    loop_.Soon([this] {
+      wake_is_due_ = false;
+      queue_.WakeOne();
+    });
+  });
+  co_return job.result;
+}
+
+void WriteThread::Run() {
+  while (Job* const first = queue_.Pop()) {
+    std::vector<Job*> group{first};
+    if (first->maintain != nullptr) {
+      first->result = (*first->maintain)(store_);
+    } else {
+      CommitGroup(group);
+    }
+    loop_.Post([group = std::move(group)] {
+      for (const Job* job : group) job->waiter.resume();
+    });
+    if (const Status status = store_.CheckpointIfDue(); !status.ok()) {
+      LogSparingly(Severity::kError, Message(Annotate(status, "checkpoint")));
+    }
+  }
+}
+
+void WriteThread::CommitGroup(std::vector<Job*>& group) {
+  auto last_job_done = std::chrono::steady_clock::now();
+  const Status committed = store_.Write([&](storage::Writer& writer) {
+    size_t bytes = 0;
+    for (Job* job = group.front();; group.push_back(job)) {
+      job->result = (*job->write)(writer);
+      bytes += job->bytes;
+      if (bytes >= kGroupBytes || group.size() >= sizer_.most()) break;
+      job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
+                         group.size() < sizer_.expected() ? kLinger : 0us);
+      if (job == nullptr) break;
+    }
+    last_job_done = std::chrono::steady_clock::now();
+  });
+  sizer_.NoteCommit(group.size() + queue_.size(), std::chrono::steady_clock::now() - last_job_done);
+  if (committed.ok()) return;
+  LogSparingly(Severity::kError, Message(committed));
+  // Any one job may have been the cause. Those that were refused run again too, since they were
+  // judged against changes that are now undone.
+  const bool worth_repeating = group.size() > 1 || absl::IsResourceExhausted(committed);
+  for (Job* job : group) job->result = worth_repeating ? CommitAlone(*job) : committed;
+}
+
+Status WriteThread::CommitAlone(const Job& job) {
+  Status result;
+  const auto change = [&](storage::Writer& writer) { result = (*job.write)(writer); };
+  Status committed = store_.Write(change);
+  if (absl::IsResourceExhausted(committed)) committed = store_.Write(change);
+  return committed.ok() ? result : committed;
+}
+
+}  // namespace exampled::daemon

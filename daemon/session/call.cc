@@ -1,0 +1,91 @@
+#include "daemon/session/call.h"
+
+#include <exampled/limits.h>
+
+#include "base/text.h"
+#include "daemon/session/session.h"
+#include "ipc/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+// Lets the next turn's batches be made while one turn's are being sent, and no more.
+constexpr size_t kMaxUnsentToRead = kReadBatchBytes * 5 / 4;
+
+}  // namespace
+
+const ipc::Peer& Call::peer() const { return session_.peer_; }
+
+void Call::Send(wire::Reply reply) {
+  reply.set_id(request().id());
+  SendFrames(EncodeFrame(reply));
+}
+
+void Call::SendFrames(std::string frames) { session_.Send(std::move(frames)); }
+
+void Call::NoteProgress() { session_.memory_.NoteProgress(); }
+
+void Call::Hold(size_t bytes) {
+  session_.call_bytes_ += bytes - std::exchange(held_, bytes);
+  session_.ReportMemory();
+}
+
+void Call::SendNotices(const std::vector<std::string>& texts) {
+  if (held_notices_) {
+    held_notices_->insert(held_notices_->end(), texts.begin(), texts.end());
+    return;
+  }
+  for (const std::string& text : texts) {
+    wire::Reply reply;
+    reply.mutable_notice()->set_text(Printable(text));
+    Send(std::move(reply));
+  }
+}
+
+void Call::ReleaseNotices() {
+  if (const auto held = std::exchange(held_notices_, std::nullopt)) SendNotices(*held);
+}
+
+bool Call::has_room() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
+
+Task Call::Read(ReadWork work) {
+  const FifoGate::Ticket ticket(session_.read_gate_, [this] { Wake(); });
+  CO_RETURN_IF_ERROR(co_await Until([&] { return ticket.first() && has_room(); }));
+  co_return co_await session_.context_.runtime.readers.Read(work);
+}
+
+Task Call::AwaitTurn() {
+  turn_.emplace(session_.change_gate_, [this] { Wake(); });
+  co_return co_await Until([this] { return turn_->first(); });
+}
+
+Lane* Call::lane() const { return &session_.lane_; }
+
+// The next change is woken through the loop, and so only after this one has been queued.
+Task Call::Write(WriteWork work) {
+  EndTurn();
+  return session_.context_.runtime.writer.Write(incoming_.bytes(), work, lane());
+}
+
+Task Call::Remove(WriteWork work) {
+  EndTurn();
+  return session_.context_.runtime.writer.Remove(work, lane());
+}
+
+Task Call::Until(absl::FunctionRef<bool()> done) {
+  while (cancelled_.ok() && !done()) {
+    co_await Suspend([this](std::coroutine_handle<> waiter) { waiter_ = waiter; });
+  }
+  co_return cancelled_;
+}
+
+void Call::Wake() {
+  if (waiter_) session_.context_.runtime.loop.Soon(std::exchange(waiter_, nullptr));
+}
+
+void Call::Cancel(const Status& reason) {
+  cancelled_.Update(reason);
+  Wake();
+}
+
+}  // namespace exampled::daemon

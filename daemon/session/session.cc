@@ -1,0 +1,208 @@
+#include "daemon/session/session.h"
+
+#include <algorithm>
+
+#include "daemon/config/access.h"
+#include "daemon/runtime/log.h"
+#include "daemon/session/call.h"
+#include "ipc/frames.h"
+
+namespace exampled::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Past any of these three, the connection is not read until its client or the disk catches up.
+constexpr size_t kMaxOpenCalls = 64;
+constexpr size_t kMaxRequestBytesHeld = 7 << 20;
+constexpr size_t kMaxUnsentBytes = 2 << 20;
+// In place of the second, while enough appends are waiting to keep the disk busy.
+constexpr size_t kPlentyOfAppends = 12 << 20;
+constexpr size_t kTightRequestBytesHeld = 128 << 10;
+
+// Streams can wait for ever, so they are refused before they could use up kMaxOpenCalls.
+constexpr size_t kMaxStreams = 16;
+
+constexpr auto kHelloTimeout = 10s;
+// For a client to take its last replies.
+constexpr auto kFinalRepliesTimeout = 2s;
+
+// The memory that a request takes until it is answered.
+size_t Cost(const Incoming& incoming) {
+  constexpr size_t kCoroutineBytes = 4096;
+  // Measuring a message is slow, and a small one makes no difference.
+  const bool is_large = incoming.request.ByteSizeLong() > 256;
+  return kCoroutineBytes + incoming.bytes() + (is_large ? incoming.request.SpaceUsedLong() : 0);
+}
+
+std::string ErrorFrame(uint64_t id, const Status& status) {
+  wire::Reply reply;
+  reply.set_id(id);
+  ToWire(status, *reply.mutable_error());
+  return EncodeFrame(reply);
+}
+
+void LogClosing(const ipc::Peer& peer, const Status& reason) {
+  LogSparingly(Severity::kWarning, fmt::format("closing the connection of process {} (uid {}): {}",
+                                               peer.pid, peer.uid, Message(reason)));
+}
+
+}  // namespace
+
+Session::Session(SessionContext& context, std::unique_ptr<ipc::Connection> connection,
+                 ipc::Peer peer, ipc::Callback on_end)
+    : context_(context),
+      connection_(std::move(connection)),
+      peer_(std::move(peer)),
+      on_end_(std::move(on_end)),
+      deadline_(context.runtime.loop),
+      pipelines_(++context.connections_accepted),
+      memory_(context.memory, peer_.uid, [this] { Evict(); }) {}
+
+Session::~Session() = default;
+
+void Session::Start(const Status& admission) {
+  connection_->Start(*this);
+  if (!admission.ok()) return OnBadFrame(admission);
+  deadline_.Start(kHelloTimeout, [this] { End(Unavailable("no Hello came in time")); });
+}
+
+void Session::End(const Status& reason) {
+  ending_.Update(reason);
+  for (const auto& [id, call] : calls_) call->Cancel(ending_);
+  UpdateState();
+}
+
+void Session::Reauthorize() {
+  if (!HasAnyRight(context_.config, peer_)) return End(NoRights(peer_));
+  for (const auto& [id, call] : calls_) {
+    if (const Status allowed = Authorize(context_.config, peer_, call->request()); !allowed.ok())
+      call->Cancel(allowed);
+  }
+}
+
+void Session::OnFrame(ipc::Frame frame) {
+  memory_.NoteProgress();
+  Incoming incoming{std::move(frame)};
+  Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
+  if (status.ok()) status = Accept(std::move(incoming));
+  status.ok() ? UpdateState() : OnBadFrame(status);
+}
+
+void Session::OnBadFrame(const Status& problem) {
+  LogClosing(peer_, problem);
+  End(problem);
+}
+
+void Session::OnSent() {
+  memory_.NoteProgress();
+  for (const auto& [id, call] : calls_) call->Wake();
+  UpdateState();
+}
+
+void Session::OnClosed() {
+  closed_ = true;
+  End(Cancelled("the client has gone"));
+}
+
+Status Session::Accept(Incoming incoming) {
+  if (!got_hello_) return HandleHello(incoming);
+  const wire::Request& request = incoming.request;
+  const auto open = calls_.find(request.id());
+  if (request.has_credit() || request.has_cancel()) {
+    // The call may have ended while this was on its way.
+    if (open == calls_.end()) return OkStatus();
+    if (request.has_cancel()) open->second->Cancel(Cancelled("the client cancelled the request"));
+    open->second->credit += request.credit().batches();
+    open->second->Wake();
+  } else if (request.id() == 0 || open != calls_.end()) {
+    return InvalidArgument("a request needs an id that is not 0 and not in use");
+  } else if (request.has_read() && streams_ == kMaxStreams) {
+    Send(ErrorFrame(request.id(),
+                    ResourceExhausted("a connection may have {} reads open", kMaxStreams)));
+  } else {
+    Run(std::move(incoming));
+  }
+  return OkStatus();
+}
+
+Status Session::HandleHello(const Incoming& incoming) {
+  const uint32_t version = incoming.request.hello().version();
+  if (version == 0) return InvalidArgument("the first request must be a Hello with a version");
+  got_hello_ = true;
+  deadline_.Stop();
+  wire::Reply reply;
+  reply.set_id(incoming.request.id());
+  reply.mutable_hello()->set_version(std::min(version, kProtocolVersion));
+  Send(EncodeFrame(reply));
+  return OkStatus();
+}
+
+Detached Session::Run(Incoming incoming) {
+  const uint64_t id = incoming.request.id();
+  const size_t bytes = incoming.bytes();
+  const size_t appended = incoming.request.has_append() ? bytes : 0;
+  const size_t cost = Cost(incoming);
+  const size_t streams = incoming.request.has_read() ? 1 : 0;
+  Call call(*this, std::move(incoming));
+  calls_[id] = &call;
+  request_bytes_ += bytes;
+  streams_ += streams;
+  context_.append_bytes += appended;
+  call_bytes_ += cost;
+
+  call.pipeline_ = pipelines_.Join(call.request().append());
+  const Status status = co_await context_.handle(call);
+  call.EndTurn();
+  pipelines_.Leave(call.request().append(), std::move(call.pipeline_), !status.ok());
+  call.ReleaseNotices();
+  if (!status.ok()) ToWire(status, *call.reply().mutable_error());
+  if (absl::IsDataLoss(status) || absl::IsInternal(status)) {
+    LogSparingly(Severity::kError, Message(status));
+  }
+  if (call.reply().body_case() != wire::Reply::BODY_NOT_SET) call.Send(std::move(call.reply()));
+
+  calls_.erase(id);
+  request_bytes_ -= bytes;
+  context_.append_bytes -= appended;
+  call_bytes_ -= cost + call.held_;
+  streams_ -= streams;
+  pipelines_.full() ? End(Unavailable("too many appends have failed on this connection"))
+                    : UpdateState();
+}
+
+void Session::Send(std::string frames) {
+  connection_->Send(std::move(frames));
+  ReportMemory();
+}
+
+void Session::ReportMemory() { memory_.Set(connection_->held() + call_bytes_); }
+
+void Session::Evict() {
+  const Status reason = Unavailable(
+      "the daemon is short of memory, and this connection has held its part for longest");
+  LogClosing(peer_, reason);
+  connection_->Close(ErrorFrame(0, reason));
+  ReportMemory();
+}
+
+void Session::UpdateState() {
+  ReportMemory();
+  const size_t most_held =
+      context_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
+  // With only streams open nothing would end by itself, and their credit must still come in.
+  const bool busy =
+      calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
+  connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);
+  if (ending_.ok() || !calls_.empty()) return;
+  if (closed_) {
+    if (on_end_) context_.runtime.loop.Soon(std::exchange(on_end_, nullptr));
+  } else if (!std::exchange(sent_final_error_, true)) {
+    Send(ErrorFrame(0, ending_));
+    deadline_.Start(kFinalRepliesTimeout, [this] { connection_->Close(); });
+  } else if (connection_->unsent() == 0) {
+    connection_->Close();
+  }
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,169 @@
+// Everything here runs in a fork of a process with threads: no allocation, no locks, no stdio.
+#include "daemon/workers/sandbox/supervisor.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstring>
+
+#include "daemon/workers/sandbox/sandbox.h"
+
+namespace exampled::daemon {
+namespace {
+
+// The worker inherits the descriptors below kControl.
+constexpr int kControl = 4;
+constexpr int kRuleset = 5;
+constexpr int kDescriptors = 6;
+
+// With a thread for each core, NumPy's BLAS would use up the memory limit on a large machine.
+constexpr std::array<const char*, 6> kEnvironment = {
+    "EXAMPLED_WORKER_FD=3", "PATH=/usr/local/bin:/usr/bin:/bin",
+    "HOME=/nonexistent",    "LANG=C.UTF-8",
+    "OMP_NUM_THREADS=1",    nullptr};
+
+[[noreturn]] void Report(const WorkerExit& exit, int control = kControl) {
+  ::_exit(::write(control, &exit, sizeof exit) < 0 ? 1 : 0);
+}
+
+void CloseFrom(int first) {
+  if (::close_range(first, ~0U, 0) == 0) return;
+  rlimit limit = {};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  for (rlim_t fd = first; fd < limit.rlim_cur; ++fd) ::close(fd);
+}
+
+// Lets go of the daemon's descriptors, whose locks and connections must not outlast it.
+void ArrangeDescriptors(const SupervisorPlan& plan) {
+  const int ruleset = plan.sandbox != nullptr ? plan.sandbox->ruleset() : plan.input;
+  std::array<int, kDescriptors> wanted = {plan.input,  plan.output,  plan.output,
+                                          plan.socket, plan.control, ruleset};
+  // Out of the way first, since one may have the number that another is to get.
+  for (int& fd : wanted) {
+    fd = ::fcntl(fd, F_DUPFD, kDescriptors);
+    if (fd < 0) Report({WorkerExit::kNotStarted, errno}, plan.control);
+  }
+  for (int fd = 0; fd < kDescriptors; ++fd) ::dup3(wanted[fd], fd, fd < kControl ? 0 : O_CLOEXEC);
+  CloseFrom(kDescriptors);
+}
+
+bool Lower(const SupervisorPlan::Limit& wanted) {
+  rlimit limit = {};
+  if (::getrlimit(wanted.resource, &limit) != 0) return false;
+  limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_max, wanted.value);
+  return ::setrlimit(wanted.resource, &limit) == 0;
+}
+
+[[noreturn]] void BecomeWorker(const SupervisorPlan& plan, pid_t supervisor) {
+  ::umask(077);
+  // no_new_privs holds without a sandbox too: the keeper could not kill a setuid program.
+  if (::setpgid(0, 0) != 0 || ::chdir("/") != 0 || ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != supervisor ||
+      !std::all_of(plan.limits.begin(), plan.limits.end(), Lower)) {
+    Report({WorkerExit::kNotStarted, errno});
+  }
+  if (plan.sandbox != nullptr && !plan.sandbox->Enter(kRuleset)) {
+    Report({WorkerExit::kNotConfined, errno});
+  }
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  ::execve(plan.argv[0], const_cast<char* const*>(plan.argv.data()),
+           const_cast<char* const*>(kEnvironment.data()));
+  Report({WorkerExit::kNotStarted, errno});
+}
+
+// Leaves the worker unreaped, so that its id, which is its group's, cannot pass to a stranger.
+WorkerExit Watch(pid_t worker, int child_signals, ipc::Deadline deadline) {
+  while (true) {
+    siginfo_t child = {};
+    ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
+    if (child.si_pid == worker) {
+      return {child.si_code == CLD_EXITED ? WorkerExit::kExited : WorkerExit::kSignalled,
+              child.si_status};
+    }
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    if (left.count() <= 0) return {WorkerExit::kTimedOut};
+    if (child.si_pid != 0) ::waitpid(child.si_pid, nullptr, 0);
+    std::array<pollfd, 2> polled{{{kControl, POLLIN}, {child_signals, POLLIN}}};
+    ::poll(polled.data(), polled.size(),
+           child.si_pid != 0 ? 0 : std::min<int64_t>(left.count(), 1 << 30));
+    if (polled[0].revents != 0) return {WorkerExit::kSignalled, SIGKILL};
+    signalfd_siginfo signal;
+    while (::read(child_signals, &signal, sizeof signal) > 0) {
+    }
+  }
+}
+
+// Returns whether it found any. Only a parent can wait for a process, which tells ours apart.
+bool KillChildren() {
+  const Descriptor processes(::open("/proc", O_RDONLY | O_DIRECTORY));
+  alignas(dirent64) std::array<char, 4096> entries;
+  bool found = false;
+  for (ssize_t size; (size = ::getdents64(processes.get(), entries.data(), entries.size())) > 0;) {
+    for (ssize_t at = 0; at < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
+      at += entry->d_reclen;
+      pid_t pid = 0;
+      std::from_chars(entry->d_name, entry->d_name + std::strlen(entry->d_name), pid);
+      siginfo_t child;
+      if (pid > 0 && ::waitid(P_PID, pid, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
+        found |= ::kill(pid, SIGKILL) == 0;
+      }
+    }
+  }
+  return found;
+}
+
+void KillDescendants(pid_t worker) {
+  ::kill(-worker, SIGKILL);
+  while (::waitpid(-worker, nullptr, 0) > 0) {
+  }
+  // Without a sandbox some may have left the group. Each one killed hands us its own children.
+  while (true) {
+    const pid_t reaped = ::waitpid(-1, nullptr, WNOHANG);
+    if (reaped < 0 || (reaped == 0 && !KillChildren())) return;
+    if (reaped == 0) ::waitpid(-1, nullptr, 0);
+  }
+}
+
+}  // namespace
+
+void RunSupervisor(const SupervisorPlan& plan) {
+  ArrangeDescriptors(plan);
+  // With a session and a name of its own, it outlives a signal to the daemon's group or name.
+  ::setsid();
+  ::prctl(PR_SET_NAME, "worker-keeper");
+  const struct sigaction by_default = {};
+  for (int signal = 1; signal < NSIG; ++signal) ::sigaction(signal, &by_default, nullptr);
+
+  sigset_t children;
+  ::sigemptyset(&children);
+  ::sigaddset(&children, SIGCHLD);
+  const int child_signals = ::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+  const pid_t supervisor = ::getpid();
+  const bool ready = child_signals >= 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+  const pid_t worker = ready ? ::_Fork() : -1;
+  if (worker < 0) Report({WorkerExit::kNotStarted, errno});
+  if (worker == 0) BecomeWorker(plan, supervisor);
+  // Both do this, so that the group exists whichever runs first.
+  ::setpgid(worker, worker);
+  for (int fd = 0; fd < kControl; ++fd) ::close(fd);
+
+  const WorkerExit exit = Watch(worker, child_signals, plan.deadline);
+  KillDescendants(worker);
+  Report(exit);
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,116 @@
+#include "formats/tensor/schema.h"
+
+#include <algorithm>
+
+#include <absl/container/flat_hash_map.h>
+#include <exampled/limits.h>
+
+#include "base/text.h"
+
+namespace exampled {
+namespace {
+
+Status CheckShape(const SchemaFeature& feature) {
+  const std::vector<int64_t>& shape = feature.shape;
+  if (shape.size() > kMaxFeatureRank) {
+    return InvalidArgument("has {} dimensions; the limit is {}", Commas(shape.size()),
+                           kMaxFeatureRank);
+  }
+  if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 0; })) {
+    return InvalidArgument(
+        "has the shape {}, with an unknown dimension; leave the batch's dimension out, and use "
+        "var_len_feature for a list of any length",
+        ShapeText(shape));
+  }
+  // Ignore dimensions of zero, or they would hide huge ones that could overflow in a client.
+  std::vector<int64_t> nonzero = shape;
+  std::erase(nonzero, 0);
+  if (ElementCount(nonzero) > kMaxExampleBytes) {
+    return InvalidArgument("has the shape {}, which is too large: no example holds over {} values",
+                           ShapeText(shape), Commas(kMaxExampleBytes));
+  }
+  return OkStatus();
+}
+
+// The caller puts the feature's name in front of an error.
+Status CheckFeature(const SchemaFeature& feature) {
+  if (!IsUtf8(feature.key)) return InvalidArgument("has a key that is not UTF-8");
+  if (feature.kind == FeatureKind::kNone) return InvalidArgument("has no dtype");
+  if (!feature.fixed) return OkStatus();
+  RETURN_IF_ERROR(CheckShape(feature));
+  const size_t defaults = feature.default_value ? feature.default_value->size() : 1;
+  if (defaults != 1 && defaults != feature.length()) {
+    return InvalidArgument("has a default of {}, but its shape {} needs {}",
+                           Plural(defaults, "value"), ShapeText(feature.shape),
+                           Commas(feature.length()));
+  }
+  return OkStatus();
+}
+
+Status NameTensors(std::vector<SchemaFeature>& features) {
+  absl::flat_hash_map<std::string_view, std::string_view> keys;
+  for (SchemaFeature& feature : features) {
+    const auto claim = [&](std::string& name, const char* suffix) {
+      if (name.empty()) name = feature.key + suffix;
+      if (!IsUtf8(name)) return InvalidArgument("the output name {} is not UTF-8", Quote(name));
+      const auto [first, fresh] = keys.try_emplace(name, feature.key);
+      if (fresh) return OkStatus();
+      return InvalidArgument("the output name {} is used twice, by feature {} and by feature {}",
+                             Quote(name), Quote(first->second), Quote(feature.key));
+    };
+    RETURN_IF_ERROR(claim(feature.values_name, ":values"));
+    if (feature.fixed) continue;
+    RETURN_IF_ERROR(claim(feature.indices_name, ":indices"));
+    RETURN_IF_ERROR(claim(feature.shape_name, ":shape"));
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<Schema> MakeSchema(std::vector<SchemaFeature> features) {
+  if (features.empty()) return InvalidArgument("the schema has no features");
+  if (features.size() > kMaxSchemaFeatures) {
+    return InvalidArgument("the schema has too many features; the limit is {}",
+                           Commas(kMaxSchemaFeatures));
+  }
+  std::sort(features.begin(), features.end(),
+            [](const SchemaFeature& a, const SchemaFeature& b) { return a.key < b.key; });
+  for (size_t i = 0; i < features.size(); ++i) {
+    const bool repeated = i > 0 && features[i - 1].key == features[i].key;
+    const Status status = repeated ? InvalidArgument("is given twice") : CheckFeature(features[i]);
+    if (!status.ok()) {
+      return InvalidArgument("feature {} {}", Quote(features[i].key), Message(status));
+    }
+    // As in TensorFlow, where an empty default is what makes a feature required.
+    if (features[i].length() == 0) features[i].default_value.reset();
+  }
+  RETURN_IF_ERROR(NameTensors(features));
+  Schema schema = {std::move(features)};
+  if (const size_t bytes = FixedRowBytes(schema); bytes > kMaxFixedRowBytes) {
+    return InvalidArgument(
+        "the fixed-length features are too large: they take {} bytes of a batch for each example; "
+        "the limit is {}",
+        Commas(bytes), Commas(kMaxFixedRowBytes));
+  }
+  if (const size_t bytes = ToBinary(schema).size(); bytes > kMaxSchemaBytes) {
+    return InvalidArgument("the schema is {} bytes; the limit is {}", Commas(bytes),
+                           Commas(kMaxSchemaBytes));
+  }
+  return schema;
+}
+
+size_t FixedRowBytes(const Schema& schema) {
+  size_t bytes = 0;
+  for (const SchemaFeature& feature : schema.features) {
+    if (!feature.fixed) continue;
+    const size_t length = feature.length();
+    bytes += length * (feature.kind == FeatureKind::kFloat ? sizeof(float) : sizeof(int64_t));
+    if (!feature.default_value) continue;
+    const std::vector<std::string>& strings = feature.default_value->strings;
+    for (const std::string& value : strings) bytes += value.size() * (length / strings.size());
+  }
+  return bytes;
+}
+
+}  // namespace exampled

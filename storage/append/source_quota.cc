@@ -1,0 +1,87 @@
+#include "storage/append/source_quota.h"
+
+#include "base/text.h"
+#include "storage/sqlite/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// Holds about 65,000 of the client libraries' writers.
+constexpr uint64_t kAnonymousQuota = 8 << 20;
+// A writer that lost the reply to its first batch must still be known when it sends that again.
+constexpr int64_t kShortestIdleMs = 60'000;
+// A user who is at the quota gets one scan in this time.
+constexpr int64_t kMeasureEveryMs = 1000;
+constexpr size_t kMaxEstimates = 1024;
+
+// What a source's row takes, given the size of its name and position. It is rounded up, so that a
+// position seldom costs more by growing a little. A long row gets an overflow page to itself.
+uint64_t SourceRowBytes(size_t size) {
+  constexpr size_t kLongestInline = 1800;
+  return size <= kLongestInline ? (size + 64 + 127) / 128 * 128 : kLocalBytes + kPageBytes;
+}
+
+StatusOr<uint64_t> MeasureSources(Database& db, const SourceKey& key, bool anonymous) {
+  uint64_t bytes = 0;
+  Rows row = db.Query(
+      "SELECT length(name) + length(position) FROM sources WHERE collection = ?1 AND owner = ?2 "
+      "AND "
+      "anonymous = ?3 AND (anonymous OR deletions >= "
+      "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
+      Text{key.collection}, key.owner, anonymous);
+  while (row.Next()) bytes += SourceRowBytes(row.Int(0));
+  RETURN_IF_ERROR(row.status());
+  return bytes;
+}
+
+// Forgets the quarter of the anonymous sources that has been idle for longest.
+Status ForgetIdlest(Database& db, const SourceKey& key, int64_t age) {
+  return db.Run(
+      "WITH times AS (SELECT last_used FROM sources WHERE collection = ?1 AND owner = ?2 AND "
+      "anonymous) DELETE FROM sources WHERE collection = ?1 AND owner = ?2 AND anonymous AND "
+      "name != ?3 AND last_used <= min(?4, (SELECT last_used FROM times ORDER BY last_used LIMIT 1 "
+      "OFFSET (SELECT count(*) / 4 FROM times)))",
+      Text{key.collection}, key.owner, key.name, age - kShortestIdleMs);
+}
+
+}  // namespace
+
+Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, size_t offset_size,
+                            uint64_t named_quota, int64_t age) {
+  const SourceKey& key = source.key();
+  const uint64_t needed = SourceRowBytes(key.name.size() + offset_size);
+  const uint64_t held = source.is_stored() && source.anonymous() == anonymous
+                            ? SourceRowBytes(key.name.size() + source.offset().size())
+                            : 0;
+  if (needed <= held) return OkStatus();
+
+  if (estimates_.size() == kMaxEstimates) Reset();
+  const auto [entry, is_new] =
+      estimates_.try_emplace({std::string(key.collection), key.owner, anonymous});
+  Estimate& estimate = entry->second;
+  const uint64_t quota = anonymous ? kAnonymousQuota : named_quota;
+  const auto fits = [&] { return estimate.bytes + needed - held <= quota; };
+  if (is_new || (!fits() && age - estimate.measured_at >= kMeasureEveryMs)) {
+    ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
+    if (anonymous && !fits()) {
+      RETURN_IF_ERROR(ForgetIdlest(db, key, age));
+      ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
+    }
+    estimate.measured_at = age;
+  }
+  if (fits()) {
+    estimate.bytes += needed - held;
+    return OkStatus();
+  }
+  if (anonymous) {
+    return Unavailable(
+        "you have made too many writers for collection {} in the last minute; keep one open",
+        Quote(key.collection));
+  }
+  return ResourceExhausted(
+      "your sources in collection {} take {}, which is all that max_source_bytes allows; use fewer "
+      "names, as with import --source, or raise that setting",
+      Quote(key.collection), ByteSize(estimate.bytes));
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,77 @@
+// Sources number a producer's batches, which makes a repeated batch harmless and a lost one
+// noticed. protocol.proto states the rules.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/message_declarations.h"
+#include "storage/sqlite/sql.h"
+
+namespace exampled::storage {
+
+// The batches of one source that one connection sends with rising sequence numbers. Each relies on
+// those before it, so once one has failed, none of the rest may be stored.
+struct Pipeline {
+  // Connections are numbered in the order in which they were made.
+  uint64_t connection = 0;
+  // Set it before telling the client that a batch has failed. Any thread may.
+  std::atomic<bool> broken = false;
+};
+
+// Names a source. The strings must outlive whatever holds the key.
+struct SourceKey {
+  std::string_view collection;
+  int64_t owner = 0;
+  std::string_view name;
+};
+
+// One source's row, for the length of one request.
+class Source {
+ public:
+  // A source that is not stored yet stands at sequence 0. `run` is as for RenewIdentity.
+  static StatusOr<Source> Load(Database& db, const SourceKey& key, uint64_t run);
+
+  // Returns true for the next batch, false for a repeat, and an error for any other. `pipeline` is
+  // null for a batch that came over no connection.
+  StatusOr<bool> Admit(const wire::Source& batch, Pipeline* pipeline) const;
+  // Moves past a batch that Admit let in.
+  Status Advance(Database& db, const wire::Source& batch, const Pipeline* pipeline,
+                 const wire::AppendCounts& counts, int64_t age);
+  Status Claim(Database& db, int64_t age, wire::SourceClaimed& result);
+  void CopyCounts(wire::AppendCounts& to) const;
+
+  const SourceKey& key() const { return key_; }
+  bool is_stored() const { return is_stored_; }
+  bool anonymous() const { return anonymous_; }
+  const std::string& offset() const { return offset_; }
+
+ private:
+  Status Save(Database& db, int64_t age);
+
+  SourceKey key_;
+  uint64_t run_ = 0;
+  bool is_stored_ = false;
+  bool anonymous_ = false;
+  uint64_t lease_ = 0;
+  uint64_t sequence_ = 0;
+  std::string offset_;
+  uint64_t stored_ = 0;
+  uint64_t duplicates_ = 0;
+  uint64_t skipped_ = 0;
+  uint64_t removed_ = 0;
+  // The connection that stored the last batch, or 0 if that was in an earlier run.
+  uint64_t connection_ = 0;
+};
+
+// Forgets anonymous sources, and claims that stored nothing, once they have been idle long enough.
+Status DropIdleSources(Database& db, int64_t age);
+
+// Forgets the named sources of a collection that is being deleted, and that has a row in the
+// erasures table. Their rows stay until Store::PurgeStep. Anonymous sources are kept, so that a
+// running producer goes on into the collection's successor.
+Status DropNamedSources(Database& db, std::string_view collection);
+
+}  // namespace exampled::storage

@@ -1,0 +1,168 @@
+#include "storage/chunk/direct_chunk_reader.h"
+
+#include <cstring>
+
+namespace exampled::storage {
+namespace {
+
+// Directories that are remembered: those of about 300 MB of 1 KB records.
+constexpr size_t kMaxChunkBytes = 2 << 20;
+constexpr size_t kChunkOverhead = 128;
+constexpr int kMaxLevels = 8;
+
+}  // namespace
+
+void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
+  collection_ = collection.id;
+  salt_ = collection.salt;
+  in_order_ = in_order;
+  horizon_ = collection.next;
+  inner_.clear();
+  leaf_number_ = 0;
+  current_ = nullptr;
+  if (root_ != 0) return;
+  root_ = db_.Number(0, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks'").value_or(0);
+}
+
+bool DirectChunkReader::Read(uint64_t position, Record& record) {
+  if (position >= horizon_) return false;
+  const int64_t key = Key(collection_, position);
+  Located* chunk = Find(key);
+  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  Search(key);
+  chunk = Find(key);
+  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  horizon_ = position;
+  return false;
+}
+
+DirectChunkReader::Located* DirectChunkReader::Find(int64_t key) {
+  if (current_ != nullptr && current_->directory.Holds(key)) return current_;
+  loaded_ = {};
+  // They are kept under their last keys.
+  const auto found = chunks_.lower_bound(key);
+  const bool holds = found != chunks_.end() && found->second.directory.Holds(key);
+  return current_ = holds ? &found->second : nullptr;
+}
+
+void DirectChunkReader::Search(int64_t key) {
+  current_ = nullptr;
+  if (chunk_bytes_ > kMaxChunkBytes) {
+    chunks_.clear();
+    chunk_bytes_ = 0;
+  }
+  // A chunk's key is that of its first record, so it may be the last of the leaf before.
+  uint32_t before = 0;
+  if (!NoteLeaf(root_, key, before)) NoteLeaf(before, key, before);
+}
+
+// Goes down from `page`, and remembers the last chunk of the leaf there that starts at or before
+// `key`. Returns whether there is one, and sets `before` to the nearest subtree passed on the left.
+bool DirectChunkReader::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
+  for (int level = 0; level < kMaxLevels && page != leaf_number_; ++level) {
+    auto known = inner_.find(page);
+    if (known == inner_.end()) {
+      leaf_number_ = ReadPage(db_, page, leaf_) ? page : 0;
+      if (ChildrenFor(leaf_, key).at == 0) break;
+      leaf_number_ = 0;
+      known = inner_.emplace(page, leaf_).first;
+    }
+    const Children children = ChildrenFor(known->second, key);
+    if (children.before != 0) before = children.before;
+    page = children.at;
+  }
+  if (page == 0 || page != leaf_number_) return false;
+  std::vector<Cell> cells = CellsOf(leaf_);
+  while (!cells.empty() && cells.back().key > key) cells.pop_back();
+  if (!cells.empty()) Remember(cells.back());
+  return !cells.empty();
+}
+
+void DirectChunkReader::Remember(const Cell& cell) {
+  std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
+  if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
+      cell.overflow_pages > kMaxChunkPages ||
+      directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
+    return;
+  }
+  std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
+  for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
+  const int64_t last = directory->end_key() - 1;
+  // The same chunk, as it was when it was shorter.
+  chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
+  chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
+  chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
+}
+
+bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
+  const Range extent = chunk.directory.FrameExtent(key);
+  const auto parse = [&] {
+    return ParseFrame(key, salt_, {loaded_at_ + extent.begin - loaded_.begin, extent.size()},
+                      record);
+  };
+  if (extent.size() == 0) return false;
+  if (loaded_.begin <= extent.begin && extent.end <= loaded_.end) return parse();
+  if (in_order_ ? LoadPages(chunk, extent.begin / kOverflowBytes) : LoadFrame(chunk, extent)) {
+    if (parse()) return true;
+  }
+  return LoadPages(chunk, 0) && parse();
+}
+
+// Trusts `chunk.pages`.
+bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
+  const size_t first = extent.begin / kOverflowBytes;
+  const size_t last = (extent.end - 1) / kOverflowBytes;
+  if (chunk.pages[last] - chunk.pages[first] != last - first) return false;
+  constexpr size_t kSeam = kPageBytes - kOverflowBytes;
+  const size_t size = extent.size() + (last - first) * kSeam;
+  if (buffer_.size() < size) buffer_.resize(size);
+  loaded_ = {};
+  const size_t skipped = extent.begin % kOverflowBytes;
+  if (!db_.ReadFile(OverflowOffset(chunk.pages[first]) + skipped, {buffer_.data(), size}))
+    return false;
+  for (size_t to = kOverflowBytes - skipped, from = to + kSeam; to < extent.size();
+       to += kOverflowBytes, from += kPageBytes) {
+    std::memmove(&buffer_[to], &buffer_[from], std::min(kOverflowBytes, extent.size() - to));
+  }
+  loaded_ = extent;
+  loaded_at_ = buffer_.data();
+  return true;
+}
+
+// Loads the chunk from its page number `first` on, following the links and correcting the guesses.
+bool DirectChunkReader::LoadPages(Located& chunk, size_t first) {
+  std::vector<uint32_t>& pages = chunk.pages;
+  if (buffer_.size() < pages.size() * kPageBytes) buffer_.resize(pages.size() * kPageBytes);
+  loaded_ = {};
+  char* const start = buffer_.data() + kLinkBytes;
+  // Where one page was not where it was expected, the next probably is not either.
+  bool scattered = false;
+  for (size_t i = first, read_until = first; i < pages.size(); ++i) {
+    char* const page = &buffer_[(i - first) * kPageBytes];
+    if (i == read_until) {
+      do {
+        ++read_until;
+      } while (!scattered && read_until < pages.size() &&
+               pages[read_until] - pages[i] == read_until - i);
+      const uint64_t offset = OverflowOffset(pages[i]) - kLinkBytes;
+      // A guess may lead past the end of the file, so only the page itself has to be there.
+      if (!db_.ReadFile(offset, {page, (read_until - i) * kPageBytes})) {
+        read_until = i + 1;
+        if (!db_.ReadFile(offset, {page, kPageBytes})) return false;
+      }
+    }
+    scattered = i + 1 < pages.size() && LinkOf(page) != pages[i + 1];
+    if (scattered) {
+      pages[i + 1] = LinkOf(page);
+      for (size_t j = i + 2; j < pages.size(); ++j) pages[j] = PageAfter(pages[j - 1]);
+      read_until = i + 1;
+    }
+    if (i != first)
+      std::memmove(start + (i - first) * kOverflowBytes, page + kLinkBytes, kOverflowBytes);
+  }
+  loaded_ = {first * kOverflowBytes, pages.size() * kOverflowBytes};
+  loaded_at_ = start;
+  return true;
+}
+
+}  // namespace exampled::storage

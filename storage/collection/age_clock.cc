@@ -1,0 +1,76 @@
+#include "storage/collection/age_clock.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "storage/sqlite/sql.h"
+
+namespace exampled::storage {
+namespace {
+
+constexpr int64_t kSaveEveryMs = 3'600'000;
+// The two clocks drift apart by less than this between saves, unless one was set.
+constexpr int64_t kJumpMs = 60'000;
+// Arrival times never go backwards, except from this far in the future: those of a wild clock would
+// otherwise be stamped on every later record.
+constexpr int64_t kFarFutureMs = int64_t{30} * 86'400'000;
+
+// Records that arrived before the clock was set count as arriving now.
+Status Restamp(Database& db, int64_t since_age, Now now) {
+  RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
+                         now.wall, now.age, since_age));
+  return db.Run(
+      "UPDATE collections SET last_arrival = max(last_arrival, ?), last_age = ? WHERE last_age >= "
+      "?",
+      now.wall, now.age, since_age);
+}
+
+Status ClampFutureTimes(Database& db, int64_t wall) {
+  RETURN_IF_ERROR(db.Run("UPDATE collections SET last_arrival = ? WHERE last_arrival > ?", wall,
+                         wall + kFarFutureMs));
+  if (db.changes() == 0) return OkStatus();
+  return db.Run("UPDATE arrivals SET time = ?1 WHERE time > ?1", wall);
+}
+
+}  // namespace
+
+StatusOr<AgeClock> AgeClock::Load(Database& db, const Clock& clock) {
+  AgeClock age_clock;
+  ASSIGN_OR_RETURN(const int64_t last_age, db.Number(0, "SELECT max(last_age) FROM collections"));
+  Rows row = db.Query("SELECT anchor_wall, anchor_age, age, unset_since FROM timeline");
+  if (row.Next()) {
+    age_clock.anchor_ = {row.Int(0), row.Int(1)};
+    age_clock.saved_age_ = row.Int(2);
+    age_clock.unset_since_ = row.Int(3);
+  }
+  RETURN_IF_ERROR(row.status());
+  age_clock.offset_ = std::max(age_clock.saved_age_, last_age) + 1 - clock.uptime();
+  return age_clock;
+}
+
+StatusOr<Now> AgeClock::Tick(Database& db, const Clock& clock) {
+  Now now{clock.wall(), clock.uptime() + offset_};
+  const int64_t jump = (now.wall - anchor_.wall) - (now.age - anchor_.age);
+  bool save = now.age - saved_age_ > kSaveEveryMs;
+  if (now.wall < kClockIsSetMs) {
+    save |= unset_since_ == kNever;
+    if (unset_since_ == kNever) unset_since_ = now.age;
+  } else if (save |= !settled_ || unset_since_ != kNever || std::abs(jump) > kJumpMs; save) {
+    if (!std::exchange(settled_, true) && jump > 0 && jump <= kLongestAbsenceMs) {
+      offset_ += jump;
+      now.age += jump;
+    }
+    if (unset_since_ != kNever)
+      RETURN_IF_ERROR(Restamp(db, std::exchange(unset_since_, kNever), now));
+    RETURN_IF_ERROR(ClampFutureTimes(db, now.wall));
+    anchor_ = now;
+  }
+  if (!save) return now;
+  saved_age_ = now.age;
+  RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO timeline VALUES (1, ?, ?, ?, ?)", anchor_.wall,
+                         anchor_.age, saved_age_, unset_since_));
+  return now;
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,128 @@
+#include "storage/collection/token_quota.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <exampled/limits.h>
+
+#include "storage/sqlite/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// More than one step of removal retires, so that forgetting keeps up.
+constexpr int64_t kTokensAtOnce = 4096;
+constexpr int64_t kTokenBytesAtOnce = 4 << 20;
+
+// What a token takes in one table. A long one gets an overflow page to itself.
+uint64_t RowBytes(size_t token_size) {
+  constexpr size_t kLongestInline = 1900;
+  return token_size <= kLongestInline ? token_size + 16 : kLocalBytes + kPageBytes;
+}
+
+// A marker or a retired token has a row in the index of tokens, and one in its own table.
+uint64_t OtherTokenBytes(size_t token_size) { return 2 * RowBytes(token_size); }
+
+struct TokenRow {
+  uint64_t resume_at = 0;
+  std::string token;
+};
+
+// One step's worth of a query for `resume_at` and `token`.
+StatusOr<std::vector<TokenRow>> TakeRows(Rows rows, StepSize step) {
+  std::vector<TokenRow> taken;
+  for (int64_t budget = step.Of(kTokenBytesAtOnce); budget > 0 && rows.Next();) {
+    taken.push_back({static_cast<uint64_t>(rows.Int(0)), std::string(rows.Bytes(1))});
+    budget -= OtherTokenBytes(taken.back().token.size());
+  }
+  RETURN_IF_ERROR(rows.status());
+  return taken;
+}
+
+Status DeleteMarker(Database& db, Collection& collection, const TokenRow& row) {
+  Discount(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
+  return db.Run("DELETE FROM markers WHERE collection = ? AND resume_at = ? AND token = ?",
+                collection.id, row.resume_at, row.token);
+}
+
+Status DeleteRetired(Database& db, Collection& collection, const TokenRow& row) {
+  Discount(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
+  Discount(collection.retired, 1);
+  return db.Run("DELETE FROM retired_tokens WHERE collection = ? AND resume_at = ? AND token = ?",
+                collection.id, row.resume_at, row.token);
+}
+
+StatusOr<bool> RetireMarkers(Database& db, Collection& collection, StepSize step) {
+  ASSIGN_OR_RETURN(
+      const std::vector<TokenRow> markers,
+      TakeRows(
+          db.Query("SELECT resume_at, token FROM markers WHERE collection = ? AND resume_at < ? "
+                   "LIMIT ?",
+                   collection.id, collection.purged, step.Of(kTokensAtOnce)),
+          step));
+  for (const TokenRow& marker : markers) {
+    RETURN_IF_ERROR(DeleteMarker(db, collection, marker));
+    RETURN_IF_ERROR(RetireToken(db, collection, marker.resume_at, marker.token));
+  }
+  return !markers.empty();
+}
+
+StatusOr<bool> ForgetOldest(Database& db, Collection& collection, StepSize step, uint64_t quota) {
+  const auto too_many = [&] {
+    return collection.retired > kRememberedTokens || collection.other_token_bytes > quota;
+  };
+  if (!too_many()) return false;
+  const bool retired = collection.retired != 0;
+  ASSIGN_OR_RETURN(
+      const std::vector<TokenRow> oldest,
+      TakeRows(
+          db.Query(retired ? "SELECT resume_at, token FROM retired_tokens WHERE collection = ? "
+                             "ORDER BY resume_at, token LIMIT ?"
+                           : "SELECT resume_at, token FROM markers WHERE collection = ? "
+                             "ORDER BY resume_at, serial LIMIT ?",
+                   collection.id, step.Of(kTokensAtOnce)),
+          step));
+  // The counter is too high if a repair has dropped rows.
+  if (oldest.empty()) (retired ? collection.retired : collection.other_token_bytes) = 0;
+  for (const TokenRow& row : oldest) {
+    if (!too_many()) break;
+    RETURN_IF_ERROR(retired ? DeleteRetired(db, collection, row)
+                            : DeleteMarker(db, collection, row));
+    RETURN_IF_ERROR(
+        db.Run("DELETE FROM tokens WHERE collection = ? AND token = ?", collection.id, row.token));
+  }
+  return true;
+}
+
+}  // namespace
+
+uint64_t LiveTokenBytes(size_t token_size) {
+  constexpr uint64_t kEntryBytes = 16;
+  return kEntryBytes + (token_size == 0 ? 0 : token_size + RowBytes(token_size));
+}
+
+void Discount(uint64_t& counter, uint64_t amount) { counter -= std::min(counter, amount); }
+
+Status AddMarker(Database& db, Collection& collection, uint64_t resume_at, std::string_view token) {
+  collection.other_token_bytes += OtherTokenBytes(token.size());
+  return db.Run("INSERT INTO markers VALUES (?, ?, ?, ?)", collection.id, resume_at, token,
+                ++collection.markers_added);
+}
+
+Status RetireToken(Database& db, Collection& collection, uint64_t resume_at,
+                   std::string_view token) {
+  RETURN_IF_ERROR(db.Run("INSERT OR IGNORE INTO retired_tokens VALUES (?, ?, ?)", collection.id,
+                         resume_at, token));
+  collection.retired += db.changes();
+  collection.other_token_bytes += db.changes() * OtherTokenBytes(token.size());
+  return OkStatus();
+}
+
+StatusOr<bool> TrimTokens(Database& db, Collection& collection, StepSize step, uint64_t quota) {
+  ASSIGN_OR_RETURN(const bool retired, RetireMarkers(db, collection, step));
+  ASSIGN_OR_RETURN(const bool forgot, ForgetOldest(db, collection, step, quota));
+  return retired || forgot;
+}
+
+}  // namespace exampled::storage

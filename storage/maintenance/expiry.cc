@@ -1,0 +1,96 @@
+#include "storage/maintenance/expiry.h"
+
+#include <algorithm>
+
+#include "storage/collection/arrivals.h"
+#include "storage/collection/token_quota.h"
+#include "storage/maintenance/removal.h"
+
+namespace exampled::storage {
+namespace {
+
+// How far a collection may be past each limit before its appends have to make room themselves.
+constexpr uint64_t kBytesSlack = 8 << 20;
+constexpr uint64_t kTokenBytesSlack = 2 << 20;
+int64_t AgeSlackMs(int64_t max_age_ms) { return std::max<int64_t>(1000, max_age_ms / 50); }
+
+uint64_t TokenBytes(const Collection& collection) {
+  return collection.live_token_bytes + collection.other_token_bytes;
+}
+
+// Whether `value` has grown since it was `before`, to more than `slack` past its limit.
+bool GrewFarPast(uint64_t value, uint64_t before, std::optional<uint64_t> limit, uint64_t slack) {
+  return limit && value > before && value > *limit && value - *limit > slack;
+}
+
+StatusOr<bool> IsFallingBehind(Database& db, const Collection& collection, const Collection& before,
+                               const CollectionLimits& limits, Now now) {
+  if (GrewFarPast(collection.bytes, before.bytes, limits.max_bytes, kBytesSlack) ||
+      GrewFarPast(TokenBytes(collection), TokenBytes(before), limits.token_quota(),
+                  kTokenBytesSlack)) {
+    return true;
+  }
+  // Less than this cannot outrun the background, and is spared the query.
+  const bool large =
+      collection.records > before.records + 512 || collection.bytes > before.bytes + (256 << 10);
+  if (!limits.max_age_ms || !large) return false;
+  ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(db, collection, collection.first));
+  return now.age - oldest.age - *limits.max_age_ms > AgeSlackMs(*limits.max_age_ms);
+}
+
+StatusOr<int64_t> TimeUntilTooOld(Database& db, const Collection& collection, int64_t max_age_ms,
+                                  Now now) {
+  constexpr int64_t kAskAgainMs = 3'600'000;
+  ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(db, collection, collection.first));
+  const int64_t wait = oldest.age + max_age_ms - now.age;
+  // Once the clock is set, the time that the device was off may turn out to count.
+  return now.wall < AgeClock::kClockIsSetMs ? std::min(wait, kAskAgainMs) : wait;
+}
+
+}  // namespace
+
+StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
+                            Now now, StepSize step) {
+  uint64_t too_old = collection.first;
+  if (limits.max_age_ms) {
+    ASSIGN_OR_RETURN(too_old,
+                     PositionAt(db, collection, now.age - *limits.max_age_ms + 1, &Now::age));
+  }
+  // Live records may take half of the token quota, so that there is always room to remember some
+  // that were removed.
+  const uint64_t token_quota = limits.token_quota().value_or(UINT64_MAX);
+  const auto too_big = [&] {
+    return collection.bytes > limits.max_bytes.value_or(UINT64_MAX) ||
+           collection.live_token_bytes > token_quota / 2;
+  };
+  Expiry expiry;
+  Range positions{collection.first, too_big() ? collection.next : too_old};
+  ASSIGN_OR_RETURN(expiry.removed,
+                   RemoveSome(db, collection, positions, step, [&](const Record& record) {
+                     return record.position < too_old || too_big();
+                   }));
+  const uint64_t other_quota = token_quota - std::min(collection.live_token_bytes, token_quota / 2);
+  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, step, other_quota));
+  if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
+
+  expiry.progressed = expiry.removed != 0 || trimmed;
+  expiry.more = trimmed || (expiry.removed != 0 && (collection.first < too_old || too_big()));
+  if (limits.max_age_ms && collection.records != 0) {
+    ASSIGN_OR_RETURN(expiry.next_in_ms, TimeUntilTooOld(db, collection, *limits.max_age_ms, now));
+  }
+  return expiry;
+}
+
+Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
+                      Now now) {
+  ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db, before.name));
+  for (bool more = collection.has_value(); more;) {
+    ASSIGN_OR_RETURN(const bool behind, IsFallingBehind(db, *collection, before, limits, now));
+    if (!behind) break;
+    ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db, *collection, limits, now, StepSize()));
+    more = expiry.more;
+  }
+  return OkStatus();
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,36 @@
+// Retention: removing a collection's oldest records and tokens once they pass its limits.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "storage/collection/age_clock.h"
+#include "storage/collection/collection_limits.h"
+#include "storage/collection/step_size.h"
+
+namespace exampled::storage {
+
+struct Collection;
+
+// The outcome of one step of retention.
+struct Expiry {
+  // The number of records that it removed.
+  uint64_t removed = 0;
+  // Whether it removed any records or tokens.
+  bool progressed = false;
+  // Whether there may be more to remove now.
+  bool more = false;
+  // How long it is until the oldest remaining record is too old.
+  std::optional<int64_t> next_in_ms;
+};
+
+// Removes a few megabytes of what is past the limits, and saves the collection.
+StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
+                            Now now, StepSize step);
+
+// Backpressure for appends that outrun retention in the background. If the collection is far past a
+// limit, this removes as much as the transaction has added since `before`.
+Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
+                      Now now);
+
+}  // namespace exampled::storage

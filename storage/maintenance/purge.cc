@@ -1,0 +1,143 @@
+#include "storage/maintenance/purge.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "storage/collection/schemas.h"
+#include "storage/collection/token_quota.h"
+#include "storage/maintenance/removal.h"
+#include "storage/sqlite/format.h"
+
+namespace exampled::storage {
+namespace {
+
+// Stands for the garbage table among the ids of damaged collections.
+constexpr int64_t kGarbageId = -1;
+
+// A statement that deletes rows of one table. `rows` of them are a few megabytes as a rule.
+struct Purge {
+  const char* sql;
+  int64_t rows;
+};
+
+// Each deletes at most ?2 rows of collection ?1, whose keys start at ?1 << 44. The newest chunks go
+// first, because they lie at the end of the file.
+static_assert(kPositionBits == 44);
+constexpr Purge kDeletedCollectionPurges[] = {
+    {"DELETE FROM staged WHERE id IN (SELECT id FROM staged "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     1},
+    {"DELETE FROM chunks WHERE id IN (SELECT id FROM chunks "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff ORDER BY id DESC LIMIT ?2)",
+     48},
+    {"DELETE FROM gaps WHERE id IN (SELECT id FROM gaps "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     10'000},
+    {"DELETE FROM arrivals WHERE id IN (SELECT id FROM arrivals "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     10'000},
+    {"DELETE FROM cursor_states WHERE id IN (SELECT id FROM cursors JOIN cursor_states USING (id) "
+     "WHERE collection = ?1 LIMIT ?2)",
+     1},
+    {"DELETE FROM cursors WHERE id IN (SELECT id FROM cursors WHERE collection = ?1 LIMIT ?2)",
+     256},
+    {"DELETE FROM tokens WHERE collection = ?1 AND token IN "
+     "(SELECT token FROM tokens WHERE collection = ?1 LIMIT ?2)",
+     10'000},
+    {"DELETE FROM markers WHERE (collection, resume_at, token) IN "
+     "(SELECT collection, resume_at, token FROM markers WHERE collection = ?1 LIMIT ?2)",
+     10'000},
+    {"DELETE FROM retired_tokens WHERE (collection, resume_at, token) IN "
+     "(SELECT collection, resume_at, token FROM retired_tokens WHERE collection = ?1 LIMIT ?2)",
+     10'000},
+    {"DELETE FROM collections WHERE id = ?1 AND ?2", 1},
+};
+
+// Each deletes at most ?1 of the rows that the garbage table names. The last then empties that
+// table.
+constexpr Purge kGarbagePurges[] = {
+    {"DELETE FROM cursor_states WHERE id IN (SELECT id FROM garbage CROSS JOIN cursor_states "
+     "ON id = key WHERE kind = 'state' LIMIT ?1)",
+     1},
+    {"DELETE FROM staged WHERE id IN (SELECT id FROM garbage CROSS JOIN staged "
+     "ON id = key WHERE kind = 'part' LIMIT ?1)",
+     1},
+    {"DELETE FROM sources WHERE (collection, owner, name) IN (SELECT sources.collection, owner, "
+     "name "
+     "FROM garbage CROSS JOIN erasures ON erasures.collection = key "
+     "CROSS JOIN sources ON sources.collection = erasures.collection "
+     "WHERE kind = 'sources' AND NOT anonymous AND sources.deletions < erasures.deletions LIMIT "
+     "?1)",
+     10'000},
+    {"DELETE FROM garbage WHERE ?1", 1},
+};
+
+// Runs the first of the purges that finds any rows, and returns whether there was one.
+template <typename... Args>
+StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, StepSize step, Args... args) {
+  for (const Purge& purge : purges) {
+    RETURN_IF_ERROR(db.Run(purge.sql, args..., step.Of(purge.rows)));
+    if (db.changes() != 0) return true;
+  }
+  return false;
+}
+
+StatusOr<bool> PurgeLiveCollection(Database& db, Collection& collection, StepSize step) {
+  if (collection.purged < collection.first) {
+    RETURN_IF_ERROR(PurgeCleared(db, collection, step));
+    return true;
+  }
+  if (collection.first == 0 && collection.retired == 0) return false;
+  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, step));
+  if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
+  return trimmed;
+}
+
+}  // namespace
+
+Status MarkDeleted(Database& db, const Collection& collection) {
+  const Text name{collection.name};
+  RETURN_IF_ERROR(db.Run(
+      "UPDATE former_identities SET valid_until = NULL WHERE name = ? AND valid_until >= 0", name));
+  RETURN_IF_ERROR(db.Run("INSERT OR REPLACE INTO former_identities VALUES (?, ?, NULL)",
+                         collection.identity, name));
+  RETURN_IF_ERROR(SaveSchema(db, collection.name, ""));
+  return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
+}
+
+StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
+                         int64_t& id) {
+  const auto is_done = [](const StatusOr<bool>& found) { return found.ok() && !*found; };
+  StatusOr<bool> found = false;
+  if (!damaged.contains(id = kGarbageId)) found = RunFirst(db, kGarbagePurges, step);
+  if (!is_done(found)) return found;
+
+  id = 0;
+  do {
+    ASSIGN_OR_RETURN(
+        id, db.Number(0, "SELECT min(id) FROM collections WHERE name IS NULL AND id > ?", id));
+  } while (damaged.contains(id));
+  if (id != 0) return RunFirst(db, kDeletedCollectionPurges, step, id);
+
+  ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(db));
+  for (Collection& collection : collections) {
+    if (!damaged.contains(id = collection.id)) found = PurgeLiveCollection(db, collection, step);
+    if (!is_done(found)) return found;
+  }
+  return false;
+}
+
+StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step) {
+  constexpr int64_t kPagesAtOnce = 256;
+  // Giving a page back means moving another, which is wasted where appends will soon want it.
+  ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
+  ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
+  if (free_pages <= (thorough ? 0 : pages / 8)) return 0;
+  RETURN_IF_ERROR(
+      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", step.Of(kPagesAtOnce))));
+  ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
+  return std::max<int64_t>(0, free_pages - still_free);
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,300 @@
+#include <filesystem>
+
+#include "base/bytes.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "storage/chunk/chunk.h"
+#include "storage/chunk/chunk_reader.h"
+#include "storage/chunk/raw_chunks.h"
+#include "storage/collection/schemas.h"
+#include "storage/collection/token_quota.h"
+#include "storage/maintenance/offline.h"
+#include "storage/maintenance/removal.h"
+#include "storage/read/cursor_table.h"
+#include "storage/sqlite/file_pages.h"
+#include "storage/sqlite/folder.h"
+#include "storage/sqlite/format.h"
+#include "storage/sqlite/log_check.h"
+#include "storage/sqlite/page_checksum.h"
+#include "storage/sqlite/store_file.h"
+
+namespace exampled::storage {
+namespace {
+
+// The tables that are copied row by row, with the keys that they are stored by. The others are
+// built anew from the records.
+constexpr std::pair<const char*, const char*> kCopiedTables[] = {
+    {"collections", "id DESC"},
+    {"former_identities", "identity DESC"},
+    {"timeline", "id DESC"},
+    {"arrivals", "id DESC"},
+    {"tokens", "collection DESC, token DESC"},
+    {"markers", "collection DESC, resume_at DESC, token DESC"},
+    {"retired_tokens", "collection DESC, resume_at DESC, token DESC"},
+    {"sources", "collection DESC, owner DESC, name DESC"},
+    {"schemas", "rowid DESC"},
+    {"cursors", "id DESC"},
+    {"cursor_states", "id DESC"},
+    {"worker_positions", "rowid DESC"},
+    {"worker_runs", "rowid DESC"},
+    {"erasures", "rowid DESC"},
+    {"garbage", "kind DESC, key DESC"},
+};
+
+// Damage in the old database must not end the work, so it is read outside any transaction.
+class Salvage {
+ public:
+  Salvage(Database& old, int64_t old_format, Database& fresh)
+      : old_(old), old_format_(old_format), fresh_(fresh) {}
+
+  StatusOr<std::vector<std::string>> Run() {
+    Transaction transaction(fresh_, Database::Access::kWrite);
+    for (const auto& [table, backwards] : kCopiedTables)
+      RETURN_IF_ERROR(CopyTable(table, backwards));
+    RETURN_IF_ERROR(DropOrphans());
+    ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(fresh_));
+    RETURN_IF_ERROR(transaction.Commit());
+    for (Collection& collection : collections) {
+      RETURN_IF_ERROR(CopyRecords(collection));
+      RETURN_IF_ERROR(DropDamagedExtras(collection));
+    }
+    return dropped_;
+  }
+
+ private:
+  // From each end, as far as the damage.
+  Status CopyTable(const std::string& table, const std::string& backwards) {
+    if (table == "garbage" && old_format_ < 2) return OkStatus();
+    std::optional<CheckedOverflow> checked;
+    if (!ChecksItself(table)) checked.emplace(old_);
+    Status forwards =
+        old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED", table), fresh_, table);
+    if (!absl::IsDataLoss(forwards)) return forwards;
+    if (table == "collections") return RecoverCollections();
+    old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED ORDER BY {}", table, backwards), fresh_,
+                  table)
+        .IgnoreError();
+    dropped_.push_back("some rows of table " + table);
+    return OkStatus();
+  }
+
+  // The next new collection would inherit the rows of a lost one with its id. Put down to a deleted
+  // one, they are cleared in the usual way.
+  Status DropOrphans() {
+    return fresh_.Run(
+        "INSERT OR IGNORE INTO collections (id, identity, salt) SELECT collection, 0, 0 FROM "
+        "(SELECT collection FROM tokens UNION SELECT collection FROM cursors UNION "
+        "SELECT id >> ? FROM arrivals)",
+        kPositionBits);
+  }
+
+  // No record can do without its collection. So what looks like one in the damaged rows is taken,
+  // and put right by what the chunks say.
+  Status RecoverCollections() {
+    old_.file().set_on_damage(StoreFile::OnDamage::kAccept);
+    old_.CopyRows("SELECT * FROM collections", fresh_, "collections").IgnoreError();
+    old_.file().set_on_damage(StoreFile::OnDamage::kRepairBitFlip);
+    ASSIGN_OR_RETURN(const std::vector<Collection> guesses, AllCollections(fresh_));
+    for (const Collection& guess : guesses) {
+      if (CheckName("collection", guess.name).ok() && guess.id > 0 && guess.id < kCollectionLimit &&
+          guess.first <= guess.next && guess.next < kPositionLimit) {
+        continue;
+      }
+      RETURN_IF_ERROR(fresh_.Run("DELETE FROM collections WHERE id = ?", guess.id));
+    }
+    for (const Collection& found : raw().Collections()) {
+      RETURN_IF_ERROR(fresh_.Run(
+          "UPDATE collections SET salt = ?, next_position = max(next_position, ?) WHERE id = ?",
+          found.salt, found.next, found.id));
+      if (fresh_.changes() != 0) continue;
+      const std::string name = fmt::format("recovered-{}", found.id);
+      RETURN_IF_ERROR(
+          fresh_.Run("INSERT OR REPLACE INTO collections (id, name, identity, salt, "
+                     "first_position, next_position) "
+                     "VALUES (?, ?, ?, ?, ?, ?)",
+                     found.id, Text{name}, RandomId(), found.salt, found.first, found.next));
+      dropped_.push_back("the name of a collection, whose records are now in " + Quote(name));
+    }
+    dropped_.emplace_back(
+        "some of what table collections said; compare `examplectl list` with what you expect");
+    return OkStatus();
+  }
+
+  Status CopyRecords(Collection& collection) {
+    const Collection was = collection;
+    Gaps gaps(old_, was);
+    ChunkReader chunks(old_, was, false);
+    collection.records = collection.bytes = collection.live_token_bytes = 0;
+    collection.purged = collection.first;
+    Chunk chunk(collection);
+    uint64_t kept_until = was.first;
+    // In many transactions, or the log would need as much room again.
+    for (uint64_t position = was.first; kept_until < was.next;) {
+      Transaction transaction(fresh_, Database::Access::kWrite);
+      for (int records = 0; records < 512 && position < was.next; ++records) {
+        // Without the gaps, each position is tried: erased ones are missing, and stay so.
+        if ((position = gaps.SkipRemoved(position).value_or(position)) >= was.next) break;
+        Record record;
+        const Status read = chunks.Read(position, record);
+        if (!absl::IsDataLoss(read)) RETURN_IF_ERROR(read);
+        if (read.ok() || raw().Read(Key(was.id, position), record)) {
+          RETURN_IF_ERROR(Keep(collection, chunk, {kept_until, position}, record));
+          kept_until = ++position;
+        } else {
+          position = PositionOf(std::min(raw().Next(Key(was.id, position)), Key(was.id, was.next)));
+        }
+      }
+      if (position >= was.next && kept_until < was.next) {
+        RETURN_IF_ERROR(
+            AddGap(fresh_, collection, {std::exchange(kept_until, was.next), was.next}));
+      }
+      RETURN_IF_ERROR(chunk.Save(fresh_));
+      RETURN_IF_ERROR(transaction.Commit());
+      if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
+    }
+    // What came from format 1 stays uncounted.
+    collection.live_token_bytes = std::min(collection.live_token_bytes, was.live_token_bytes);
+    if (collection.records < was.records) {
+      dropped_.push_back(fmt::format("{} of collection {}",
+                                     Plural(was.records - collection.records, "record"),
+                                     Quote(was.name)));
+    }
+    // Without these in the index, erased records could be appended again.
+    RETURN_IF_ERROR(
+        fresh_.Run("INSERT OR IGNORE INTO tokens SELECT collection, token, resume_at, 1 FROM "
+                   "markers WHERE collection = ?1 "
+                   "UNION ALL SELECT collection, token, resume_at, resume_at = 0 FROM "
+                   "retired_tokens WHERE collection = ?1",
+                   was.id));
+    ASSIGN_OR_RETURN(
+        collection.retired,
+        fresh_.Number(0, "SELECT count(*) FROM retired_tokens WHERE collection = ?", was.id));
+    return SaveCollection(fresh_, collection);
+  }
+
+  // Only once something has proved unreadable, since it reads the whole file.
+  RawChunks& raw() { return raw_ ? *raw_ : raw_.emplace(old_); }
+
+  Status Keep(Collection& collection, Chunk& chunk, Range gap_before, const Record& record) {
+    if (gap_before.size() != 0) RETURN_IF_ERROR(AddGap(fresh_, collection, gap_before));
+    RETURN_IF_ERROR(chunk.SkipTo(fresh_, record.position));
+    RETURN_IF_ERROR(chunk.Append(fresh_, record.example, record.producer_token));
+    ++collection.records;
+    collection.bytes += record.example.size();
+    collection.live_token_bytes += LiveTokenBytes(record.producer_token.size());
+    if (record.producer_token.empty()) return OkStatus();
+    return fresh_.Run("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, 0)", collection.id,
+                      record.producer_token, record.position + 1);
+  }
+
+  Status DropDamagedExtras(const Collection& collection) {
+    // Records whose arrival times are lost take those of the next that has one.
+    RETURN_IF_ERROR(fresh_.Run(
+        "INSERT INTO arrivals SELECT ?2, coalesce(min(time), ?4), coalesce(min(age), ?5) FROM "
+        "arrivals "
+        "WHERE id BETWEEN ?1 AND ?3 HAVING coalesce(min(id), ?3) > ?2",
+        Key(collection.id, 0), Key(collection.id, collection.first),
+        Key(collection.id, kPositionLimit), collection.last_arrival, collection.last_age));
+    if (absl::IsDataLoss(LoadSchema(fresh_, collection.name).status())) {
+      dropped_.push_back("the schema of collection " + Quote(collection.name));
+      RETURN_IF_ERROR(SaveSchema(fresh_, collection.name, ""));
+    }
+    // A position without its state would skip records that no weights have seen.
+    std::vector<int64_t> cursors;
+    CursorTable table(fresh_, collection);
+    RETURN_IF_ERROR(table.Verify([&](int64_t id, const Status& damage) {
+      cursors.push_back(id);
+      dropped_.push_back(
+          fmt::format("a cursor of collection {} ({})", Quote(collection.name), Message(damage)));
+    }));
+    for (const int64_t id : cursors) RETURN_IF_ERROR(table.Delete(id));
+    return OkStatus();
+  }
+
+  Database& old_;
+  int64_t old_format_;
+  Database& fresh_;
+  std::optional<RawChunks> raw_;
+  std::vector<std::string> dropped_;
+};
+
+StatusOr<std::unique_ptr<Database>> OpenDamaged(const std::string& folder, std::string first_page) {
+  ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder), Database::Access::kWrite));
+  db->file().set_on_damage(StoreFile::OnDamage::kRepairBitFlip);
+  db->file().set_first_page(std::move(first_page));
+  // Lets SQLite read a file that is shorter than its header says.
+  RETURN_IF_ERROR(db->RunScript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON"));
+  return db;
+}
+
+// Makes an empty store as the draft.
+StatusOr<std::unique_ptr<Database>> NewDraft(const std::string& folder) {
+  RemoveDraft(folder);
+  ASSIGN_OR_RETURN(auto draft, Database::Open(DraftPath(folder), Database::Access::kWrite));
+  RETURN_IF_ERROR(Initialize(*draft));
+  RETURN_IF_ERROR(draft->Checkpoint(true).status());
+  return draft;
+}
+
+// The first page lists the tables, which start on the same pages in every store, and a later
+// format only adds tables and columns. So a new store's first page can stand in for a lost one.
+StatusOr<std::unique_ptr<Database>> OpenWithStandInPage(const std::string& folder) {
+  constexpr size_t kPageCountOffset = 28;
+  ASSIGN_OR_RETURN(const auto empty, NewDraft(folder));
+  std::string page;
+  ReadPage(*empty, 1, page);
+  Put(uint32_t{0}, &page[kPageCountOffset]);
+  SetPageChecksum(page, 0);
+  return OpenDamaged(folder, std::move(page));
+}
+
+// Opens the damaged store as `old`, and returns its format.
+StatusOr<int64_t> OpenOld(const std::string& folder, std::unique_ptr<Database>& old) {
+  ASSIGN_OR_RETURN(old, OpenDamaged(folder, ""));
+  StatusOr<int64_t> format = CheckVersion(*old);
+  // Chunks are proof that it is a store.
+  if (format.ok() || RawChunks(*old).Collections().empty()) return format;
+  old.reset();
+  ASSIGN_OR_RETURN(old, OpenWithStandInPage(folder));
+  format = CheckVersion(*old);
+  if (absl::IsDataLoss(format.status())) return std::ssize(Migrations());
+  return format;
+}
+
+StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
+  std::error_code error;
+  const uint64_t bytes = std::filesystem::file_size(DatabasePath(folder), error);
+  if (error) return NotFound("there is no store there");
+  if (bytes < kPageBytes) return DataLoss("nothing is left of it; remove it, or restore a backup");
+  const Status log = CheckLog(DatabasePath(folder));
+  if (!absl::IsDataLoss(log)) RETURN_IF_ERROR(log);
+  std::unique_ptr<Database> old;
+  ASSIGN_OR_RETURN(const int64_t format, OpenOld(folder, old));
+  if (format > std::ssize(Migrations())) {
+    return FailedPrecondition("it is in format {}; repair it with the release that wrote it",
+                              format);
+  }
+  ASSIGN_OR_RETURN(const auto fresh, NewDraft(folder));
+  RETURN_IF_ERROR(old->Checkpoint(true).status());
+  ASSIGN_OR_RETURN(std::vector<std::string> dropped, Salvage(*old, format, *fresh).Run());
+  if (!log.ok()) {
+    dropped.emplace_back(
+        "the newest changes, from the damage in the log on; tokens from past that point will be "
+        "refused");
+  }
+  RETURN_IF_ERROR(fresh->Checkpoint(true).status());
+  return dropped;
+}
+
+}  // namespace
+
+StatusOr<std::vector<std::string>> Repair(const std::string& folder) {
+  ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  StatusOr<std::vector<std::string>> dropped = MakeDraft(folder);
+  const Status status = dropped.ok() ? AdoptDraft(folder) : dropped.status();
+  RemoveDraft(folder);
+  RETURN_IF_ERROR(Annotate(status, "cannot repair " + Printable(DatabasePath(folder))));
+  return dropped;
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,199 @@
+#include "storage/read/planner.h"
+
+#include <algorithm>
+
+#include <exampled/limits.h>
+
+#include "exampled/proto/protocol.pb.h"
+#include "storage/collection/arrivals.h"
+#include "storage/read/tokens.h"
+
+namespace exampled::storage {
+namespace {
+
+int64_t UnixMs(const wire::Moment& moment, int64_t now) {
+  return moment.has_age_ms() ? now - moment.age_ms() : moment.unix_ms();
+}
+
+Status Contradiction(std::string_view token_has, std::string_view asked) {
+  return InvalidArgument("the token is from a read with {}, and cannot go on with {}", token_has,
+                         asked);
+}
+
+std::string NameSeed(std::optional<uint64_t> seed) {
+  return seed ? fmt::format("shuffle {}", *seed) : "no shuffle";
+}
+
+std::string NameEpochs(uint32_t epochs) {
+  return epochs == ReadSpec::kEndless ? "endless epochs" : fmt::format("epochs {}", epochs);
+}
+
+// Where a read starts, which follows from its token.
+enum class Start {
+  // There is no token, or one from a read that takes in new records. The range begins at the token.
+  kAfterPosition,
+  // The token pinned a range, and nothing of it has been read.
+  kPinnedRange,
+  // The token is from the middle of a fixed range.
+  kWithinRange,
+  // The token ended a fixed range. The next has what has arrived since.
+  kNextRange,
+  // The token ended a range, and the selection asks for the whole window again.
+  kReplay,
+};
+
+Start StartAfter(const ResumePoint& token, const wire::Selection& selection) {
+  if (token.ended && selection.replay()) return Start::kReplay;
+  if (!token.fixed) return Start::kAfterPosition;
+  if (token.ended) return Start::kNextRange;
+  return token.pinned ? Start::kPinnedRange : Start::kWithinRange;
+}
+
+// Combines the order that the token has with the one that the selection asks for. The token of a
+// plain read or a pin leaves the order open.
+StatusOr<ReadSpec> ChooseOrder(const ResumePoint& token, const wire::Selection& selection) {
+  const bool open = !token.fixed || token.pinned;
+  ReadSpec spec = token.fixed.value_or(ReadSpec{});
+  if (selection.has_shuffle() && spec.seed != selection.shuffle()) {
+    if (!open || spec.seed)
+      return Contradiction(NameSeed(spec.seed), NameSeed(selection.shuffle()));
+    spec.seed = selection.shuffle();
+  }
+  if (selection.has_epochs() && spec.epochs != selection.epochs()) {
+    if (!open || spec.epochs != 1) {
+      return Contradiction(NameEpochs(spec.epochs), NameEpochs(selection.epochs()));
+    }
+    spec.epochs = selection.epochs();
+  }
+  return spec;
+}
+
+}  // namespace
+
+Status Planner::Check(const wire::Selection& selection) const {
+  const wire::Shard& shard = selection.shard();
+  if (selection.has_shard() && (shard.index() >= shard.count() || shard.count() > kMaxShards)) {
+    return InvalidArgument("there is no shard {}/{}: in I/N, I counts from 0 and N is 1 to {}",
+                           shard.index(), shard.count(), kMaxShards);
+  }
+  if (selection.since().age_ms() < 0 || selection.until().age_ms() < 0) {
+    return InvalidArgument("an age cannot be negative");
+  }
+  if (selection.has_since() && selection.has_until() &&
+      UnixMs(selection.since(), now_) > UnixMs(selection.until(), now_)) {
+    return InvalidArgument("`since` is later than `until`");
+  }
+  if (selection.follow() && (selection.has_until() || UnixMs(selection.since(), now_) > now_)) {
+    return InvalidArgument(
+        "a read that follows cannot have an `until`, or a `since` in the future");
+  }
+  return OkStatus();
+}
+
+StatusOr<Planner::Window> Planner::WindowFrom(uint64_t start,
+                                              const wire::Selection& selection) const {
+  if (selection.has_since()) {
+    ASSIGN_OR_RETURN(const uint64_t since,
+                     PositionAt(db_, collection_, UnixMs(selection.since(), now_)));
+    // Expired records have no time any more; they count as missed unless a later one is too old.
+    if (since > collection_.first) start = std::max(start, since);
+  }
+  uint64_t end = collection_.next;
+  if (selection.has_until()) {
+    ASSIGN_OR_RETURN(end, PositionAt(db_, collection_, UnixMs(selection.until(), now_)));
+  }
+  const uint64_t begin = std::max(start, collection_.first);
+  return Window{{begin, std::max(begin, end)}, start};
+}
+
+Status Planner::CheckCovers(wire::Selection selection, Range range) const {
+  // An age has moved on since the range was fixed.
+  if (selection.since().has_age_ms()) selection.clear_since();
+  ASSIGN_OR_RETURN(const Window window, WindowFrom(range.begin, selection));
+  if (range.size() == 0 || (window.wanted_begin == range.begin && window.range.end >= range.end))
+    return OkStatus();
+  return Contradiction("a fixed range", "times that would narrow it");
+}
+
+StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) const {
+  RETURN_IF_ERROR(Check(selection));
+  const bool pin = purpose == Purpose::kPin;
+  ResumePoint token{.step = collection_.first};
+  if (!selection.after().empty()) {
+    ASSIGN_OR_RETURN(const ResolvedToken resolved,
+                     ResolveToken(db_, collection_, selection.after()));
+    token = resolved.point;
+  }
+  if (token.lease) return InvalidArgument("the token belongs to a cursor; name that cursor too");
+
+  Scan scan{.collection = collection_.name,
+            .family = collection_.family(),
+            .point = {.pinned = pin},
+            .follow = selection.follow(),
+            .where = selection.where()};
+  ASSIGN_OR_RETURN(scan.spec, ChooseOrder(token, selection));
+  // One shard's token binds the read to that shard, except that any shard's end token may pin the
+  // next range for all of them.
+  const bool bound = token.shard.count != 1 && !(pin && token.ended && token.fixed);
+  ASSIGN_OR_RETURN(scan.point.shard,
+                   ChooseShard(selection, bound ? std::optional(token.shard) : std::nullopt));
+
+  switch (StartAfter(token, selection)) {
+    case Start::kAfterPosition:
+      RETURN_IF_ERROR(OpenRange(token.step, selection, scan));
+      break;
+    case Start::kNextRange:
+      RETURN_IF_ERROR(OpenRange(token.fixed->range.end, selection, scan));
+      break;
+    case Start::kReplay:
+      RETURN_IF_ERROR(OpenRange(collection_.first, selection, scan));
+      break;
+    case Start::kPinnedRange:
+      RETURN_IF_ERROR(KeepRange(Order::Of(scan.spec)->indexes().begin, selection, scan));
+      break;
+    case Start::kWithinRange:
+      if (pin) return InvalidArgument("the token has fixed its range already");
+      RETURN_IF_ERROR(KeepRange(token.step, selection, scan));
+      break;
+  }
+  if (scan.follow && scan.point.fixed) return CannotFollow();
+  return scan;
+}
+
+Status Planner::OpenRange(uint64_t start, const wire::Selection& selection, Scan& scan) const {
+  const Shard shard = scan.point.shard;
+  if (!scan.spec.in_arrival_order() && shard.count != 1 && !scan.point.pinned) {
+    return FailedPrecondition(
+        "shards that are shuffled or make several epochs must agree on one range: use a cursor, "
+        "or pin the range and start each shard after that token");
+  }
+  ASSIGN_OR_RETURN(const Window window, WindowFrom(start, selection));
+  scan.spec.range = window.range;
+  scan.missed = shard.StepsBefore(window.range.begin) - shard.StepsBefore(window.wanted_begin);
+  scan.point.step = Order::Of(scan.spec)->indexes().begin;
+  if (!scan.spec.in_arrival_order() || selection.replay() || scan.point.pinned)
+    scan.point.fixed = scan.spec;
+  return OkStatus();
+}
+
+Status Planner::KeepRange(uint64_t step, const wire::Selection& selection, Scan& scan) const {
+  scan.point.step = step;
+  scan.point.fixed = scan.spec;
+  return CheckCovers(selection, scan.spec.range);
+}
+
+StatusOr<Shard> ChooseShard(const wire::Selection& selection, std::optional<Shard> token) {
+  if (!selection.has_shard()) return token.value_or(Shard{});
+  const Shard asked{selection.shard().index(), selection.shard().count()};
+  if (!token || *token == asked) return asked;
+  return Contradiction(fmt::format("shard {}/{}", token->index, token->count),
+                       fmt::format("shard {}/{}", asked.index, asked.count));
+}
+
+Status CannotFollow() {
+  return InvalidArgument(
+      "a read that is shuffled, pinned or replayed, or makes several epochs, keeps its range and "
+      "cannot follow");
+}
+
+}  // namespace exampled::storage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/descriptor.h"
+#include "base/status.h"
+
+namespace exampled::storage {
+
+struct DiskUsage {
+  uint64_t store_bytes = 0;
+  uint64_t free_bytes = 0;
+  uint64_t capacity_bytes = 0;
+};
+
+// Allocates the store's disk space ahead of use, so that a full disk can always be emptied.
+//
+// Removing anything takes a transaction, which takes room in the write-ahead log. So the log keeps
+// a few megabytes allocated that no other program can take. That room can be used again after each
+// checkpoint, and a checkpoint cannot run out of room either, because the pages that it adds to the
+// database were allocated before their transaction committed. The files' sizes do not show either.
+class DiskSpace {
+ public:
+  // Closing the database's file drops SQLite's locks on it, so this must outlive every connection.
+  Status Open(const std::string& database_path);
+
+  // These two may be called from any thread.
+  DiskUsage Usage() const;
+  uint64_t FreeBytes() const;
+
+  // These two are RESOURCE_EXHAUSTED if the disk lacks the room.
+  Status ReserveLog();
+  Status GrowDatabase(uint64_t from, uint64_t bytes) const;
+
+  // Truncating the log gives its reserve back to the file system.
+  void NoteLogTruncated() { log_is_reserved_ = false; }
+
+ private:
+  Descriptor database_;
+  Descriptor log_;
+  bool log_is_reserved_ = false;
+};
+
+}  // namespace exampled::storage

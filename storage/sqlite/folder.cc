@@ -1,0 +1,73 @@
+#include "storage/sqlite/folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "storage/sqlite/format.h"
+#include "storage/sqlite/log_check.h"
+
+namespace exampled::storage {
+namespace {
+
+void RemoveLog(const std::string& database) {
+  for (const char* suffix : {"-wal", "-shm"}) ::unlink((database + suffix).c_str());
+}
+
+}  // namespace
+
+StatusOr<Descriptor> LockFolder(const std::string& folder) {
+  RETURN_IF_ERROR(MakeFolders(folder));
+  // On the folder: closing any descriptor of the database's file would drop SQLite's own locks.
+  Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return SystemError(errno, Printable(folder));
+    return FailedPrecondition("another exampled is using the store in {}", Printable(folder));
+  }
+  RemoveDraft(folder);
+  return lock;
+}
+
+std::string DatabasePath(const std::string& folder) {
+  return std::filesystem::path(folder) / kDatabaseFile;
+}
+
+std::string DraftPath(const std::string& folder) { return DatabasePath(folder) + ".draft"; }
+
+void RemoveDraft(const std::string& folder) {
+  RemoveLog(DraftPath(folder));
+  ::unlink(DraftPath(folder).c_str());
+}
+
+Status AdoptDraft(const std::string& folder) {
+  const std::string draft = DraftPath(folder);
+  const std::string path = DatabasePath(folder);
+  struct stat owner {};
+  const Descriptor file(::open(draft.c_str(), O_RDONLY | O_CLOEXEC));
+  // Root may be doing this for the daemon's user.
+  if (!file || ::stat(folder.c_str(), &owner) != 0 || ::fchmod(file.get(), 0600) != 0 ||
+      (::geteuid() == 0 && ::fchown(file.get(), owner.st_uid, owner.st_gid) != 0) ||
+      ::fsync(file.get()) != 0) {
+    return SystemError(errno, Printable(draft));
+  }
+  // The old log must never meet the new file. Closing a connection folds it into the old one, where
+  // that is sound enough.
+  if (::access(path.c_str(), F_OK) == 0) {
+    CheckLog(path).IgnoreError();
+    if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())
+      (*old)->Run("PRAGMA schema_version").IgnoreError();
+  }
+  RemoveLog(path);
+  RETURN_IF_ERROR(SyncParent(path));
+  if (::rename(draft.c_str(), path.c_str()) != 0) return SystemError(errno, Printable(path));
+  RETURN_IF_ERROR(SyncParent(path));
+  ForgetLogDamage(path);
+  return SyncParent(path);
+}
+
+}  // namespace exampled::storage
