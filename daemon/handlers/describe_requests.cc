@@ -41,7 +41,8 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
 Task HandleDescribe(Service& /*service*/, Call& call) {
   wire::Describe& request = *call.request().mutable_describe();
   co_return co_await GatherStatistics(
-      call, request.collection(), *request.mutable_selection(), [&](const Statistics& statistics) {
+      service, call, request.collection(), *request.mutable_selection(),
+      [&](const Statistics& statistics) {
         call.reply().mutable_description()->set_json(StatisticsJson(statistics));
         return OkStatus();
       });

@@ -7,14 +7,14 @@
 namespace exampled::daemon {
 namespace {
 
-Status CheckConfigured(Service& service, const Call& call, const std::string& name) {
+Status CheckConfigured(const Service& service, const std::string& name) {
   if (service.config.workers.contains(name)) return OkStatus();
   return NotFound("there is no worker {} in the daemon's configuration", Quote(name));
 }
 
 // The run goes on if the caller leaves.
 Task RunWorker(Service& service, Call& call, const std::string& name, wire::AppendCounts& counts) {
-  CO_RETURN_IF_ERROR(CheckConfigured(service, call, name));
+  CO_RETURN_IF_ERROR(CheckConfigured(service, name));
   const bool may_see = May(service.config, call.peer(), Right::kManage,
                            service.config.workers.at(name).key.collection);
   const auto ticket = service.workers.Request(name, [&call] { call.Wake(); });
@@ -57,7 +57,7 @@ Task HandleRunWorker(Service& service, Call& call) {
 
 Task HandleResetWorker(Service& service, Call& call) {
   const std::string& name = call.request().reset_worker().name();
-  CO_RETURN_IF_ERROR(CheckConfigured(service, call, name));
+  CO_RETURN_IF_ERROR(CheckConfigured(service, name));
   if (service.workers.Running(name)) {
     co_return FailedPrecondition("worker {} is running; try again when it has finished",
                                  Quote(name));

@@ -28,6 +28,8 @@ struct ResumePoint {
   // The position of the record that the token came with, if it came with one.
   std::optional<uint64_t> record;
   Shard shard;
+  // Set if the read has a cursor.
+  std::optional<Lease> lease;
   // Set if the read's range is fixed. It is absent where the read takes in new records, and in a
   // cursor's tokens, because the cursor keeps its spec itself.
   std::optional<ReadSpec> fixed;
