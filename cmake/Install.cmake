@@ -29,7 +29,7 @@ endforeach()
 
 include(${CMAKE_CURRENT_LIST_DIR}/Manual.cmake)
 # Laid out as in the checkout, so that the links between them hold.
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(FILES config/exampled.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/config)
 install(DIRECTORY docs examples TYPE DOC
   PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)

@@ -47,8 +47,10 @@ configure() {
   need_packages g++ cmake make ninja-build ccache pkg-config catch2 libabsl-dev libcli11-dev \
     libfmt-dev libisal-dev libprotobuf-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev \
     libseccomp-dev libsystemd-dev libuv1-dev protobuf-compiler rapidjson-dev zlib1g-dev
-  # A folder that is configured already keeps its generator.
-  CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING "$@" >&2
+  # A folder that is configured already keeps its generator. Every script gives the same compiler
+  # flags, so that none makes another compile everything again.
+  CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING \
+    -DEXAMPLED_WERROR="${EXAMPLED_WERROR:-ON}" "$@" >&2
 }
 
 # Configures build-address or build-thread, with those sanitizers, and makes it the folder in use.

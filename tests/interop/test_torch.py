@@ -192,7 +192,7 @@ def test_uses_that_would_repeat_records_say_what_to_do(make, fill):
 
 
 def in_torch_layer(code):
-    """The code above the readers, which tests/python interrupts."""
+    """The code above the readers, which tests/client/python interrupts."""
     return code.co_filename.startswith(PACKAGE) and code.co_filename.endswith(
         ("torch.py", "progress.py", "shards.py")
     )
