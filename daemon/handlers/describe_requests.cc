@@ -38,7 +38,7 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
 
 }  // namespace
 
-Task HandleDescribe(Service& /*service*/, Call& call) {
+Task HandleDescribe(Service& service, Call& call) {
   wire::Describe& request = *call.request().mutable_describe();
   co_return co_await GatherStatistics(
       service, call, request.collection(), *request.mutable_selection(),
