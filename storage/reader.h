@@ -26,30 +26,31 @@ class Reader {
 
   Status List(wire::CollectionList& list);
   StatusOr<bool> Exists(std::string_view collection);
-  // Empty if there is none.
+  // Returns an empty string if the collection has no schema.
   StatusOr<std::string> Schema(std::string_view collection);
 
-  // Where a read of the selection would start. A cursor is looked at but not taken over.
+  // Returns the scan that a read of the selection starts with. If the selection names a cursor, the
+  // cursor is consulted but not taken over.
   StatusOr<Scan> Plan(std::string_view collection, const wire::Selection& selection, Owner owner);
   // Continues a read that has `reconnect` set.
   StatusOr<Scan> Reconnect(const wire::Read& read, Owner owner);
   Status Pin(const wire::Pin& request, wire::Pinned& pinned);
 
   // Visits the scan's next records, until `visit` returns false, the range ends, or a few
-  // milliseconds' work is done. After an error the scan stands after the last record visited.
+  // milliseconds' work is done. After an error the scan resumes after the last record visited.
   Status Advance(Scan& scan, RecordVisitor visit);
-  // Moves on in the same way without reading records, and returns how many it passed.
+  // Advances in the same way without reading the records, and returns how many it passed.
   StatusOr<uint64_t> SkipRecords(Scan& scan);
 
   // Visits the record that a token names, with the token that a plain read gives it.
   Status Get(std::string_view collection, std::string_view token,
              absl::FunctionRef<void(const RecordView&)> visit);
 
-  // One owner's, or everyone's.
+  // Lists the cursors of `owner`, or of every user if `owner` is absent.
   Status ListCursors(std::string_view collection, std::optional<Owner> owner,
                      wire::CursorList& list);
 
-  // One step of verifying the store; see integrity_check.h.
+  // Runs one transaction of an integrity check; see integrity_check.h.
   Status Check(IntegrityCheck& check);
 
  private:

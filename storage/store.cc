@@ -22,7 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr int64_t kDropIdleSourcesEveryMs = int64_t{6} * 60 * 60 * 1000;
 
-// As a draft, so that the store's file is never there without its tables.
+// Creates an empty store. It is built as a draft, so that the store's file never exists without its
+// tables.
 Status Create(const std::string& folder) {
   {
     ASSIGN_OR_RETURN(const auto db, Database::Open(DraftPath(folder), Database::Access::kWrite));
@@ -60,7 +61,7 @@ Status Store::Load() {
   std::error_code error;
   const uint64_t bytes = fs::file_size(DatabasePath(folder_), error);
   if (error == std::errc::no_such_file_or_directory) RETURN_IF_ERROR(Create(folder_));
-  // SQLite would take it for a new database, and remove its log.
+  // SQLite would take such a file for a new database, and delete its WAL.
   if (bytes <= 1) return DataLoss("the store is damaged: its file is empty");
   RETURN_IF_ERROR(CheckLog(DatabasePath(folder_)));
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
@@ -71,7 +72,7 @@ Status Store::Load() {
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(age_clock_, AgeClock::Load(*db_, clock_));
-  // Reading needs none of this, so a full disk does not keep the store shut.
+  // Reads need none of what follows, so errors are ignored, and the store opens on a full disk.
   space_.ReserveLog().IgnoreError();
   Remove([this](Writer& /*writer*/) {
     db_->Run("INSERT OR IGNORE INTO garbage SELECT 'part', id FROM staged").IgnoreError();
@@ -114,13 +115,13 @@ Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
     const bool log_was_empty = db_->wal_pages() == 0;
     Status status = attempt();
     if (!absl::IsResourceExhausted(status)) return status;
-    // A step that did not have the whole log to itself gets one more try at the same size.
+    // A first attempt that did not start with an empty WAL is repeated once at the same size.
     if ((log_was_empty || !first) && !step_.Halve()) {
       step_ = {};
       return status;
     }
     if (snapshots_->saved_bytes() != 0) snapshots_->Cancel(kBackupOutOfRoom);
-    // If the database has to grow, only the log's reserve has the room, and truncating frees that.
+    // If the database has to grow, the only room is the WAL's reserve, which truncating frees.
     const bool truncate = !first;
     db_->Checkpoint(truncate).IgnoreError();
     if (truncate) space_.NoteLogTruncated();
@@ -128,20 +129,21 @@ Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
 }
 
 Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpose) {
-  // Even one that would write nothing: its answer could vouch for a commit that is not on the disk.
+  // After a failed sync, even a transaction that would write nothing is refused, because its answer
+  // could vouch for a commit that is not on the disk.
   RETURN_IF_ERROR(monitor_->Writable());
   Status room = CheckRoom();
-  // The estimates are too low if a transaction that forgot sources is rolled back.
+  // The quota's estimates would be too low if a transaction that deleted sources were rolled back.
   absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
   Transaction transaction(*db_, Database::Access::kWrite);
   AgeClock age_clock = age_clock_;
-  // If this fails, so does everything after it.
+  // If Tick fails, so does every later statement of the transaction.
   const Now now = age_clock.Tick(*db_, clock_).value_or(Now{});
   Appender appender(*db_, *source_quota_, run_, now, std::move(room));
   Writer writer(*db_, appender, now, step_);
   changes(writer);
   RETURN_IF_ERROR(appender.Finish());
-  // With other changes, so that an idle store is never written.
+  // Idle sources are dropped only along with other changes, so that an idle store is never written.
   if (purpose == Purpose::kChange && now.age - idle_sources_dropped_at_ > kDropIdleSourcesEveryMs) {
     idle_sources_dropped_at_ = now.age;
     RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
@@ -156,7 +158,7 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
 Status Store::Commit(Transaction& transaction, Purpose purpose) {
   ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
   if (pages > pages_) {
-    // Only a removal may grow into the log's reserve.
+    // Only a removal may grow the database into the WAL's reserve.
     if (purpose == Purpose::kChange) RETURN_IF_ERROR(space_.ReserveLog());
     RETURN_IF_ERROR(space_.GrowDatabase(pages_ * kPageBytes, (pages - pages_) * kPageBytes));
   }

@@ -41,13 +41,14 @@ class Store {
 
   // Runs `changes` in one transaction. If this returns OK they survive a power cut. If it does not,
   // they may still be found, all or none, when the store is next opened. After RESOURCE_EXHAUSTED
-  // the log has been checkpointed, so a second attempt may fit.
+  // the write-ahead log (WAL) has been checkpointed, so a second attempt may fit.
   Status Write(absl::FunctionRef<void(Writer&)> changes);
-  // The same for changes that remove things, which works on a full disk. If the transaction does
-  // not fit, it is rolled back and `changes` runs again, taking a smaller step.
+  // Works like Write, but is for changes that remove things, and succeeds on a full disk too. If
+  // the transaction does not fit, it is rolled back and `changes` runs again with a smaller
+  // StepSize.
   Status Remove(absl::FunctionRef<void(Writer&)> changes);
 
-  // Keeps the log short. Call it after each Write, once its results have been passed on.
+  // Keeps the WAL short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
 
   // Overwrites a few megabytes of what has been removed. Returns whether it found any.
@@ -56,11 +57,11 @@ class Store {
   // file free for later appends, unless `thorough` is set or the disk is short of room.
   StatusOr<uint64_t> ShrinkStep(bool thorough);
   StatusOr<uint64_t> FreePages();
-  // Empties the log, which may still hold removed records. False if a reader was in the way.
+  // Empties the WAL, which may still hold removed records. Returns false if a reader blocked it.
   StatusOr<bool> TruncateWal();
 
-  // Begins a copy of the store as it is now. Null if a reader was in the way. The snapshot holds
-  // whatever PurgeStep has not removed yet.
+  // Begins a copy of the store as it is now, or returns null if a reader blocked the checkpoint.
+  // The snapshot includes any removed data that PurgeStep has not purged yet.
   StatusOr<std::shared_ptr<Snapshot>> TakeSnapshot();
 
  private:
@@ -68,7 +69,8 @@ class Store {
 
   Store(std::string folder, Descriptor lock, Clock clock);
   Status Load();
-  // Says why nothing may be added, if that is so.
+  // Returns an error if the disk has too little free space for anything to be added. It cancels the
+  // snapshots instead if that frees enough.
   Status CheckRoom();
   Status RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpose);
   // Commits, once the disk space that the transaction will need in the database is allocated.
@@ -80,9 +82,9 @@ class Store {
   std::string folder_;
   Descriptor lock_;
   Clock clock_;
-  // Random, and different each time that the store is opened.
+  // A random number that is different each time that the store is opened. See identity.h.
   uint64_t run_;
-  // It outlives the connection, as it must.
+  // This must outlive the connection, so it is declared before `db_`.
   DiskSpace space_;
   std::unique_ptr<Database> db_;
   std::unique_ptr<SourceQuota> source_quota_;
@@ -94,7 +96,7 @@ class Store {
   StepSize step_;
   int checkpoint_at_;
   int64_t idle_sources_dropped_at_ = 0;
-  // Collections whose damage must not hold up the tidying of the others.
+  // The collections that are too damaged to purge. They are skipped, so that the others are purged.
   std::set<int64_t> unpurgeable_;
 };
 

@@ -11,14 +11,14 @@
 namespace exampled::storage {
 namespace {
 
-// The collection with this transaction's earlier appends in it.
+// Loads the collection, including this transaction's earlier appends.
 StatusOr<Collection> Current(Database& db, Appender& appender, std::string_view name) {
   RETURN_IF_ERROR(appender.Flush());
   return GetCollection(db, name);
 }
 
 Status NoteErasure(Database& db, std::string_view collection, Now now) {
-  // Never the same twice: a worker's run finds out about an erasure by the change.
+  // The stored time always changes, because that is how a worker's run detects an erasure.
   return db.Run(
       "INSERT INTO erasures (collection, time) VALUES (?1, ?2) "
       "ON CONFLICT DO UPDATE SET time = max(time + 1, ?2)",

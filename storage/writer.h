@@ -17,24 +17,25 @@ namespace exampled::storage {
 
 struct Pipeline;
 
-// The changes of one transaction. A call that is refused has changed nothing, and the others stand;
-// a call that the disk fails takes the whole transaction with it, and Store::Write says so.
+// The interface for making changes within one transaction. A call that is refused has changed
+// nothing, and the other calls still take effect. A disk error in any call fails the whole
+// transaction, and Store::Write returns that error.
 class Writer {
  public:
-  // If one record is why the batch is refused, it is the only one in `result.refusals`.
+  // If the batch is refused because of one record, `result.refusals` lists only that record.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
                 ExampleCheck check, wire::Appended& result, const CollectionLimits& limits = {},
                 Pipeline* pipeline = nullptr);
   Status ClaimSource(const wire::ClaimSource& request, Owner owner, wire::SourceClaimed& result,
                      const CollectionLimits& limits = {});
 
-  // Does nothing if the collection exists.
+  // Creates the collection, unless it exists already.
   Status Create(std::string_view collection);
-  // As Reader::Advance, with this transaction's appends in sight.
+  // Works like Reader::Advance, but also sees this transaction's appends.
   Status Advance(Scan& scan, RecordVisitor visit);
 
-  // The store keeps a schema but does not apply it. Empty stands for none, whose id is 0; any other
-  // gets a new id each time it is set.
+  // The store keeps a schema but does not apply it. An empty schema means none, and has the id 0.
+  // Any other gets a new id each time that it is set.
   Status SetSchema(std::string_view collection, std::string_view schema);
   StatusOr<uint64_t> SchemaId(std::string_view collection);
   StatusOr<std::string> Schema(std::string_view collection);
@@ -48,14 +49,15 @@ class Writer {
 
   WorkerTable workers() { return {db_, appender_}; }
 
-  // What the four below remove is out of reach at once, and out of the files after Store::PurgeStep
-  // and Store::TruncateWal. The first three return how many records that was.
+  // The four calls below remove data. It is out of readers' reach at once, and gone from the files
+  // after Store::PurgeStep and Store::TruncateWal. The first three return how many records they
+  // removed.
   StatusOr<uint64_t> DeleteCollection(std::string_view collection);
-  // Every record and every cursor's state. Fences out the cursors' readers.
+  // Erases every record and every cursor's state, and fences out the cursors' readers.
   StatusOr<uint64_t> EraseAll(std::string_view collection);
-  // The records that `should_remove` picks in the next few megabytes of a plain scan.
+  // Erases the records that `should_remove` picks in the next few megabytes of a plain scan.
   StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> should_remove);
-  // A few megabytes of the oldest records, if they are past a limit.
+  // Removes a few megabytes of the oldest records, if they are past a limit.
   StatusOr<Expiry> Expire(std::string_view collection, const CollectionLimits& limits);
 
  private:

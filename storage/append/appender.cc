@@ -175,7 +175,7 @@ StatusOr<Appender::TokenStatus> Appender::IndexToken(Target& target, const Recor
   if (position >= collection.next) {
     return verdict(accepted.examples[position - collection.next].example == record.example);
   }
-  // Nothing is kept of a removed example to compare with, and it must not come back.
+  // The removed example is no longer there to compare with, and it must not be stored again.
   ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(db_, collection).SkipRemoved(position));
   if (next_left != position) return TokenStatus::kRemoved;
   RETURN_IF_ERROR(target.tail.Save(db_));
@@ -226,8 +226,7 @@ Status Appender::Flush() {
 Status Appender::Finish() {
   RETURN_IF_ERROR(Flush());
   for (const auto& [name, grown] : grown_) {
-    // Damage among the oldest records must not stop appends. Retention in the background reports
-    // it.
+    // Damage among the oldest records must not stop appends. Background retention reports it.
     const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_);
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
   }

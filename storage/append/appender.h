@@ -18,11 +18,12 @@
 
 namespace exampled::storage {
 
-// The appends of one transaction. Keeps each collection's row and last chunk in memory, so that
-// many small batches write them once.
+// The appends of one transaction. An Appender keeps each collection's row and last chunk in memory,
+// so that they are written once for many small batches.
 class Appender {
  public:
-  // `room` is why no record may be added, if it is not OK.
+  // If `room` is an error, nothing may be added to the store, and attempts fail with that error.
+  // `run` identifies this run of the daemon; see identity.h.
   Appender(Database& db, SourceQuota& source_quota, uint64_t run, Now now, Status room)
       : db_(db), source_quota_(source_quota), run_(run), now_(now), room_(std::move(room)) {}
 
@@ -40,25 +41,29 @@ class Appender {
   // See Writer::SchemaId.
   StatusOr<uint64_t> SchemaId(std::string_view collection);
 
-  // Writes out what is in memory. Must come before the commit, and before any other change.
+  // Writes the rows and chunks that are held in memory. Call it before the commit, and before any
+  // change that does not go through this class.
   Status Flush();
-  // Flushes, and makes room in the collections that have grown far past their limits. Call it last.
+  // Flushes, and applies retention to the collections that have grown far past their limits. Call
+  // it last.
   Status Finish();
 
  private:
+  // A collection that this transaction appends to.
   struct Target {
     Collection collection;
     Chunk tail;
     std::optional<uint64_t> schema_id;
   };
-  // The records of a batch that are to be stored, with their tokens already in the index.
+  // The records of a batch that are to be stored. Their tokens are already in the token index.
   struct Accepted {
     std::vector<RecordView> examples;
-    std::vector<std::pair<uint64_t, std::string_view>> markers;  // Where each resumes; its token.
+    // Each pair is the position at which a marker resumes, and the marker's token.
+    std::vector<std::pair<uint64_t, std::string_view>> markers;
   };
   enum class TokenStatus { kNew, kDuplicate, kRemoved, kConflict };
 
-  // Sets `created` if the collection is new.
+  // Loads the collection, or creates it and sets `created`.
   StatusOr<Target*> Open(const std::string& name, bool& created);
   Status AddRecords(const wire::Append& request, std::span<const RecordView> records,
                     ExampleCheck check, const CollectionLimits& limits, wire::Appended& result);
@@ -75,7 +80,8 @@ class Appender {
   Now now_;
   Status room_;
   std::map<std::string, Target, std::less<>> targets_;
-  // The collections with retention that were appended to, as they were before that.
+  // The collections with retention that this transaction has appended to, each with its row as it
+  // was before the first of those appends.
   std::map<std::string, std::pair<Collection, CollectionLimits>, std::less<>> grown_;
 };
 

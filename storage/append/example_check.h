@@ -8,8 +8,8 @@
 
 namespace exampled::storage {
 
-// Decides whether an example may be stored. An error's message continues a sentence that starts
-// with the record's name, as in "is 61,440 bytes; the limit is 51,200".
+// A function that decides whether an example may be stored. An error's message continues a sentence
+// that starts with the record's name, as in "is 61,440 bytes; the limit is 51,200".
 using ExampleCheck = absl::FunctionRef<Status(std::string_view example)>;
 
 }  // namespace exampled::storage

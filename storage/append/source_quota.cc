@@ -6,16 +6,18 @@
 namespace exampled::storage {
 namespace {
 
-// Holds about 65,000 of the client libraries' writers.
+// This is enough for about 65,000 of the client libraries' writers.
 constexpr uint64_t kAnonymousQuota = 8 << 20;
 // A writer that lost the reply to its first batch must still be known when it sends that again.
 constexpr int64_t kShortestIdleMs = 60'000;
-// A user who is at the quota gets one scan in this time.
+// Measuring reads all of a user's sources, so a user who is at the quota is measured no more often
+// than this.
 constexpr int64_t kMeasureEveryMs = 1000;
 constexpr size_t kMaxEstimates = 1024;
 
-// What a source's row takes, given the size of its name and position. It is rounded up, so that a
-// position seldom costs more by growing a little. A long row gets an overflow page to itself.
+// Returns the disk space of a source's row, given the combined size of its name and offset. The
+// result is rounded up, so that an offset that grows a little seldom costs more. A long row gets an
+// overflow page to itself.
 uint64_t SourceRowBytes(size_t size) {
   constexpr size_t kLongestInline = 1800;
   return size <= kLongestInline ? (size + 64 + 127) / 128 * 128 : kLocalBytes + kPageBytes;
@@ -34,7 +36,8 @@ StatusOr<uint64_t> MeasureSources(Database& db, const SourceKey& key, bool anony
   return bytes;
 }
 
-// Forgets the quarter of the anonymous sources that has been idle for longest.
+// Deletes the least recently used quarter of the user's anonymous sources in the collection, except
+// for `key` itself and any that were used within kShortestIdleMs.
 Status ForgetIdlest(Database& db, const SourceKey& key, int64_t age) {
   return db.Run(
       "WITH times AS (SELECT last_used FROM sources WHERE collection = ?1 AND owner = ?2 AND "

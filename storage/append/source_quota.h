@@ -9,13 +9,14 @@
 
 namespace exampled::storage {
 
-// Bounds the disk space of one user's sources in one collection. Named and anonymous sources have a
-// quota each. Measuring takes a scan, so this keeps estimates that can only be too high, and
-// measures again when one of them reaches its quota.
+// The quota on the disk space that one user's sources take in one collection. Named and anonymous
+// sources have separate quotas. Measuring means reading all of those sources' rows, so this class
+// keeps estimates that can only be too high, and measures again when one reaches its quota.
 class SourceQuota {
  public:
-  // Makes room for the source to be saved with a position of this size, or says why there is none.
-  // Room for an anonymous source is made by forgetting the idlest others.
+  // Reserves room to save the source with an offset of `offset_size` bytes, or returns the reason
+  // why there is none. To make room for an anonymous source, it deletes the least recently used
+  // ones.
   Status Reserve(Database& db, const Source& source, bool anonymous, size_t offset_size,
                  uint64_t named_quota, int64_t age);
 
@@ -25,11 +26,11 @@ class SourceQuota {
  private:
   struct Estimate {
     uint64_t bytes = 0;
-    // The store's age when it was last measured.
+    // The store's age when `bytes` was last measured.
     int64_t measured_at = 0;
   };
 
-  // By collection, owner, and whether the sources are anonymous.
+  // The key is the collection, the owner, and whether the sources are anonymous.
   std::map<std::tuple<std::string, int64_t, bool>, Estimate> estimates_;
 };
 

@@ -48,8 +48,8 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
                    Quote(key_.name));
   }
   if (batch.sequence() <= sequence_) {
-    // The producer has moved on to a newer connection, where it may have sent other records under
-    // this number. The batches behind this one would not fit those.
+    // If a newer connection stored the last batch, the producer may have sent other records under
+    // this sequence number there. The batches that follow on this connection would not fit those.
     if (pipeline != nullptr && pipeline->connection < connection_) pipeline->broken = true;
     return false;
   }
@@ -103,7 +103,7 @@ void Source::CopyCounts(wire::AppendCounts& to) const {
 }
 
 Status Source::Save(Database& db, int64_t age) {
-  // An update overwrites the row where it lies, which is quicker than replacing it.
+  // An UPDATE overwrites the row in place, which is quicker than replacing it.
   return db.Run(
       is_stored_
           ? "UPDATE sources SET anonymous = ?4, lease = ?5, sequence = ?6, position = ?7, "

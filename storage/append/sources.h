@@ -1,5 +1,5 @@
-// Sources number a producer's batches, which makes a repeated batch harmless and a lost one
-// noticed. protocol.proto states the rules.
+// A source is a producer's numbered sequence of batches. The numbers make appends idempotent and
+// reveal a lost batch. protocol.proto states the rules.
 #pragma once
 
 #include <atomic>
@@ -17,29 +17,31 @@ namespace exampled::storage {
 struct Pipeline {
   // Connections are numbered in the order in which they were made.
   uint64_t connection = 0;
-  // Set it before telling the client that a batch has failed. Any thread may.
+  // Set this before telling the client that a batch has failed. Any thread may set it.
   std::atomic<bool> broken = false;
 };
 
-// Names a source. The strings must outlive whatever holds the key.
+// The key that identifies a source. The strings must outlive whatever holds the key.
 struct SourceKey {
   std::string_view collection;
   int64_t owner = 0;
   std::string_view name;
 };
 
-// One source's row, for the length of one request.
+// A copy of one source's row, which lasts for one request.
 class Source {
  public:
-  // A source that is not stored yet stands at sequence 0. `run` is as for RenewIdentity.
+  // A source that is not stored yet is loaded with sequence number 0. `run` identifies this run of
+  // the daemon; see identity.h.
   static StatusOr<Source> Load(Database& db, const SourceKey& key, uint64_t run);
 
   // Returns true for the next batch, false for a repeat, and an error for any other. `pipeline` is
   // null for a batch that came over no connection.
   StatusOr<bool> Admit(const wire::Source& batch, Pipeline* pipeline) const;
-  // Moves past a batch that Admit let in.
+  // Records that a batch which Admit accepted has been stored, and saves the row.
   Status Advance(Database& db, const wire::Source& batch, const Pipeline* pipeline,
                  const wire::AppendCounts& counts, int64_t age);
+  // Gives the source a new lease, which fences out its earlier writer, and saves the row.
   Status Claim(Database& db, int64_t age, wire::SourceClaimed& result);
   void CopyCounts(wire::AppendCounts& to) const;
 
@@ -66,12 +68,14 @@ class Source {
   uint64_t connection_ = 0;
 };
 
-// Forgets anonymous sources, and claims that stored nothing, once they have been idle long enough.
+// Deletes anonymous sources, and claimed ones that never stored a batch, once they have been idle
+// for kAnonymousSourceDays.
 Status DropIdleSources(Database& db, int64_t age);
 
-// Forgets the named sources of a collection that is being deleted, and that has a row in the
-// erasures table. Their rows stay until Store::PurgeStep. Anonymous sources are kept, so that a
-// running producer goes on into the collection's successor.
+// Invalidates the named sources of a collection that is being deleted. The collection must already
+// have a row in the erasures table. The sources' rows stay until Store::PurgeStep. Anonymous
+// sources are kept, so that a running producer can go on appending to a new collection of that
+// name.
 Status DropNamedSources(Database& db, std::string_view collection);
 
 }  // namespace exampled::storage

@@ -83,7 +83,7 @@ Status WorkerTable::Replace(std::string_view collection, uint64_t parts,
       RETURN_IF_ERROR(blob.Seek(Key(found.id, part)));
       bytes = UnpackBlob(blob, "a worker's output");
     }
-    // First, so that the records take over its pages.
+    // The part is deleted before it is appended, so that its records can reuse its pages.
     RETURN_IF_ERROR(db_.Run("DELETE FROM staged WHERE id = ?", Key(found.id, part)));
     RETURN_IF_ERROR(db_.FailOn(bytes.ok() ? append(*bytes) : bytes.status()));
   }

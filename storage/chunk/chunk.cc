@@ -7,8 +7,8 @@
 namespace exampled::storage {
 namespace {
 
-// A chunk that holds this much takes new pages only to waste less on padding. A reader loads a
-// whole chunk at a time, and an erasure writes it again.
+// A chunk with this many bytes takes more pages only if that wastes less on padding. Chunks are
+// kept small because a reader loads a whole chunk at a time, and an erasure rewrites it.
 constexpr size_t kFullBytes = 48'000;
 
 }  // namespace
@@ -41,7 +41,7 @@ StatusOr<Chunk> Chunk::Tail(Database& db, const Collection& collection) {
   Rows row =
       db.Query("SELECT id, data FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
                Key(collection.id, 0), Key(collection.id, collection.next));
-  // Damage stays where it is, to be reported to readers; it must not stop appends.
+  // A damaged last chunk must not stop appends. It is left in place, to be reported to readers.
   std::optional<Chunk> last = row.Next() ? Parse(row.Int(0), row.Bytes(1)) : std::nullopt;
   RETURN_IF_ERROR(row.status());
   return last && last->positions().end == collection.next ? *std::move(last) : Chunk(collection);
@@ -121,7 +121,7 @@ bool Chunk::IsFullFor(size_t frame_bytes) const {
   const size_t row = PaddedSize(held);
   if (directory_.size() == Directory::kMaxPositions) return true;
   if (data_.size() + frame_bytes <= row) return false;
-  // To grow a row is to write all of it again, which is not worth it where little would be saved.
+  // Growing a saved row rewrites all of it, which is not worthwhile if little padding is saved.
   if (row == saved_size_ && (held >= kFullBytes || (row > 2 * kPageBytes && row - held <= row / 8)))
     return true;
   return held >= kFullBytes &&
@@ -142,8 +142,8 @@ Status Chunk::Save(Database& db) {
   directory_.Write(data_.data());
   const size_t used = data_.size();
   data_.resize(PaddedSize(directory_.frame_bytes()));
-  // An update that keeps the size overwrites the row in place, and logs only the pages that differ.
-  // A row of another size is deleted first, so that it gets its own pages back.
+  // An update that keeps the size overwrites the row in place, and writes only the changed pages to
+  // the WAL. A row whose size changes is deleted first, so that it can reuse its own pages.
   if (saved_size_ != 0 && saved_size_ != data_.size()) {
     RETURN_IF_ERROR(db.Run("DELETE FROM chunks WHERE id = ?", directory_.key()));
   }

@@ -10,17 +10,18 @@
 
 namespace exampled::storage {
 
-// Reads records by position, through SQLite. Lasts no longer than its transaction.
+// A reader that gets records by position through SQLite. It must not outlive its transaction.
 class ChunkReader {
  public:
-  // `in_order` reads the rest of a chunk along with a record.
+  // If `in_order` is set, reading a record also loads the rest of its chunk.
   ChunkReader(Database& db, const Collection& collection, bool in_order)
       : db_(db), collection_(collection), in_order_(in_order), blob_(db, "chunks") {}
 
-  // The record's bytes last until the next call. DATA_LOSS if it is missing or not as written.
+  // The record's bytes are valid until the next call. Returns DATA_LOSS if the record is missing or
+  // damaged.
   Status Read(uint64_t position, Record& record);
 
-  // After Read has failed: the next position that is worth trying.
+  // Returns the next position that is worth trying after Read has failed at `position`.
   uint64_t NextAfterDamage(uint64_t position);
 
  private:
@@ -31,7 +32,7 @@ class ChunkReader {
   const Collection& collection_;
   bool in_order_;
   BlobReader blob_;
-  // The current chunk, and the part of its frames that has been read.
+  // The current chunk's directory, and the range of its frame bytes that `buffer_` holds.
   Directory directory_;
   Range loaded_;
   std::string buffer_;

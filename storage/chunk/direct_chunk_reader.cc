@@ -5,7 +5,7 @@
 namespace exampled::storage {
 namespace {
 
-// Directories that are remembered: those of about 300 MB of 1 KB records.
+// The memory for cached directories. It is enough for about 300 MB of 1 KB records.
 constexpr size_t kMaxChunkBytes = 2 << 20;
 constexpr size_t kChunkOverhead = 128;
 constexpr int kMaxLevels = 8;
@@ -39,7 +39,7 @@ bool DirectChunkReader::Read(uint64_t position, Record& record) {
 DirectChunkReader::Located* DirectChunkReader::Find(int64_t key) {
   if (current_ != nullptr && current_->directory.Holds(key)) return current_;
   loaded_ = {};
-  // They are kept under their last keys.
+  // Chunks are cached under their last keys.
   const auto found = chunks_.lower_bound(key);
   const bool holds = found != chunks_.end() && found->second.directory.Holds(key);
   return current_ = holds ? &found->second : nullptr;
@@ -51,13 +51,13 @@ void DirectChunkReader::Search(int64_t key) {
     chunks_.clear();
     chunk_bytes_ = 0;
   }
-  // A chunk's key is that of its first record, so it may be the last of the leaf before.
+  // A chunk's key is that of its first record, so the wanted chunk may end the previous leaf.
   uint32_t before = 0;
   if (!NoteLeaf(root_, key, before)) NoteLeaf(before, key, before);
 }
 
-// Goes down from `page`, and remembers the last chunk of the leaf there that starts at or before
-// `key`. Returns whether there is one, and sets `before` to the nearest subtree passed on the left.
+// Descends from `page` to a leaf, and caches the leaf's last chunk that starts at or before `key`.
+// Returns whether there is one, and sets `before` to the nearest subtree to the left of the path.
 bool DirectChunkReader::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
   for (int level = 0; level < kMaxLevels && page != leaf_number_; ++level) {
     auto known = inner_.find(page);
@@ -88,7 +88,7 @@ void DirectChunkReader::Remember(const Cell& cell) {
   std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
   for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
   const int64_t last = directory->end_key() - 1;
-  // The same chunk, as it was when it was shorter.
+  // This drops any entry for the same chunk from when it was shorter.
   chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
   chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
   chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
@@ -108,7 +108,8 @@ bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
   return LoadPages(chunk, 0) && parse();
 }
 
-// Trusts `chunk.pages`.
+// Loads one frame with one read. It trusts `chunk.pages`, and fails unless the frame's pages are
+// consecutive.
 bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
   const size_t first = extent.begin / kOverflowBytes;
   const size_t last = (extent.end - 1) / kOverflowBytes;
@@ -129,7 +130,8 @@ bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
   return true;
 }
 
-// Loads the chunk from its page number `first` on, following the links and correcting the guesses.
+// Loads the chunk's overflow pages from `chunk.pages[first]` on. It follows their links, and
+// corrects the guesses in `chunk.pages`.
 bool DirectChunkReader::LoadPages(Located& chunk, size_t first) {
   std::vector<uint32_t>& pages = chunk.pages;
   if (buffer_.size() < pages.size() * kPageBytes) buffer_.resize(pages.size() * kPageBytes);

@@ -8,7 +8,7 @@
 namespace exampled::storage {
 
 RawChunks::RawChunks(Database& db) : db_(db) {
-  // An unreadable page is not the end of the file, but a megabyte of them is.
+  // One unreadable page may be damage, but a megabyte of them is taken for the end of the file.
   constexpr int kMaxUnreadable = 128;
   std::string page;
   for (uint32_t number = 2, unreadable = 0; unreadable < kMaxUnreadable; ++number) {
@@ -37,7 +37,7 @@ std::string RawChunks::Assemble(const Found& chunk) const {
   for (uint32_t next = chunk.first_overflow; frames.size() < chunk.directory.frame_bytes();) {
     ReadPage(db_, next, page);
     frames.append(page, kLinkBytes, kOverflowBytes);
-    // Where the link is lost, the usual one is the best guess.
+    // If the link is lost, the page that would normally follow is the best guess.
     next = LinkOf(page.data()) != 0 ? LinkOf(page.data()) : PageAfter(next);
   }
   return frames;

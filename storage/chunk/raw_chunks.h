@@ -11,20 +11,22 @@
 
 namespace exampled::storage {
 
-// Finds chunks by looking at every page of a database's file, for when the tree above them is
-// broken or one of their own pages is. The keyed checksums tell what is really a record.
+// A reader for repairs, which finds chunks by examining every page of the database file. It works
+// when the B-tree above a chunk is damaged, or one of the chunk's own pages is. The checksums are
+// seeded with keys, so they tell real records from other bytes.
 class RawChunks {
  public:
-  // The log must have been folded in.
+  // The write-ahead log must have been checkpointed.
   explicit RawChunks(Database& db);
 
-  // What the chunks say of each collection: its id and salt, and the range of its positions.
+  // Returns what the chunks reveal of each collection: its id, salt and range of positions.
   std::vector<Collection> Collections() const;
 
-  // False if the record under this Key() cannot be found whole. Its bytes last until the next call.
+  // Returns false if the record under this Key() cannot be found intact. Its bytes are valid until
+  // the next call.
   bool Read(int64_t key, Record& record);
 
-  // The first key after this one that a chunk may hold; the greatest key if there is none.
+  // Returns the first key after `key` that a chunk holds, or the largest int64_t if there is none.
   int64_t Next(int64_t key) const;
 
  private:
@@ -37,7 +39,7 @@ class RawChunks {
 
   Database& db_;
   std::map<int64_t, Found> chunks_;
-  // Of the chunk last read from.
+  // The key and the frames of the chunk that was read last.
   int64_t frames_key_ = -1;
   std::string frames_;
 };

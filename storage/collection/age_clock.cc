@@ -10,13 +10,14 @@ namespace exampled::storage {
 namespace {
 
 constexpr int64_t kSaveEveryMs = 3'600'000;
-// The two clocks drift apart by less than this between saves, unless one was set.
+// Between saves, the wall clock and the age drift apart by less than this, unless the wall clock
+// was set.
 constexpr int64_t kJumpMs = 60'000;
-// Arrival times never go backwards, except from this far in the future: those of a wild clock would
-// otherwise be stamped on every later record.
+// Arrival times never go backwards, unless they are this far in the future. Without that exception,
+// every later record would inherit a time from a badly wrong clock.
 constexpr int64_t kFarFutureMs = int64_t{30} * 86'400'000;
 
-// Records that arrived before the clock was set count as arriving now.
+// Makes the records that arrived before the wall clock was set count as arriving now.
 Status Restamp(Database& db, int64_t since_age, Now now) {
   RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
                          now.wall, now.age, since_age));

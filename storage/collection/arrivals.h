@@ -1,4 +1,5 @@
-// When records arrived. Both kinds of time rise with position, so a search needs no index.
+// The arrival times of records. Both kinds of time rise with position, so a binary search finds a
+// time without an SQLite index.
 #pragma once
 
 #include <cstdint>
@@ -8,16 +9,17 @@
 
 namespace exampled::storage {
 
-// For the records about to be added at `collection.next`.
+// Notes the arrival time of the records that are about to be added at `collection.next`.
 Status NoteArrival(Database& db, Collection& collection, Now now);
 
 StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t position);
 
-// The first position whose `kind` of time is `time` or later; `next` if there is none.
+// Returns the first position that arrived at `time` or later, by the `kind` of time given, or
+// `collection.next` if there is none.
 StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t time,
                               int64_t Now::*kind = &Now::wall);
 
-// Drops what only the positions before this one needed.
+// Deletes the arrival times that only positions before `position` need.
 Status ForgetArrivals(Database& db, const Collection& collection, uint64_t position);
 
 }  // namespace exampled::storage

@@ -8,7 +8,7 @@
 namespace exampled::storage {
 namespace {
 
-// From a row of `SELECT * FROM collections`.
+// Converts a row of `SELECT * FROM collections`.
 Collection FromRow(const Rows& row) {
   return {.id = row.Int(0),
           .name = std::string(row.Bytes(1)),
@@ -59,7 +59,7 @@ StatusOr<std::vector<Collection>> AllCollections(Database& db) {
 }
 
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name) {
-  // Ids are few, because they share a rowid with positions, so the lowest free one is taken.
+  // An id shares a rowid with a position, so there are few ids, and the lowest free one is reused.
   ASSIGN_OR_RETURN(
       const int64_t id,
       db.Number(1,

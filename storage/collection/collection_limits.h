@@ -6,13 +6,13 @@
 
 namespace exampled::storage {
 
-// What the configuration says a collection may keep. config/exampled.toml describes each limit.
+// The configured limits on what a collection may keep. config/exampled.toml describes each one.
 struct CollectionLimits {
-  // Past these, the oldest records or tokens are removed.
+  // When one of these is exceeded, the oldest records or tokens are removed.
   std::optional<int64_t> max_age_ms;
   std::optional<uint64_t> max_bytes;
   std::optional<uint64_t> max_token_bytes;
-  // Past these, a user's new sources and larger states are refused.
+  // When one of these is reached, a user's new sources or larger cursor states are refused.
   std::optional<uint64_t> max_source_bytes;
   std::optional<uint64_t> max_total_state_bytes;
 

@@ -1,4 +1,4 @@
-// Identities tie minted tokens to the history of a collection.
+// An identity is a random number that ties minted tokens to one history of a collection.
 //
 // A store can go back in time: by a restore, by a repair, or because someone copies an older state
 // folder back. New records then get positions that other records had in the lost history, and
@@ -17,23 +17,25 @@
 
 namespace exampled::storage {
 
-// Call it before adding records. `run` is random, and the same until the store is closed. The
-// caller saves the collection.
+// Gives the collection a new identity unless it has one from this run. Call it before adding
+// records. `run` is a random number that stays the same until the store is closed. The caller saves
+// the collection.
 Status RenewIdentity(Database& db, Collection& collection, uint64_t run);
 
+// One of a collection's identities, with the positions that it is valid for.
 struct Identity {
   uint64_t value = 0;
   // Tokens with this identity may cover the positions before this one.
   uint64_t horizon = 0;
 };
 
-// The identity for a token that covers the positions before `reach`.
+// Returns the identity for a token that covers the positions before `reach`.
 StatusOr<Identity> IdentityFor(Database& db, const Collection& collection, uint64_t reach);
 
-// The horizon of a token's identity, or the reason why this collection refuses that identity.
+// Returns the horizon of a token's identity, or the reason why this collection refuses it.
 StatusOr<uint64_t> HorizonOf(Database& db, const Collection& collection, uint64_t identity);
 
-// The error for a token from a lost history.
+// Returns the error for a token from a lost history.
 Status PastRestore(const Collection& collection);
 
 }  // namespace exampled::storage

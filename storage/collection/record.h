@@ -12,12 +12,12 @@ struct Record {
   uint64_t position = 0;
   std::string_view example;
   std::string_view producer_token;
-  // Set if it fails its checksum, in which case its bytes mean nothing. Only removal is shown such
-  // records; a read fails instead.
+  // Set if the record fails its checksum, in which case its bytes mean nothing. Only removal sees
+  // such records; a read fails instead.
   bool damaged = false;
 };
 
-// Returns whether to go on to the next record.
+// A function that is called with each record, and returns whether to go on to the next.
 using RecordVisitor = absl::FunctionRef<bool(const Record&)>;
 
 }  // namespace exampled::storage

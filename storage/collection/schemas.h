@@ -1,4 +1,4 @@
-// Collections' schemas, which are only bytes here.
+// The storage of collections' schemas, which this layer treats as opaque bytes.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +9,12 @@
 
 namespace exampled::storage {
 
-// 0 and empty where there is none. Every schema that is set gets a new id.
+// These return 0 and an empty string if the collection has no schema. A schema gets a new id each
+// time that it is saved.
 StatusOr<uint64_t> LoadSchemaId(Database& db, std::string_view collection);
 StatusOr<std::string> LoadSchema(Database& db, std::string_view collection);
 
-// Empty removes it.
+// An empty `schema` deletes the collection's schema.
 Status SaveSchema(Database& db, std::string_view collection, std::string_view schema);
 
 }  // namespace exampled::storage

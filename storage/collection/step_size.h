@@ -5,14 +5,14 @@
 
 namespace exampled::storage {
 
-// How much one transaction of a long removal may do. Removing takes room in the write-ahead log
-// before it frees any, so on a full disk the steps are halved until they fit.
+// The amount of work that one transaction of a long removal may do. A removal takes room in the
+// write-ahead log before it frees any, so on a full disk the amount is halved until it fits.
 class StepSize {
  public:
-  // Scales down an amount of work that suits a disk with room, but never to nothing.
+  // Scales down `full`, an amount of work that suits a disk with room. The result is at least 1.
   int64_t Of(int64_t full) const { return std::max<int64_t>(1, full >> halvings_); }
 
-  // Returns false if the steps are as small as they get.
+  // Returns false if the size is already at its minimum.
   bool Halve() {
     if (halvings_ == kMaxHalvings) return false;
     ++halvings_;

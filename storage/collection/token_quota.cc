@@ -11,17 +11,17 @@
 namespace exampled::storage {
 namespace {
 
-// More than one step of removal retires, so that forgetting keeps up.
+// This is more than one call of RemoveSome retires, so that deleting old tokens keeps up.
 constexpr int64_t kTokensAtOnce = 4096;
 constexpr int64_t kTokenBytesAtOnce = 4 << 20;
 
-// What a token takes in one table. A long one gets an overflow page to itself.
+// Returns the disk space of a token in one table. A long token gets an overflow page to itself.
 uint64_t RowBytes(size_t token_size) {
   constexpr size_t kLongestInline = 1900;
   return token_size <= kLongestInline ? token_size + 16 : kLocalBytes + kPageBytes;
 }
 
-// A marker or a retired token has a row in the index of tokens, and one in its own table.
+// A marker or a retired token has one row in the token index, and one in its own table.
 uint64_t OtherTokenBytes(size_t token_size) { return 2 * RowBytes(token_size); }
 
 struct TokenRow {
@@ -29,7 +29,7 @@ struct TokenRow {
   std::string token;
 };
 
-// One step's worth of a query for `resume_at` and `token`.
+// Takes one transaction's worth of rows from a query for `resume_at` and `token`.
 StatusOr<std::vector<TokenRow>> TakeRows(Rows rows, StepSize step) {
   std::vector<TokenRow> taken;
   for (int64_t budget = step.Of(kTokenBytesAtOnce); budget > 0 && rows.Next();) {

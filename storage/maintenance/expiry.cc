@@ -9,7 +9,7 @@
 namespace exampled::storage {
 namespace {
 
-// How far a collection may be past each limit before its appends have to make room themselves.
+// A collection may be this far past each limit before its appends have to make room themselves.
 constexpr uint64_t kBytesSlack = 8 << 20;
 constexpr uint64_t kTokenBytesSlack = 2 << 20;
 int64_t AgeSlackMs(int64_t max_age_ms) { return std::max<int64_t>(1000, max_age_ms / 50); }
@@ -18,7 +18,7 @@ uint64_t TokenBytes(const Collection& collection) {
   return collection.live_token_bytes + collection.other_token_bytes;
 }
 
-// Whether `value` has grown since it was `before`, to more than `slack` past its limit.
+// Returns whether `value` has grown from `before`, and is more than `slack` past its limit.
 bool GrewFarPast(uint64_t value, uint64_t before, std::optional<uint64_t> limit, uint64_t slack) {
   return limit && value > before && value > *limit && value - *limit > slack;
 }
@@ -30,7 +30,7 @@ StatusOr<bool> IsFallingBehind(Database& db, const Collection& collection, const
                   kTokenBytesSlack)) {
     return true;
   }
-  // Less than this cannot outrun the background, and is spared the query.
+  // Smaller appends cannot outrun background retention, so they skip the query below.
   const bool large =
       collection.records > before.records + 512 || collection.bytes > before.bytes + (256 << 10);
   if (!limits.max_age_ms || !large) return false;
@@ -43,7 +43,7 @@ StatusOr<int64_t> TimeUntilTooOld(Database& db, const Collection& collection, in
   constexpr int64_t kAskAgainMs = 3'600'000;
   ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(db, collection, collection.first));
   const int64_t wait = oldest.age + max_age_ms - now.age;
-  // Once the clock is set, the time that the device was off may turn out to count.
+  // Once the wall clock is set, the time that the device was off may be added to the age.
   return now.wall < AgeClock::kClockIsSetMs ? std::min(wait, kAskAgainMs) : wait;
 }
 

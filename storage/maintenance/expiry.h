@@ -1,4 +1,4 @@
-// Retention: removing a collection's oldest records and tokens once they pass its limits.
+// Retention, which removes a collection's oldest records and tokens once they pass its limits.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace exampled::storage {
 
 struct Collection;
 
-// The outcome of one step of retention.
+// The outcome of one call of ExpireSome.
 struct Expiry {
   // The number of records that it removed.
   uint64_t removed = 0;
@@ -28,8 +28,8 @@ struct Expiry {
 StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
                             Now now, StepSize step);
 
-// Backpressure for appends that outrun retention in the background. If the collection is far past a
-// limit, this removes as much as the transaction has added since `before`.
+// Applies backpressure to appends that outrun background retention. If the collection is far past a
+// limit, this removes about as much as the transaction has added since `before`.
 Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
                       Now now);
 

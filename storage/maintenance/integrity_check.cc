@@ -58,8 +58,8 @@ Status IntegrityCheck::Step(Database& db) {
 Status IntegrityCheck::Start(Database& db) {
   ASSIGN_OR_RETURN(pending_, AllCollections(db));
   std::reverse(pending_.begin(), pending_.end());
-  // Chunks are too many for one transaction, and the walk reads every byte of them that matters.
-  // For its own table, SQLite checks the list of free pages.
+  // The chunks table is too large to check in one transaction, and CheckRecords reads every byte of
+  // it that matters. Checking sqlite_schema makes SQLite check the list of free pages too.
   tables_ = {"sqlite_schema"};
   Rows row = db.Query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'chunks'");
   while (row.Next()) tables_.emplace_back(row.Bytes(0));
@@ -95,7 +95,7 @@ StatusOr<bool> IntegrityCheck::CheckRecords(Database& db, const Collection& coll
         progress.damaged.begin = progress.position;
         progress.damage = Cause(read);
       }
-      // The transaction may be spoilt, so the next step goes on.
+      // The error may have failed the transaction, so the check continues in the next one.
       progress.position = progress.damaged.end = chunks.NextAfterDamage(progress.position);
       return false;
     }
@@ -127,7 +127,7 @@ void IntegrityCheck::EndDamage(const Collection& collection) {
 }
 
 Status IntegrityCheck::CheckTheRest(Database& db, const Collection& collection) {
-  // The sums mean nothing if records were removed behind the walk.
+  // The totals cannot be compared if records were damaged, or were removed during the check.
   const bool comparable =
       !progress_->any_damaged && progress_->removed == collection.next - collection.records;
   if (comparable &&

@@ -9,7 +9,8 @@
 
 namespace exampled::storage {
 
-// Verifies a live store, in steps that are each a short transaction. See Reader::Check.
+// A check of a live store for damage. Call Step, which is one short transaction, until done() is
+// true. See Reader::Check.
 class IntegrityCheck {
  public:
   Status Step(Database& db);
@@ -17,18 +18,18 @@ class IntegrityCheck {
   bool done() const { return started_ && tables_.empty() && pending_.empty(); }
   uint64_t collections() const { return collections_; }
   uint64_t records() const { return records_; }
-  // At most 100.
+  // Returns the problems that were found, up to 100 of them.
   const std::vector<std::string>& problems() const { return problems_; }
 
  private:
-  // The walk through `pending_.back()`.
+  // The progress of the check through the records of `pending_.back()`.
   struct Progress {
     uint64_t position = 0;
     uint64_t records = 0;
     uint64_t bytes = 0;
-    // How many had been removed when it began.
+    // The number of records that had been removed when the collection's check began.
     uint64_t removed = 0;
-    // The run of damaged records that it is in.
+    // The current run of damaged records, and the cause of the first one's damage.
     Range damaged;
     std::string damage;
     bool any_damaged = false;
@@ -36,11 +37,11 @@ class IntegrityCheck {
 
   Status Start(Database& db);
   Status CheckTable(Database& db, const std::string& table);
-  // Returns whether it is through.
+  // Checks the collection's next few megabytes of records, and returns whether it reached the end.
   StatusOr<bool> CheckRecords(Database& db, const Collection& collection);
   Status CheckTheRest(Database& db, const Collection& collection);
   void EndDamage(const Collection& collection);
-  // Notes damage, and passes any other error on.
+  // Reports DATA_LOSS as a problem and returns OK for it. Any other status is returned as it is.
   Status Note(const Status& status);
   void Report(std::string problem);
 

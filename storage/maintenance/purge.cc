@@ -12,10 +12,11 @@
 namespace exampled::storage {
 namespace {
 
-// Stands for the garbage table among the ids of damaged collections.
+// This id stands for the garbage table in the set of damaged collections.
 constexpr int64_t kGarbageId = -1;
 
-// A statement that deletes rows of one table. `rows` of them are a few megabytes as a rule.
+// A statement that deletes rows of one table. `rows` is how many it deletes at a time, which
+// usually comes to a few megabytes.
 struct Purge {
   const char* sql;
   int64_t rows;

@@ -1,4 +1,5 @@
-// Deleting a collection: at once for its users, and then a little at a time for the disk.
+// Purging, which overwrites the rows of what has been removed. Users see a removal at once, and its
+// rows then leave the disk a little at a time.
 #pragma once
 
 #include <set>
@@ -12,12 +13,12 @@ namespace exampled::storage {
 // Frees the collection's name and leaves its rows to PurgeSome.
 Status MarkDeleted(Database& db, const Collection& collection);
 
-// See Store::PurgeStep. Passes over the collections in `damaged`, and sets `id` to the one it works
-// on.
+// Implements Store::PurgeStep. It skips the collections in `damaged`, and sets `id` to the one that
+// it works on, so that the caller knows which one an error is from.
 StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
                          int64_t& id);
 
-// See Store::ShrinkStep.
+// Implements Store::ShrinkStep.
 StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step);
 
 }  // namespace exampled::storage

@@ -13,12 +13,11 @@
 namespace exampled::storage {
 namespace {
 
-// One step ends after this many chunks, or after the chunk that takes it past this many records.
+// One call ends after this many chunks, or after the chunk that takes it past this many records.
 constexpr int kChunksAtOnce = 32;
 constexpr int kRecordsAtOnce = 2048;
 
-// Takes the records that `should_remove` picks out of their chunks, and moves their tokens to the
-// retired.
+// Takes the records that `should_remove` picks out of their chunks, and retires their tokens.
 Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, StepSize step,
                         absl::FunctionRef<bool(const Record&)> should_remove) {
   int visited = 0;
@@ -44,7 +43,8 @@ Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, 
   return OkStatus();
 }
 
-// Drops the index rows of the positions before `purged`, and the oldest retired tokens.
+// Deletes the arrival times and gaps of the positions before `purged`, and the oldest retired
+// tokens. It then saves the collection.
 Status DropIndexRows(Database& db, Collection& collection, StepSize step) {
   RETURN_IF_ERROR(ForgetArrivals(db, collection, collection.purged));
   RETURN_IF_ERROR(db.Run("DELETE FROM gaps WHERE id >= ? AND id < ?", Key(collection.id, 0),
@@ -57,7 +57,7 @@ Status DropIndexRows(Database& db, Collection& collection, StepSize step) {
 
 Status AddGap(Database& db, Collection& collection, Range gap) {
   const int64_t id = collection.id;
-  // Joined with its neighbours, so that one look gets past any run of removed positions.
+  // The gap is merged with its neighbours, so that one lookup skips any run of removed positions.
   ASSIGN_OR_RETURN(gap.end, Gaps(db, collection).Look(gap.end));
   if (gap.begin > collection.first) {
     ASSIGN_OR_RETURN(gap.begin, db.Number(static_cast<int64_t>(gap.begin),

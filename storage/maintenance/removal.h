@@ -1,5 +1,5 @@
-// Taking records out of a collection, a few megabytes at a time. Each function that changes the
-// collection also saves it.
+// The removal of records from a collection, a few megabytes at a time. Each function that changes
+// the collection also saves it, unless its comment says otherwise.
 #pragma once
 
 #include <cstdint>
@@ -13,16 +13,17 @@
 
 namespace exampled::storage {
 
-// Removes the records that `should_remove` picks from the start of `positions`, and moves that
-// start on. Returns how many.
+// Removes the records that `should_remove` picks among the first few megabytes of `positions`, and
+// moves `positions.begin` past those that it examined. Returns how many it removed.
 StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions, StepSize step,
                               absl::FunctionRef<bool(const Record&)> should_remove);
 
-// Removes every record at one stroke, and leaves their rows to PurgeCleared.
+// Removes every record at once, and leaves their rows for PurgeCleared to purge.
 Status Clear(Database& db, Collection& collection);
 Status PurgeCleared(Database& db, Collection& collection, StepSize step);
 
-// Marks positions as having no record, where no chunk holds one. Does not save the collection.
+// Marks the positions in `gap` as removed. No chunk may hold a record for any of them. This does
+// not save the collection.
 Status AddGap(Database& db, Collection& collection, Range gap);
 
 }  // namespace exampled::storage

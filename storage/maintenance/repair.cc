@@ -21,8 +21,8 @@
 namespace exampled::storage {
 namespace {
 
-// The tables that are copied row by row, with the keys that they are stored by. The others are
-// built anew from the records.
+// The tables that are copied row by row, each with the ORDER BY clause that reads it backwards. The
+// other tables are rebuilt from the records.
 constexpr std::pair<const char*, const char*> kCopiedTables[] = {
     {"collections", "id DESC"},
     {"former_identities", "identity DESC"},
@@ -41,7 +41,8 @@ constexpr std::pair<const char*, const char*> kCopiedTables[] = {
     {"garbage", "kind DESC, key DESC"},
 };
 
-// Damage in the old database must not end the work, so it is read outside any transaction.
+// The copying of all that can be read from a damaged database into a fresh one. Damage must not end
+// the work, so the old database is read outside any transaction.
 class Salvage {
  public:
   Salvage(Database& old, int64_t old_format, Database& fresh)
@@ -62,7 +63,7 @@ class Salvage {
   }
 
  private:
-  // From each end, as far as the damage.
+  // Copies the table's rows from each end, as far as the damage.
   Status CopyTable(const std::string& table, const std::string& backwards) {
     if (table == "garbage" && old_format_ < 2) return OkStatus();
     std::optional<CheckedOverflow> checked;
@@ -78,8 +79,8 @@ class Salvage {
     return OkStatus();
   }
 
-  // The next new collection would inherit the rows of a lost one with its id. Put down to a deleted
-  // one, they are cleared in the usual way.
+  // Gives the rows of a lost collection to a deleted collection with its id, so that they are
+  // purged in the usual way. Otherwise the next new collection with that id would inherit them.
   Status DropOrphans() {
     return fresh_.Run(
         "INSERT OR IGNORE INTO collections (id, identity, salt) SELECT collection, 0, 0 FROM "
@@ -88,8 +89,8 @@ class Salvage {
         kPositionBits);
   }
 
-  // No record can do without its collection. So what looks like one in the damaged rows is taken,
-  // and put right by what the chunks say.
+  // A record cannot be kept without its collection. So this accepts any damaged row that looks like
+  // a collection, and corrects it from what the chunks say.
   Status RecoverCollections() {
     old_.file().set_on_damage(StoreFile::OnDamage::kAccept);
     old_.CopyRows("SELECT * FROM collections", fresh_, "collections").IgnoreError();
@@ -128,11 +129,12 @@ class Salvage {
     collection.purged = collection.first;
     Chunk chunk(collection);
     uint64_t kept_until = was.first;
-    // In many transactions, or the log would need as much room again.
+    // The copy takes many transactions, because one would need as much room again for the WAL.
     for (uint64_t position = was.first; kept_until < was.next;) {
       Transaction transaction(fresh_, Database::Access::kWrite);
       for (int records = 0; records < 512 && position < was.next; ++records) {
-        // Without the gaps, each position is tried: erased ones are missing, and stay so.
+        // If the gaps cannot be read, every position is tried. Erased records are not found, so
+        // they stay erased.
         if ((position = gaps.SkipRemoved(position).value_or(position)) >= was.next) break;
         Record record;
         const Status read = chunks.Read(position, record);
@@ -152,14 +154,14 @@ class Salvage {
       RETURN_IF_ERROR(transaction.Commit());
       if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
     }
-    // What came from format 1 stays uncounted.
+    // Tokens from format 1 were never counted, and they stay uncounted.
     collection.live_token_bytes = std::min(collection.live_token_bytes, was.live_token_bytes);
     if (collection.records < was.records) {
       dropped_.push_back(fmt::format("{} of collection {}",
                                      Plural(was.records - collection.records, "record"),
                                      Quote(was.name)));
     }
-    // Without these in the index, erased records could be appended again.
+    // Unless these tokens are in the token index, erased records could be appended again.
     RETURN_IF_ERROR(
         fresh_.Run("INSERT OR IGNORE INTO tokens SELECT collection, token, resume_at, 1 FROM "
                    "markers WHERE collection = ?1 "
@@ -172,7 +174,7 @@ class Salvage {
     return SaveCollection(fresh_, collection);
   }
 
-  // Only once something has proved unreadable, since it reads the whole file.
+  // RawChunks reads the whole file, so it is built only once something has proved unreadable.
   RawChunks& raw() { return raw_ ? *raw_ : raw_.emplace(old_); }
 
   Status Keep(Collection& collection, Chunk& chunk, Range gap_before, const Record& record) {
@@ -199,7 +201,8 @@ class Salvage {
       dropped_.push_back("the schema of collection " + Quote(collection.name));
       RETURN_IF_ERROR(SaveSchema(fresh_, collection.name, ""));
     }
-    // A position without its state would skip records that no weights have seen.
+    // A cursor whose state is damaged is dropped whole. Resuming it without the state would skip
+    // records that the trainer's weights have never seen.
     std::vector<int64_t> cursors;
     CursorTable table(fresh_, collection);
     RETURN_IF_ERROR(table.Verify([&](int64_t id, const Status& damage) {
@@ -227,7 +230,7 @@ StatusOr<std::unique_ptr<Database>> OpenDamaged(const std::string& folder, std::
   return db;
 }
 
-// Makes an empty store as the draft.
+// Creates an empty store at the draft's path.
 StatusOr<std::unique_ptr<Database>> NewDraft(const std::string& folder) {
   RemoveDraft(folder);
   ASSIGN_OR_RETURN(auto draft, Database::Open(DraftPath(folder), Database::Access::kWrite));
@@ -252,7 +255,7 @@ StatusOr<std::unique_ptr<Database>> OpenWithStandInPage(const std::string& folde
 StatusOr<int64_t> OpenOld(const std::string& folder, std::unique_ptr<Database>& old) {
   ASSIGN_OR_RETURN(old, OpenDamaged(folder, ""));
   StatusOr<int64_t> format = CheckVersion(*old);
-  // Chunks are proof that it is a store.
+  // A file that has chunks is a store, even if its version cannot be read.
   if (format.ok() || RawChunks(*old).Collections().empty()) return format;
   old.reset();
   ASSIGN_OR_RETURN(old, OpenWithStandInPage(folder));

@@ -10,11 +10,11 @@
 namespace exampled::storage {
 namespace {
 
-// A generation is forgotten once later ones have read what it left. This bounds the shards of those
-// that cannot be, as when one shard never commits.
+// A cursor remembers an earlier generation until later ones have read the steps that it left. This
+// limits the total shards of remembered generations, which pile up if one shard never commits.
 constexpr size_t kMaxRememberedShards = 16'384;
 
-// Never 0, which stands for nobody.
+// The result is never 0, which stands for no reader.
 uint32_t RandomId32() { return RandomId() % std::numeric_limits<uint32_t>::max() + 1; }
 
 uint32_t EpochsOf(const wire::Selection& options) {
@@ -72,7 +72,7 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   ASSIGN_OR_RETURN(std::optional<ResumePoint> after, RewindPoint(db, collection, selection));
   ASSIGN_OR_RETURN(const Shard shard,
                    ChooseShard(selection, after ? std::optional(after->shard) : std::nullopt));
-  // The end token of a finished range asks for the next range, as no token does.
+  // The end token of a finished range asks for the next range, just as a read without a token does.
   if (after && after->ended && AllEnded() && fixed()) after.reset();
 
   ASSIGN_OR_RETURN(const Opening opening,
@@ -114,7 +114,8 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
 
 StatusOr<std::optional<ResumePoint>> Cursor::RewindPoint(Database& db, const Collection& collection,
                                                          const wire::Selection& selection) const {
-  // A new cursor starts at its token, and the request that made it may be sent again.
+  // A new cursor starts at the token, which is not a rewind. Neither is a repeat of the request
+  // that created the cursor.
   if (saved_.shards().empty() || selection.after().empty() ||
       selection.after() == saved_.made_after()) {
     return std::nullopt;
@@ -192,7 +193,8 @@ Status Cursor::OpenNextRange(const Planner& planner, const Collection& collectio
 void Cursor::StartRange(Range range, uint64_t first_index, uint32_t shards) {
   SetRange(range);
   StartGeneration(ShardAssignment(first_index), shards);
-  // Otherwise records that arrive would wait until every shard had come for nothing.
+  // An empty range counts as ended at once. Otherwise new records would be held back until every
+  // shard had read that empty range.
   for (auto& shard : *saved_.mutable_shards()) shard.set_ended(range.size() == 0);
 }
 
@@ -242,7 +244,7 @@ Status Cursor::Commit(const Collection& collection, const ResolvedToken& token, 
   auto& held = *saved_.mutable_shards(static_cast<int>(point.shard.index));
   const uint64_t before = point.shard.StepsBefore(held.step());
   const uint64_t after = point.shard.StepsBefore(point.step);
-  // Only a new reader, by its `after`, can take a cursor back.
+  // Only a new reader, through its `after` token, can move a cursor backwards.
   if (after < before && held.committed_by() == held.lease()) {
     return FailedPrecondition("cursor {} has been committed past this token already", Quote(name_));
   }

@@ -1,4 +1,4 @@
-// A cursor's rules: what a new reader gets, who is fenced out, and what a commit moves.
+// The rules of cursors: what a new reader gets, who is fenced out, and what a commit moves.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,8 @@
 
 namespace exampled::storage {
 
-// A copy in memory. Nothing here writes to the database; cursor_table.h does.
+// An in-memory copy of a cursor, which is a named read whose progress the store keeps. This class
+// never writes to the database; CursorTable loads and saves it.
 class Cursor {
  public:
   // A new cursor has id 0 and an empty `saved`.
@@ -23,30 +24,32 @@ class Cursor {
   const std::string& name() const { return name_; }
   const stored::Cursor& saved() const { return saved_; }
 
-  // Gives one shard to a new reader. Opens the next range or deals anew where that is due.
+  // Leases one shard to a new reader, which fences out the shard's previous reader. Where
+  // necessary, it first opens the next range or changes the shard assignment.
   StatusOr<Scan> Open(Database& db, const Collection& collection, const wire::Selection& selection,
                       int64_t now);
 
-  // The scan of a reader that still holds its shard, from one of its tokens.
+  // Rebuilds the scan of a reader that still holds its lease, from one of that reader's tokens.
   StatusOr<Scan> Resume(const Collection& collection, const ResolvedToken& token) const;
 
-  // ABORTED if the reader that the place came from has been fenced out.
+  // Returns ABORTED if the reader that the resume point came from has been fenced out.
   Status CheckLease(const ResumePoint& point) const;
 
   Status Commit(const Collection& collection, const ResolvedToken& token, int64_t now);
 
-  // Whether this is the end token of a reader whose range has since made way for the next.
+  // Returns whether `point` is the end token of one of the previous range's last readers.
   bool Finished(const ResumePoint& point) const;
 
   void NoteState() { saved_.set_has_state(true); }
-  // Notes that its state is gone, and fences out every reader.
+  // Notes that the cursor's state is gone, and fences out every reader.
   void DropStateAndFence();
 
-  // See CursorInfo.behind.
+  // Returns the value of CursorInfo.behind, which protocol.proto describes.
   int64_t Behind(const Collection& collection) const;
 
  private:
-  // Whether it reads range by range, or in arrival order through one range that grows.
+  // Returns true if the cursor reads one fixed range after another, and false if it reads in
+  // arrival order through one range that grows.
   bool fixed() const;
   bool AllEnded() const;
   ShardAssignment assignment() const;
@@ -61,16 +64,16 @@ class Cursor {
   enum class Opening {
     kCreate,     // The cursor is new.
     kNextRange,  // Its fixed range is over.
-    kReshard,    // The reader has another number of shards.
+    kReshard,    // The reader asks for a different number of shards.
     kContinue,
   };
-  // The point that the selection's `after` rewinds to, if it does.
+  // Returns the resume point that the selection's `after` token rewinds the cursor to, if any.
   StatusOr<std::optional<ResumePoint>> RewindPoint(Database& db, const Collection& collection,
                                                    const wire::Selection& selection) const;
   StatusOr<Opening> ChooseOpening(Database& db, const Collection& collection, uint32_t shards,
                                   bool rewinds) const;
-  // For a cursor whose range grows: moves `point` past what is too old or has expired, and extends
-  // the range over new records if `may_grow`.
+  // Moves `point` past the records that are too old or have expired, and extends the range over new
+  // records if `may_grow` is set. It is only for a cursor whose range is not fixed.
   Status CatchUp(const Planner& planner, bool may_grow, ResumePoint& point);
 
   void SetRange(Range range);

@@ -13,7 +13,7 @@
 namespace exampled::storage {
 namespace {
 
-// From a row that starts with id, name, progress and checksum.
+// Converts a row whose first columns are id, name, progress and checksum.
 StatusOr<Cursor> CursorFromRow(const Rows& row) {
   const std::string_view progress = row.Bytes(2);
   stored::Cursor saved;
@@ -24,7 +24,7 @@ StatusOr<Cursor> CursorFromRow(const Rows& row) {
   return Cursor(row.Int(0), std::string(row.Bytes(1)), std::move(saved));
 }
 
-// A new cursor if there is none of that name.
+// Loads the cursor, or returns a new one with id 0 if there is none of that name.
 StatusOr<Cursor> Find(Database& db, const Collection& collection, std::string_view name,
                       int64_t owner) {
   RETURN_IF_ERROR(CheckName("cursor", name));
@@ -54,7 +54,7 @@ Status Update(Database& db, const Cursor& cursor) {
                 Crc32c(progress), cursor.id());
 }
 
-// Moves `blob` to the cursor's state. False if it has none.
+// Moves `blob` to the cursor's state. Returns false if the cursor has none.
 StatusOr<bool> SeekState(Database& db, int64_t cursor, BlobReader& blob) {
   ASSIGN_OR_RETURN(const int64_t found,
                    db.Number(0, "SELECT 1 FROM cursor_states WHERE id = ?", cursor));
@@ -169,7 +169,7 @@ Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view st
 }
 
 Status CursorTable::Delete(std::string_view name, int64_t owner) {
-  // By its id alone, so that a damaged cursor can be deleted too.
+  // Only the id is read, so that a damaged cursor can be deleted too.
   ASSIGN_OR_RETURN(
       const int64_t id,
       db_.Number(0, "SELECT id FROM cursors WHERE collection = ? AND owner = ? AND name = ?",
@@ -191,7 +191,7 @@ StatusOr<bool> CursorTable::DropStateAndFence() {
   Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE collection = ?",
                        collection_.id);
   while (row.Next()) {
-    // Nobody can use a damaged one.
+    // A damaged cursor needs no fence, because nobody can use it.
     StatusOr<Cursor> cursor = CursorFromRow(row);
     if (!cursor.ok()) continue;
     cursor->DropStateAndFence();

@@ -1,4 +1,4 @@
-// Cursors and their states in the database.
+// The storage of cursors and their states in the database. cursor.h has their rules.
 #pragma once
 
 #include <cstdint>
@@ -16,20 +16,20 @@ class CursorTable {
  public:
   CursorTable(Database& db, const Collection& collection) : db_(db), collection_(collection) {}
 
-  // What Open would give, without changing anything.
+  // Returns the scan that Open would, but without a lease or the state, and changes nothing.
   StatusOr<Scan> Peek(const wire::Selection& selection, int64_t owner, int64_t now);
   StatusOr<Scan> Open(const wire::Selection& selection, int64_t owner, int64_t now);
   StatusOr<Scan> Resume(const wire::Selection& selection, int64_t owner);
   Status CheckLease(const ResumePoint& point);
 
-  // `state_quota` bounds the states of all the owner's cursors together.
+  // `state_quota` bounds the total size of the states of the owner's cursors in this collection.
   Status Commit(const wire::CommitCursor& request, int64_t owner, int64_t now,
                 uint64_t state_quota);
   Status Delete(std::string_view name, int64_t owner);
   Status Delete(int64_t id);
   // Drops every state, and fences out every reader. Returns whether there were any states.
   StatusOr<bool> DropStateAndFence();
-  // Tells of each cursor that is damaged, or whose state is.
+  // Calls `tell` for each cursor that is damaged, or whose state is.
   Status Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell);
   Status List(std::optional<int64_t> owner, wire::CursorList& list);
 

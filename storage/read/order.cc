@@ -7,7 +7,8 @@
 namespace exampled::storage {
 namespace {
 
-// One pass in order of arrival. An index is its own position, so the range can grow.
+// The order that makes one pass in order of arrival. Each index equals its position, so the range
+// can grow.
 class ArrivalOrder : public Order {
  public:
   explicit ArrivalOrder(Range range) : range_(range) {}
@@ -21,7 +22,8 @@ class ArrivalOrder : public Order {
   const Range range_;
 };
 
-// Several passes in order of arrival. Indexes count from 0 through one epoch after another.
+// The order that makes several passes in order of arrival. Indexes count from 0 through one epoch
+// after another.
 class RepeatedOrder : public Order {
  public:
   explicit RepeatedOrder(const ReadSpec& spec) : spec_(spec) {}
@@ -41,7 +43,7 @@ class RepeatedOrder : public Order {
   const ReadSpec spec_;
 };
 
-// Any number of passes, each in a permutation of its own.
+// The order that makes any number of passes, each in a permutation of its own.
 class ShuffledOrder : public RepeatedOrder {
  public:
   using RepeatedOrder::RepeatedOrder;

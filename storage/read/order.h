@@ -16,7 +16,8 @@ namespace exampled::storage {
 // and a subclass to order.cc.
 class Order {
  public:
-  // The last index of endless epochs. No read gets there, and sums of it do not overflow.
+  // The end of the indexes when epochs are endless. No read gets there, and adding to it does not
+  // overflow.
   static constexpr uint64_t kInfinity = uint64_t{1} << 62;
 
   static std::unique_ptr<Order> Of(const ReadSpec& spec);
@@ -25,14 +26,14 @@ class Order {
 
   virtual Range indexes() const = 0;
 
-  // It is not const, so that an order may cache what it has computed.
+  // This is not const, so that an order may cache what it has computed.
   virtual uint64_t PositionAt(uint64_t index) = 0;
 
   // Given that the record at `index` is removed, as are all after it up to position `gap_end`,
   // returns the next index that is worth trying.
   virtual uint64_t SkipGap(uint64_t index, uint64_t /*gap_end*/) const { return index + 1; }
 
-  // Whether neighbouring indexes have neighbouring positions, so that reading ahead pays.
+  // Returns whether neighbouring indexes have neighbouring positions, so that reading ahead pays.
   virtual bool sequential() const = 0;
 };
 

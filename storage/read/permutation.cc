@@ -30,8 +30,8 @@ Permutation::Permutation(uint64_t size, uint64_t key) : size_(size) {
 
 uint64_t Permutation::operator()(uint64_t index) const {
   if (size_ <= kTableSize) return table_[index];
-  // The network permutes the next power of two. Following its cycle until it is back in range takes
-  // under two steps on average.
+  // The Feistel network permutes the numbers up to the next power of two. Repeating it until the
+  // result is below `size_` (cycle walking) takes fewer than two tries on average.
   do {
     index = Encrypt(index);
   } while (index >= size_);

@@ -28,7 +28,7 @@ std::string NameEpochs(uint32_t epochs) {
   return epochs == ReadSpec::kEndless ? "endless epochs" : fmt::format("epochs {}", epochs);
 }
 
-// Where a read starts, which follows from its token.
+// The cases of where a read starts, which follow from its token.
 enum class Start {
   // There is no token, or one from a read that takes in new records. The range begins at the token.
   kAfterPosition,
@@ -36,7 +36,7 @@ enum class Start {
   kPinnedRange,
   // The token is from the middle of a fixed range.
   kWithinRange,
-  // The token ended a fixed range. The next has what has arrived since.
+  // The token ended a fixed range. The next range holds what has arrived since.
   kNextRange,
   // The token ended a range, and the selection asks for the whole window again.
   kReplay,
@@ -95,7 +95,8 @@ StatusOr<Planner::Window> Planner::WindowFrom(uint64_t start,
   if (selection.has_since()) {
     ASSIGN_OR_RETURN(const uint64_t since,
                      PositionAt(db_, collection_, UnixMs(selection.since(), now_)));
-    // Expired records have no time any more; they count as missed unless a later one is too old.
+    // Expired records no longer have arrival times. They count as missed, unless a later record is
+    // older than `since`, which proves that they were too.
     if (since > collection_.first) start = std::max(start, since);
   }
   uint64_t end = collection_.next;
@@ -107,7 +108,7 @@ StatusOr<Planner::Window> Planner::WindowFrom(uint64_t start,
 }
 
 Status Planner::CheckCovers(wire::Selection selection, Range range) const {
-  // An age has moved on since the range was fixed.
+  // A `since` that is given as an age has moved on since the range was fixed, so it is ignored.
   if (selection.since().has_age_ms()) selection.clear_since();
   ASSIGN_OR_RETURN(const Window window, WindowFrom(range.begin, selection));
   if (range.size() == 0 || (window.wanted_begin == range.begin && window.range.end >= range.end))

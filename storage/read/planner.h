@@ -1,4 +1,4 @@
-// From a selection to a scan, for reads without a cursor.
+// The planning of reads that have no cursor.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,8 @@
 
 namespace exampled::storage {
 
+// A planner turns a selection into a scan, by choosing its range, order, shard and resume point. It
+// must not outlive its transaction. Cursor also uses it, to check selections and to find ranges.
 class Planner {
  public:
   enum class Purpose { kRead, kPin };
@@ -22,17 +24,18 @@ class Planner {
 
   StatusOr<Scan> Plan(const wire::Selection& selection, Purpose purpose) const;
 
+  // The positions that a selection asks for. `range` is the part that has not expired.
   struct Window {
     Range range;
-    // Positions from here up to the range have expired.
+    // The positions from this one up to `range.begin` were asked for, but have expired.
     uint64_t wanted_begin = 0;
   };
-  // What is there now from position `start` on, narrowed by the selection's times.
+  // Returns the collection's positions from `start` on, narrowed by `since` and `until`.
   StatusOr<Window> WindowFrom(uint64_t start, const wire::Selection& selection) const;
 
  private:
-  // These two finish a scan whose order and shard are chosen. The first gives it a new range from
-  // position `start` on, and the second goes to a step in the range that its token had.
+  // These two finish a scan whose order and shard are chosen. OpenRange gives it a new range from
+  // position `start` on, and KeepRange moves it to `step` in the range that its token had.
   Status OpenRange(uint64_t start, const wire::Selection& selection, Scan& scan) const;
   Status KeepRange(uint64_t step, const wire::Selection& selection, Scan& scan) const;
   // Refuses `since` and `until` if they would cut into a range that is already fixed.
@@ -43,9 +46,11 @@ class Planner {
   int64_t now_;
 };
 
-// The shard that a read takes after a token of shard `token`, which it may name again.
+// Returns the shard that a read takes. `token` is the shard that the read's token binds it to, if
+// any; the selection may name that shard again, but no other.
 StatusOr<Shard> ChooseShard(const wire::Selection& selection, std::optional<Shard> token);
 
+// Returns the error for a read that asks to follow, but whose range cannot grow.
 Status CannotFollow();
 
 }  // namespace exampled::storage

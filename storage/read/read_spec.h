@@ -10,8 +10,8 @@
 
 namespace exampled::storage {
 
-// What a read is: which positions it covers, in what order, and how many times. Scans, tokens and
-// cursors all hold this one value, and Order::Of turns it into a sequence of positions.
+// The definition of a read: which positions it covers, in what order, and how many times. Scans,
+// tokens and cursors all hold this one value, and Order::Of turns it into a sequence of positions.
 struct ReadSpec {
   static constexpr uint32_t kEndless = 0;
 
@@ -20,8 +20,8 @@ struct ReadSpec {
   std::optional<uint64_t> seed;
   uint32_t epochs = 1;
 
-  // Whether it makes one pass in order of arrival. Only such a read can take in new records,
-  // because only its order stays the same when its range grows.
+  // Returns whether the read makes one pass in order of arrival. Only such a read can take in new
+  // records, because only its order stays the same when its range grows.
   bool in_arrival_order() const { return !seed && epochs == 1; }
   bool endless() const { return epochs == kEndless; }
   bool operator==(const ReadSpec&) const = default;
@@ -34,12 +34,13 @@ struct ReadSpec {
   static constexpr size_t kMaxFieldBytes = 35;
 
   uint8_t flags() const { return seed ? kShuffledFlag : 0; }
-  // Returns the end of what it wrote.
+  // Writes at most kMaxFieldBytes, and returns the end of what it wrote.
   char* PutFields(char* to) const;
-  // Removes the fields from the front of `from`. Absent if they are cut short or out of range.
+  // Parses the fields and removes them from the front of `from`. Returns nullopt if they are cut
+  // short or out of range.
   static std::optional<ReadSpec> TakeFields(uint8_t flags, std::string_view& from);
 
-  // The flags and the fields together.
+  // These convert to and from the whole encoding, which is the flags and then the fields.
   std::string Encode() const;
   static std::optional<ReadSpec> Decode(std::string_view encoded);
 };

@@ -37,7 +37,8 @@ char* PutFixed(T value, char* to) {
   return to + sizeof value;
 }
 
-// Reads zeros past the end. ParseMinted finds that out when it mints the place again.
+// A parser of a token's payload. It returns zeros past the end, which ParseMinted detects when it
+// mints the resume point again and compares the tokens.
 class PayloadReader {
  public:
   explicit PayloadReader(std::string_view payload) : rest_(payload) {}
@@ -82,7 +83,7 @@ bool IsSound(const ResumePoint& point) {
          !(point.lease && point.fixed) && (point.fixed || !point.pinned);
 }
 
-// Two digits of base64url for each 12 bits.
+// This table maps each 12 bits to their two digits of base64url.
 constexpr std::array<std::array<char, 2>, 4096> kDigitPairs = [] {
   constexpr char kDigits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
   std::array<std::array<char, 2>, 4096> pairs{};
@@ -90,8 +91,8 @@ constexpr std::array<std::array<char, 2>, 4096> kDigitPairs = [] {
   return pairs;
 }();
 
-// This runs for every record, and Abseil's encoder cannot write after a prefix. Three zeros must
-// follow `payload`.
+// Encodes the payload as a token. Abseil's encoder is not used, because this runs for every record
+// and that one cannot write after a prefix. Three zero bytes must follow `payload` in memory.
 void WriteToken(std::string_view payload, std::string& token) {
   std::array<char, kMintedPrefix.size() + kLongestPayload / 3 * 4> text;
   char* out = text.data() + kMintedPrefix.copy(text.data(), kMintedPrefix.size());

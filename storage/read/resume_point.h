@@ -1,4 +1,5 @@
-// A place in a read, and the minted token that names it.
+// Resume points, and the minted tokens that encode them. A minted token is one that the store
+// makes, as opposed to a producer's own.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +21,12 @@ struct Lease {
   bool operator==(const Lease&) const = default;
 };
 
+// A resume point says where a read stands, with all that is needed to continue from there.
 struct ResumePoint {
-  // Of the collection.
+  // The identity of the collection. See identity.h.
   uint64_t identity = 0;
-  // Every earlier step is done. Without a cursor, a step is the same as an index of the order.
+  // Every earlier step is done. Without a cursor, a step equals its index in the order. See
+  // shard_assignment.h.
   uint64_t step = 0;
   // The position of the record that the token came with, if it came with one.
   std::optional<uint64_t> record;
@@ -33,18 +36,18 @@ struct ResumePoint {
   // Set if the read's range is fixed. It is absent where the read takes in new records, and in a
   // cursor's tokens, because the cursor keeps its spec itself.
   std::optional<ReadSpec> fixed;
-  // Nothing of the range has been read, so the order may still be chosen.
+  // Set in a pin's token. Nothing of the range has been read, so the order may still be chosen.
   bool pinned = false;
-  // An end token.
+  // Set in an end token, which a read gives once it has reached the end of its range.
   bool ended = false;
 
   bool operator==(const ResumePoint&) const = default;
 };
 
-// Replaces `token`, whose memory it reuses.
+// Encodes `point` into `token`, replacing its contents and reusing its memory.
 void Mint(const ResumePoint& point, std::string& token);
 
-// Absent if the token is garbled.
+// Decodes a minted token. Returns nullopt if it is garbled.
 std::optional<ResumePoint> ParseMinted(std::string_view token);
 
 }  // namespace exampled::storage

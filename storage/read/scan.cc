@@ -12,8 +12,9 @@
 namespace exampled::storage {
 namespace {
 
-// One call's work, in bytes read, with a charge for each position and more for each seek. It keeps
-// transactions short, and lets other readers take turns.
+// The budget limits the work of one call of AdvanceScan. It is counted in bytes read, with a charge
+// for each position and a larger one for each seek. It keeps transactions short, and lets other
+// readers take turns.
 constexpr int64_t kBudget = 4 << 20;
 constexpr int64_t kPositionCost = 128;
 constexpr int64_t kSeekCost = 4096;
@@ -21,14 +22,14 @@ constexpr int64_t kSeekCost = 4096;
 // With more shards than this, most of a chunk belongs to the others.
 constexpr uint32_t kMaxShardsToReadAhead = 4;
 
-// How many steps the scan's shard has left before `end_step`.
+// Returns how many steps the scan's shard has from `from_step` up to `end_step`.
 uint64_t StepsLeft(const Scan& scan, uint64_t from_step, uint64_t end_step) {
   const Shard shard = scan.point.shard;
   return shard.StepsBefore(end_step) - shard.StepsBefore(std::min(from_step, end_step));
 }
 
-// Moves a scan forward, and keeps the identity in its tokens right. Lasts no longer than its
-// transaction.
+// A helper that moves a scan forward, and keeps the identity in its tokens right. It must not
+// outlive its transaction.
 class ScanMover {
  public:
   ScanMover(Database& db, const Collection& collection, Scan& scan)

@@ -22,48 +22,52 @@ struct Collection;
 inline constexpr int64_t kInfinite = -1;
 inline constexpr int64_t kUnknown = -2;
 
-// A read in progress. A plain value: it holds nothing in the database, so it can wait for ever.
+// A read in progress. It is a plain value that holds nothing in the database, so it can wait for
+// ever between transactions.
 struct Scan {
   std::string collection;
-  // Tells that collection from a later one with the same name.
+  // The collection's family(), which tells it from a later collection with the same name.
   uint32_t family = 0;
   ResumePoint point;
   ReadSpec spec;
   ShardAssignment assignment;
   bool follow = false;
-  // For the caller to apply: the selection's filter, or the one that its cursor remembers.
+  // The selection's filter, or the one that its cursor remembers. The caller has to apply it.
   std::string where;
-  // As known from counters when the scan was planned.
+  // The number of records to come, as far as the counters showed when the scan was planned. It may
+  // be kInfinite or kUnknown.
   int64_t cardinality = kUnknown;
-  // What the cursor held when this scan took it over.
+  // The state that the cursor held when this scan took it over.
   std::optional<std::string> cursor_state;
-  // Newer records that its cursor holds back, if it has nothing left to give of its own range.
+  // The number of newer records that the cursor holds back for a later range. It is set only if the
+  // scan has nothing left to read in the current one.
   uint64_t held_back = 0;
-  // Removed positions that it has passed. The caller resets it as it reports them.
+  // The number of removed positions that the scan has passed. The caller resets it as it reports
+  // them.
   uint64_t missed = 0;
-  // Nothing is left of the range. A scan that follows may find more later.
+  // Set when nothing is left of the range. A scan that follows may find more later.
   bool caught_up = false;
 
-  // Whether its range stays as it was planned.
+  // Returns whether the range stays as it was planned.
   bool has_fixed_range() const { return point.fixed || !spec.in_arrival_order(); }
   bool finished() const { return caught_up && !follow; }
-  // Whether producers' tokens resume this scan.
+  // Returns whether a producer's token is enough to resume this scan.
   bool plain() const { return !point.fixed && !point.lease && point.shard.count == 1; }
 
-  // Resumes from where the scan stands: during a visit, after the record visited.
+  // Returns the token of the resume point. During a visit, it resumes after the visited record.
   std::string Token() const;
-  // The token that the record being visited is delivered with.
+  // Returns the token to deliver with the record that is being visited.
   std::string TokenOf(const Record& record) const;
-  // Opens the next range. Only for a scan that has caught up.
+  // Returns the token that opens the next range. Call it only when the scan has caught up.
   std::string EndToken() const;
 };
 
-// What Reader::Advance does; without `visit`, Reader::SkipRecords. Returns the number of records
-// passed.
+// Implements Reader::Advance, or Reader::SkipRecords if `visit` is null. Returns the number of
+// records that it passed.
 StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* visit,
                                DirectChunkReader* direct = nullptr);
 
-// The last step of planning a scan: sets its cardinality, and the identity in its tokens.
+// Completes the planning of a scan, by setting its cardinality and the identity in its tokens.
 Status FinishPlan(Database& db, const Collection& collection, Scan& scan);
 
 }  // namespace exampled::storage

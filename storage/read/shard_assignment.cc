@@ -13,8 +13,9 @@ ShardAssignment::Generation::Generation(Committed committed)
 
 uint64_t ShardAssignment::Generation::OldStep(uint64_t step) const {
   if (step >= uneven_until()) return step + total_;
-  // In each round of the old deal, a shard has a step left if it committed no more than that many
-  // rounds. So between two of the sorted counts, every round has the same number left.
+  // The old shards took their steps in rounds, one each. A shard's step in round r is left if the
+  // shard committed at most r steps. So between two neighbouring counts in `sorted_`, every round
+  // has the same number of steps left, which is `width`.
   size_t width = 1;
   for (;; ++width) {
     const uint64_t steps = (sorted_[width] - sorted_[width - 1]) * width;
@@ -39,7 +40,8 @@ uint64_t ShardAssignment::Generation::NewStep(uint64_t old_step) const {
 
 void ShardAssignment::Remove(Committed committed) {
   if (generations_.emplace_back(std::move(committed)).total() == 0) generations_.pop_back();
-  // Once later generations have read all that the oldest left ragged, it is only an offset.
+  // Once later generations have read every step that the oldest one skipped, the oldest only shifts
+  // the indexes by a constant, so it is merged into `first_index_`.
   while (!generations_.empty()) {
     uint64_t lowest = 0;
     for (size_t i = generations_.size() - 1; i > 0; --i) lowest = generations_[i].OldStep(lowest);

@@ -1,4 +1,4 @@
-// How the indexes of an order are dealt out to shards whose number can change.
+// The assignment of an order's indexes to shards whose number can change.
 //
 // The indexes that are still to be read are numbered 0, 1, 2... These numbers are steps, and shard
 // i of n takes steps i, i + n, i + 2n... When n changes, the steps that the old shards had
@@ -10,50 +10,54 @@
 
 namespace exampled::storage {
 
+// One of `count` shards, which take steps in turn. `index` is the shard's own number, from 0.
 struct Shard {
   uint32_t index = 0;
   uint32_t count = 1;
 
-  // How many of this shard's steps come before `step`.
+  // Returns how many of this shard's steps come before `step`.
   uint64_t StepsBefore(uint64_t step) const {
     return count == 1 ? step : (step + count - 1 - index) / count;
   }
-  // Its first step that is not before `step`.
+  // Returns this shard's first step that is not before `step`.
   uint64_t NextStep(uint64_t step) const { return StepsBefore(step) * count + index; }
   bool operator==(const Shard&) const = default;
 };
 
+// The mapping between steps and the indexes that are still to be read.
 class ShardAssignment {
  public:
-  // How many of its steps each shard of one generation committed.
+  // The number of steps that each shard of one generation committed.
   using Committed = std::vector<uint64_t>;
 
   ShardAssignment() = default;
   explicit ShardAssignment(uint64_t first_index) : first_index_(first_index) {}
 
-  // Takes out what a generation committed.
+  // Takes out the steps that a generation committed, and renumbers the rest.
   void Remove(Committed committed);
 
-  // Rises with `step`.
+  // Returns the index that `step` stands for. A later step has a greater index.
   uint64_t IndexAt(uint64_t step) const {
     for (auto it = generations_.rbegin(); it != generations_.rend(); ++it) step = it->OldStep(step);
     return first_index_ + step;
   }
 
-  // The first step whose index is not before `index`.
+  // Returns the first step whose index is not before `index`.
   uint64_t StepAt(uint64_t index) const;
 
-  // To keep a deal: ShardAssignment(first_index()), and then Remove() for each of removed(), gives
-  // it back.
+  // These two are for storing an assignment. To rebuild it, construct one from first_index(), and
+  // call Remove() with each element of removed().
   uint64_t first_index() const { return first_index_; }
   std::vector<Committed> removed() const;
 
  private:
+  // The steps that one earlier generation committed.
   class Generation {
    public:
     explicit Generation(Committed committed);
 
-    // Between the numbering before this generation was taken out, and after.
+    // These convert between the numbering before this generation was taken out (old) and after
+    // (new).
     uint64_t OldStep(uint64_t step) const;
     uint64_t NewStep(uint64_t old_step) const;
 

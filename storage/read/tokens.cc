@@ -9,7 +9,7 @@
 namespace exampled::storage {
 namespace {
 
-// The position after the last one that the token speaks of.
+// Returns the position after the last one that the token covers.
 uint64_t Reach(const ResumePoint& point) {
   const uint64_t by_step = point.fixed ? point.fixed->range.end : point.lease ? 0 : point.step;
   return std::max(by_step, point.record ? *point.record + 1 : 0);

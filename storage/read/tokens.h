@@ -1,4 +1,4 @@
-// What a token means in a collection, and why it might mean nothing.
+// The resolution of tokens: what a token means in a collection, or why it is refused.
 #pragma once
 
 #include <cstdint>
@@ -11,17 +11,18 @@
 
 namespace exampled::storage {
 
+// The resume point of a token that the collection has accepted.
 struct ResolvedToken {
   ResumePoint point;
-  // The token knows nothing of positions from here on.
+  // The token cannot cover this position or any later one. See identity.h.
   uint64_t horizon = 0;
 };
 
-// Takes a minted token or a producer's.
+// Resolves a minted token or a producer's token.
 StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
                                      std::string_view token);
 
-// Where a producer's token resumes; absent if the collection does not know it.
+// Returns the resume point of a producer's token, or nullopt if it is not in the token index.
 StatusOr<std::optional<ResumePoint>> FindProducerToken(Database& db, const Collection& collection,
                                                        std::string_view token);
 

@@ -1,5 +1,6 @@
-// Bytes in a row of their own, checksummed and erasable: a u32 CRC-32C, a u32 size, and after
-// kLocalBytes the bytes.
+// A checked blob holds bytes in a row of their own, with a checksum, and so that they can be erased
+// without a trace. The row has a u32 CRC-32C, a u32 size, and, from kLocalBytes on, the bytes
+// themselves. format.h explains why they start there.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace exampled::storage {
 
 std::string PackBlob(std::string_view bytes);
 
-// Each of the row that `blob` is on.
+// These read the row that `blob` is on. `what` names the blob in the error if it is damaged.
 StatusOr<size_t> PackedBlobSize(BlobReader& blob);
 StatusOr<std::string> UnpackBlob(BlobReader& blob, std::string_view what);
 

@@ -13,7 +13,7 @@
 namespace exampled::storage {
 namespace {
 
-// Holds the largest removal that cannot be split, which is that of a cursor's state.
+// This is enough for the largest removal that cannot be split, which is that of a cursor's state.
 constexpr uint64_t kLogReserveBytes = 8 << 20;
 
 uint64_t SizeOf(const Descriptor& file) {

@@ -14,26 +14,29 @@ struct DiskUsage {
   uint64_t capacity_bytes = 0;
 };
 
-// Allocates the store's disk space ahead of use, so that a full disk can always be emptied.
+// The store's disk space, which is allocated ahead of use so that a full disk can always be
+// emptied.
 //
-// Removing anything takes a transaction, which takes room in the write-ahead log. So the log keeps
-// a few megabytes allocated that no other program can take. That room can be used again after each
-// checkpoint, and a checkpoint cannot run out of room either, because the pages that it adds to the
-// database were allocated before their transaction committed. The files' sizes do not show either.
+// Removing anything takes a transaction, which takes room in the write-ahead log (WAL). So the WAL
+// keeps a few megabytes allocated that no other program can take. That room can be used again after
+// each checkpoint. A checkpoint cannot run out of room either, because the pages that it adds to
+// the database were allocated before their transaction committed. Neither allocation shows in the
+// files' sizes.
 class DiskSpace {
  public:
-  // Closing the database's file drops SQLite's locks on it, so this must outlive every connection.
+  // This object must outlive every connection, because closing any descriptor of the database file
+  // drops SQLite's locks on it.
   Status Open(const std::string& database_path);
 
   // These two may be called from any thread.
   DiskUsage Usage() const;
   uint64_t FreeBytes() const;
 
-  // These two are RESOURCE_EXHAUSTED if the disk lacks the room.
+  // These two return RESOURCE_EXHAUSTED if the disk lacks the room.
   Status ReserveLog();
   Status GrowDatabase(uint64_t from, uint64_t bytes) const;
 
-  // Truncating the log gives its reserve back to the file system.
+  // Call this after truncating the WAL, which gives its reserve back to the file system.
   void NoteLogTruncated() { log_is_reserved_ = false; }
 
  private:

@@ -13,10 +13,10 @@ constexpr char kTableLeaf = 0x0d;
 constexpr size_t kCellCountOffset = 3;
 constexpr size_t kLeafHeaderBytes = 8;
 constexpr size_t kInnerHeaderBytes = 12;
-// Of a chunk's row: its own size, the id's NULL, and the blob's type.
+// The header of a chunk's row holds its own size, a NULL for the id, and the blob's type.
 constexpr size_t kRowHeaderBytes = 5;
 constexpr size_t kLargestRow = 256 << 10;
-// Every so many pages, from page 2 on, one is a map of the pages after it.
+// Page 2 is a pointer map, which describes the pages after it. Another follows at this interval.
 constexpr uint32_t kMapEvery = kUsableBytes / 5 + 1;
 
 bool IsMap(uint32_t number) { return number % kMapEvery == 2; }
@@ -66,7 +66,8 @@ std::vector<Cell> CellsOf(std::string_view page) {
 Children ChildrenFor(std::string_view page, int64_t key) {
   const size_t count = Load16(page, kCellCountOffset);
   if (page[0] != kTableInner || kInnerHeaderBytes + 2 * count > page.size()) return {};
-  // A cell is a child, and a key that none of the child's is above. The last child has no cell.
+  // A cell holds a child's page number and an upper bound on the child's keys. The last child has
+  // no cell; its number is in the page's header.
   const auto cell = [&](size_t i) -> size_t {
     return i < count ? Load16(page, kInnerHeaderBytes + 2 * i) : kInnerHeaderBytes - kLinkBytes;
   };
@@ -84,8 +85,8 @@ Children ChildrenFor(std::string_view page, int64_t key) {
 }
 
 bool IsOverflow(std::string_view page) {
-  // Both start with a page number, where a tree's page has its type. The free list's then has a
-  // count.
+  // Overflow pages and pages of the free list start with a page number, where a B-tree page has its
+  // type. In a page of the free list, a count comes next.
   const uint32_t count = Load32(page, kLinkBytes);
   return page[0] == 0 && (count == 0 || count > kUsableBytes / kLinkBytes);
 }
@@ -98,8 +99,8 @@ bool HasZeroedTail(std::string_view page, uint32_t number) {
       page.find_first_not_of('\0', kPageBytes - kSectorBytes) != std::string_view::npos) {
     return false;
   }
-  // Cells fill a page from its end, but for free blocks. Each of those has the next's offset, and
-  // its own size.
+  // Cells fill a page from its end, except for free blocks. Each free block starts with the byte
+  // offset of the next one, and its own size.
   size_t free_until = 0;
   for (size_t at = Load16(page, header + 1); at > free_until && at + 4 <= kUsableBytes;
        at = Load16(page, at))

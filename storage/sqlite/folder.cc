@@ -23,7 +23,8 @@ void RemoveLog(const std::string& database) {
 
 StatusOr<Descriptor> LockFolder(const std::string& folder) {
   RETURN_IF_ERROR(MakeFolders(folder));
-  // On the folder: closing any descriptor of the database's file would drop SQLite's own locks.
+  // The lock is on the folder, because closing any descriptor of the database file would drop
+  // SQLite's own locks.
   Descriptor lock(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock || ::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) return SystemError(errno, Printable(folder));
@@ -55,8 +56,8 @@ Status AdoptDraft(const std::string& folder) {
       ::fsync(file.get()) != 0) {
     return SystemError(errno, Printable(draft));
   }
-  // The old log must never meet the new file. Closing a connection folds it into the old one, where
-  // that is sound enough.
+  // The old WAL must never be applied to the new file. Opening and closing a connection checkpoints
+  // it into the old file, unless that is too damaged.
   if (::access(path.c_str(), F_OK) == 0) {
     CheckLog(path).IgnoreError();
     if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())

@@ -129,8 +129,9 @@ CREATE TABLE garbage (kind TEXT, key, PRIMARY KEY (kind, key)) WITHOUT ROWID;
 
 constexpr Migration kMigrations[] = {{kTables, 1}, {kFormat2, 2}};
 
-// Temporary files could hold examples where erasure does not reach. The log keeps its usual size
-// between checkpoints, because syncing a file that has not grown is quicker.
+// Temporary files are kept in memory, because on disk they could hold examples that erasure does
+// not reach. The WAL keeps its usual size between checkpoints, because syncing a file that has not
+// grown is quicker.
 constexpr char kWritingSettings[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
     "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -6144; PRAGMA cell_size_check = ON;"
@@ -174,7 +175,8 @@ StatusOr<int64_t> CheckVersion(Database& db, size_t known) {
 }
 
 Status Initialize(Database& db) {
-  // In this order: all three are fixed once the first page is written.
+  // These three settings must come first and in this sequence, because they are fixed once the
+  // first page is written.
   RETURN_IF_ERROR(db.RunScript(fmt::format("PRAGMA page_size = {}", kPageBytes)));
   db.ReservePageBytes(kPageBytes - kUsableBytes);
   RETURN_IF_ERROR(db.RunScript("PRAGMA auto_vacuum = INCREMENTAL"));
@@ -186,15 +188,15 @@ Status Initialize(Database& db) {
 Status PrepareForWriting(Database& db, std::span<const Migration> migrations) {
   ASSIGN_OR_RETURN(const int64_t version, CheckVersion(db, migrations.size()));
   RETURN_IF_ERROR(db.RunScript(kWritingSettings));
-  // The last run may have left a commit that only the kernel's cache has, as when it was killed
+  // The last run may have left a commit that is only in the kernel's cache, as when it was killed
   // before its sync. Nothing may be acknowledged or built on that until it is on the disk. On a
-  // full disk the log is synced all the same, and reading goes on.
+  // full disk the checkpoint fails, but the WAL is still synced, and reads still work.
   db.Checkpoint(true).IgnoreError();
   return Annotate(Migrate(db, version, migrations), "upgrading it failed, and it is as it was");
 }
 
 Status PrepareForReading(Database& db) {
-  // Records pass through the cache once, so it only has to hold the top of the trees.
+  // Records pass through the cache only once, so it just has to hold the top of the B-trees.
   return db.RunScript("PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY");
 }
 

@@ -1,4 +1,4 @@
-// The tables, and the geometry of their rows.
+// The stored format: the tables, their migrations, and how their rows are laid out in pages.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ inline constexpr size_t kPageBytes = 8192;
 // The rest of a page is its checksum. See page_checksum.h.
 inline constexpr size_t kUsableBytes = kPageBytes - 4;
 
-// How long the log gets before it is folded into the database.
+// A checkpoint is due once the write-ahead log has this many pages.
 inline constexpr int kCheckpointPages = (8 << 20) / kPageBytes;
 
 // Bytes inside B-tree pages survive deletion, as stale copies left by rebalancing; bytes in
@@ -32,7 +32,7 @@ constexpr size_t PaddedSize(size_t erasable_bytes) {
   return kLocalBytes + (erasable_bytes / kOverflowBytes + 1) * kOverflowBytes - 1;
 }
 
-// Tables that are ordered by collection and position have both in their rowid.
+// A table that is sorted by collection and position packs both into its rowid; see Key().
 inline constexpr int kPositionBits = 44;
 inline constexpr uint64_t kPositionLimit = (uint64_t{1} << kPositionBits) - 1;
 inline constexpr int64_t kCollectionLimit = int64_t{1} << (63 - kPositionBits);
@@ -42,27 +42,27 @@ constexpr int64_t Key(int64_t collection, uint64_t position) {
 }
 constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
 
-// Whether the long values of a table have checksums of their own. See CheckedOverflow.
+// Returns whether the table's long values have checksums of their own. See CheckedOverflow.
 bool ChecksItself(std::string_view table);
 
-// Format N is what the first N of these make of an empty database. One that has been released never
-// changes.
+// One change of the stored format. Format N is the result of applying the first N migrations to an
+// empty database. A migration that has been released never changes.
 struct Migration {
   const char* sql;
-  // Releases that know fewer migrations than this must keep out of the result.
+  // A release that knows fewer migrations than this must refuse to open the result.
   int64_t oldest_compatible;
 };
 std::span<const Migration> Migrations();
 
-// The store's format. Refuses a file that is not a store, or that needs a release with more than
-// `known` migrations.
+// Returns the store's format number. Refuses a file that is not a store, or that needs a release
+// with more than `known` migrations.
 StatusOr<int64_t> CheckVersion(Database& db, size_t known = Migrations().size());
 
-// Makes a store of a new database, and sets its connection up.
+// Turns a new database into an empty store, and sets up its connection for writing.
 Status Initialize(Database& db);
 
-// Sets up the writing connection, and brings the store to the last format in one transaction.
-// Changes nothing in a file that CheckVersion refuses.
+// Sets up the writing connection, and migrates the store to the latest format in one transaction.
+// It changes nothing in a file that CheckVersion refuses.
 Status PrepareForWriting(Database& db, std::span<const Migration> migrations = Migrations());
 
 Status PrepareForReading(Database& db);

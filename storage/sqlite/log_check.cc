@@ -1,4 +1,4 @@
-// The layout is that of SQLite's write-ahead log. Its checksums are stored big-endian.
+// This file parses SQLite's write-ahead log, whose checksums are stored big-endian.
 #include "storage/sqlite/log_check.h"
 
 #include <unistd.h>

@@ -7,21 +7,23 @@
 
 namespace exampled::storage {
 
-// Each page in SQLite's log follows a header, which has a number other than 0 here if the page ends
-// a commit.
+// Each page in SQLite's write-ahead log (WAL) follows a frame header. The header's u32 at
+// kFrameCommitOffset is nonzero if the page ends a commit.
 inline constexpr size_t kLogFrameHeaderBytes = 24;
 inline constexpr size_t kFrameCommitOffset = 4;
 
-// SQLite takes a frame of its log that fails its checksum for the torn end, and drops all the rest
-// without a word. But a commit is synced before the next is begun, so if one is begun further on,
-// the frame was damaged later and acknowledged changes are at stake: that is DATA_LOSS. Damage in
-// the log's header, or from the end of its last commit but one, cannot be told from a torn end.
+// Returns DATA_LOSS if the WAL is damaged in a way that would lose acknowledged commits.
 //
-// Call it before SQLite opens the database. That destroys the evidence, so the finding is kept in a
-// file beside the log, until the database is replaced.
+// SQLite takes a frame that fails its checksum for a torn write at the end of the WAL, and silently
+// drops all the rest. But each commit is synced before the next begins. So if another commit begins
+// further on, the frame was damaged after it was written. Damage in the WAL's header, or from the
+// end of its second-to-last commit on, cannot be told from a torn write.
+//
+// Call this before SQLite opens the database. Opening destroys the evidence, so the finding is kept
+// in a file beside the WAL until the database is replaced.
 Status CheckLog(const std::string& database_path);
 
-// After the database has been replaced.
+// Deletes the file in which CheckLog keeps its finding. Call it after replacing the database.
 void ForgetLogDamage(const std::string& database_path);
 
 }  // namespace exampled::storage

@@ -34,7 +34,8 @@ void RepairBitFlip(std::span<char> page, int64_t offset) {
   if (StoredChecksum(page) == 0) return;
   const uint32_t difference = StoredChecksum(page) ^ ExpectedChecksum(page, offset);
   if (std::has_single_bit(difference)) return SetPageChecksum(page, offset);
-  // Each bit changes the CRC in a way of its own: by one more step of the register than the next.
+  // Flipping any one bit changes the CRC by a distinct value, which is that of the following bit
+  // shifted once more through the CRC's register.
   uint32_t change = 1;
   for (size_t bit = kUsableBytes * 8; bit-- > 0 && difference != 0;) {
     change = change >> 1 ^ ((change & 1) != 0 ? kPolynomial : 0);

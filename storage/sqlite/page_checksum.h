@@ -1,8 +1,9 @@
-// A CRC-32C in the last four bytes of each page of the database's file, which SQLite is told to
-// leave alone. It vouches for the page's bytes, and for its being in its own place.
+// Page checksums. Each page of the database file has a CRC-32C in its last four bytes, which SQLite
+// is told to leave alone. The checksum covers the page's bytes and its number, so a misplaced page
+// fails it too.
 //
-// Pages in the log have zero there. So zero means that there is no checksum, as in a page which
-// another program has moved from the log into the file.
+// Pages in the write-ahead log have zero there. So zero means that there is no checksum, as in a
+// page that another program has checkpointed into the file.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace exampled::storage {
 
-// Each takes a whole page, and its offset in the file.
+// Each of these functions takes a whole page, and its byte offset in the file.
 void SetPageChecksum(std::span<char> page, int64_t offset);
 
 // Clears the page's checksum, and returns whether the page was as written.

@@ -22,21 +22,23 @@ namespace exampled::storage {
 inline constexpr std::string_view kBackupOutOfRoom =
     "was given up because the store's disk is too full to keep the pages that changed meanwhile";
 
-// One copy in progress. Only the store's thread may read it, but any may destroy it.
+// One copy of the database that is in progress. Only the store's thread may read it, but any thread
+// may destroy it.
 class Snapshot {
  public:
   Snapshot(Database& db, uint64_t bytes) : db_(db), bytes_(bytes) {}
 
   uint64_t bytes() const { return bytes_; }
-  // Fills `to` with the next bytes, which must be whole pages. ABORTED if it has been cancelled.
+  // Fills `to`, whose size must be a whole number of pages, with the next bytes. Returns ABORTED if
+  // the snapshot has been cancelled.
   Status Read(std::span<char> to);
-  // Whether any page that was read fails its checksum.
+  // Returns whether any page that was read failed its checksum.
   bool damaged() const { return damaged_; }
 
  private:
   friend class Snapshots;
 
-  // Saves the pages that it still needs among the bytes from `begin` up to `end`.
+  // Saves the pages that the snapshot still needs among the bytes from `begin` up to `end`.
   void Save(uint64_t begin, uint64_t end, const std::string& temporary_path);
   void Cancel(std::string_view reason);
 
@@ -45,7 +47,8 @@ class Snapshot {
   uint64_t read_until_ = 0;
   bool damaged_ = false;
   Status cancelled_;
-  // The temporary file has no name. The map is from a page's offset in the database to that in it.
+  // The temporary file, which is unlinked, and a map from each saved page's byte offset in the
+  // database to its byte offset in that file.
   Descriptor saved_;
   std::unordered_map<uint64_t, uint64_t> saved_at_;
 };
@@ -57,11 +60,13 @@ class Snapshots {
   Snapshots(const Snapshots&) = delete;
   ~Snapshots();
 
-  // The log must have been checkpointed, and `bytes` is the size of the database.
+  // Starts a snapshot. The write-ahead log must have been checkpointed, and `bytes` is the size of
+  // the database.
   std::shared_ptr<Snapshot> Take(uint64_t bytes);
-  // Ends them all, and frees their room. `reason` reads on from "the backup".
+  // Cancels every snapshot, and frees its disk space. `reason` continues a sentence that starts
+  // with "the backup".
   void Cancel(std::string_view reason);
-  // The disk space that they take.
+  // Returns the disk space that the saved pages take.
   uint64_t saved_bytes() const;
 
  private:

@@ -26,7 +26,8 @@ int WaitWhileBusy(void* file, int attempt) {
     std::this_thread::sleep_for(kBusyPause);
     return 1;
   }
-  // A checkpoint that gives up on a reader goes on with the pages that it may copy, and no sync.
+  // A checkpoint that gives up waiting for a reader still copies the pages that it can, but does
+  // not sync them.
   static_cast<StoreFile*>(file)->set_sync_follows(false);
   return 0;
 }
@@ -129,8 +130,8 @@ Status BlobReader::Seek(int64_t row) {
   const int code = blob_ != nullptr
                        ? sqlite3_blob_reopen(blob_, row)
                        : sqlite3_blob_open(db_.db_, "main", table_, "data", row, 0, &blob_);
-  // Callers seek rows that they have just found, so a plain error means a row that is not as
-  // written.
+  // Callers seek only rows that they have just found, so a plain SQLITE_ERROR means that the row is
+  // damaged.
   Status status = db_.Check(code == SQLITE_ERROR ? SQLITE_CORRUPT : code);
   if (!status.ok()) sqlite3_blob_close(std::exchange(blob_, nullptr));
   return status;
@@ -155,7 +156,8 @@ StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Acce
   RETURN_IF_ERROR(db->Check(code));
   db->file_ = &DatabaseFile(handle);
   sqlite3_busy_handler(handle, WaitWhileBusy<kLockTimeout / kBusyPause>, db->file_);
-  // This also turns off SQLite's own checkpoints, which would delay the commit that trips them.
+  // Setting this hook also turns off SQLite's automatic checkpoints, which would delay the commit
+  // that triggers them.
   const auto on_commit = [](void* self, sqlite3* /*db*/, const char* /*name*/, int pages) {
     static_cast<Database*>(self)->wal_pages_ = pages;
     return SQLITE_OK;

@@ -20,17 +20,18 @@ namespace exampled::storage {
 class Database;
 class StoreFile;
 
+// Returns the error for a write that finds no room on the disk.
 Status DiskFull();
 
-// The error of every change, once a sync has failed. See store_file.h.
+// Returns the error that every change gets once a sync has failed. See store_file.h.
 Status SyncFailed();
 
-// Binds as TEXT, where a plain string binds as a BLOB.
+// A string that binds as TEXT. A plain string binds as a BLOB.
 struct Text {
   std::string_view value;
 };
 
-// One run of a statement. Strings that were bound must outlive it.
+// The rows from one run of a statement. Strings that were bound must outlive this object.
 //
 //   Rows row = db.Query("SELECT ...", id);
 //   while (row.Next()) Use(row.Int(0));
@@ -40,12 +41,12 @@ class Rows {
   Rows(Rows&& other) noexcept;
   ~Rows();
 
-  // False at the end and after an error.
+  // Moves to the next row. Returns false at the end and after an error.
   bool Next();
   const Status& status() const { return status_; }
 
   int64_t Int(int column) const;
-  // Valid until the next call of Next().
+  // The result is valid until the next call of Next().
   std::string_view Bytes(int column) const;
   bool IsNull(int column) const;
 
@@ -63,7 +64,8 @@ class Rows {
   Status status_;
 };
 
-// Reads parts of the `data` column of a table's rows, touching only the pages that hold them.
+// A reader for parts of the `data` column of a table's rows. It touches only the pages that hold
+// those parts.
 class BlobReader {
  public:
   BlobReader(Database& db, const char* table) : db_(db), table_(table) {}
@@ -80,7 +82,7 @@ class BlobReader {
   sqlite3_blob* blob_ = nullptr;
 };
 
-// A connection, for one thread at a time.
+// A connection to an SQLite database. Only one thread at a time may use it.
 class Database {
  public:
   enum class Access { kRead, kWrite };
@@ -89,7 +91,7 @@ class Database {
   Database(const Database&) = delete;
   ~Database();
 
-  // `sql` is a string literal: the prepared statement is kept under its address.
+  // `sql` must be a string literal, because the prepared statement is cached under its address.
   template <typename... Args>
   Rows Query(const char* sql, const Args&... args) {
     Rows rows(*this, sql);
@@ -106,7 +108,7 @@ class Database {
     return rows.status();
   }
 
-  // The first column of the first row; `fallback` if there is none or it is NULL.
+  // Returns the first column of the first row, or `fallback` if there is no row or it is NULL.
   template <typename... Args>
   StatusOr<int64_t> Number(int64_t fallback, const char* sql, const Args&... args) {
     Rows row = Query(sql, args...);
@@ -117,32 +119,33 @@ class Database {
 
   Status RunScript(const std::string& sql);
 
-  // Adds the rows of a query to the columns of the same names in a table of another database,
-  // unless their keys are there.
+  // Inserts the rows of a query into `table` of the database `to`, matching columns by name. It
+  // skips rows whose keys are already there.
   Status CopyRows(const std::string& select, Database& to, const std::string& table);
 
-  // Reads the database's own file as it is, past SQLite's cache and log. A failure does not touch
-  // the transaction, and leaves zeros where the file has ended.
+  // Reads the database file as it is, bypassing SQLite's cache and the write-ahead log (WAL). A
+  // failure does not affect the transaction. Bytes past the end of the file are left as zeros.
   bool ReadFile(uint64_t offset, std::span<char> to);
 
-  // Leaves the log and its index in place at the end, so that opening needs no room on the disk.
+  // Keeps the WAL and its -shm file when the connection closes, so that opening the database again
+  // needs no room on the disk.
   void KeepLogFiles();
-  // Keeps SQLite out of the last bytes of each page. Only for a new database.
+  // Keeps SQLite out of the last bytes of each page. It works only on a new database.
   void ReservePageBytes(int bytes);
   StoreFile& file() { return *file_; }
 
-  // Makes an error fail the current transaction, as SQLite's own do.
+  // Makes an error fail the current transaction, as SQLite's own errors do. Returns `status`.
   Status FailOn(const Status& status);
 
-  // Of the last statement.
+  // These return the number of rows that the last statement changed, and the last inserted rowid.
   int64_t changes() const;
   int64_t inserted_row() const;
 
-  // The length of the write-ahead log, as of the last commit or checkpoint.
+  // Returns the number of pages in the WAL, as of the last commit or checkpoint.
   int wal_pages() const { return wal_pages_; }
 
-  // Copies the log into the database so that it starts afresh, and optionally cuts its file to
-  // nothing. False if a reader stayed in the way for a tenth of a second.
+  // Copies the WAL into the database so that the WAL starts afresh, and empties its file if
+  // `truncate` is set. Returns false if a reader blocked it for a tenth of a second.
   StatusOr<bool> Checkpoint(bool truncate);
 
  private:
@@ -163,9 +166,11 @@ class Database {
   Status failure_;
 };
 
-// Damage in an overflow page is let through, because records, states and schemas have checksums of
-// their own: it costs one of them, which can still be deleted. Long values that have none, such as
-// tokens, are read while one of these lives.
+// A scope in which the checksums of overflow pages are enforced.
+//
+// Normally a damaged overflow page is let through, because records, states and schemas have
+// checksums of their own. The damage then costs only one of them, which can still be deleted. Long
+// values that have no checksum, such as tokens, must be read within this scope.
 class CheckedOverflow {
  public:
   explicit CheckedOverflow(Database& db);
@@ -176,7 +181,8 @@ class CheckedOverflow {
   Database& db_;
 };
 
-// Rolls back unless it was committed. If it cannot begin, every statement in it fails.
+// A scoped transaction, which rolls back unless it was committed. If it cannot begin, every
+// statement in it fails.
 class Transaction {
  public:
   Transaction(Database& db, Database::Access access);

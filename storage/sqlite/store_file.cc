@@ -30,7 +30,7 @@ StoreFile::StoreFile(sqlite3_file* real, StoreFile* database)
 
 bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
   if (is_log()) return false;
-  // By either sign, so that one flipped bit cannot turn the checksums off.
+  // Either sign is enough, so that one flipped bit cannot turn the checksums off.
   if (offset == 0 && bytes.size() >= kApplicationIdOffset + sizeof(uint32_t)) {
     is_store_ |= bytes[kReservedBytesOffset] == kPageBytes - kUsableBytes ||
                  LoadBigEndian32(&bytes[kApplicationIdOffset]) == kApplicationId;
@@ -39,14 +39,15 @@ bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
 }
 
 int StoreFile::ReadUnchecked(std::span<char> to, int64_t offset) {
-  // Bytes that are held back must be written first, but only if they are among those wanted.
+  // Buffered writes must be flushed first, but only if they overlap the bytes to be read.
   if (offset < buffer_offset_ + std::ssize(buffer_) && buffer_offset_ < offset + std::ssize(to)) {
     if (const int code = Flush(); code != SQLITE_OK) return code;
   }
   return real_->pMethods->xRead(real_, to.data(), static_cast<int>(to.size()), offset);
 }
 
-// A checkpoint asks for pages by their numbers, which for new records is their order in the log.
+// Serves a checkpoint's read of the WAL from a read-ahead buffer, or returns false. A checkpoint
+// asks for pages by rising number, which for new records is also how they lie in the WAL.
 bool StoreFile::ReadAhead(std::span<char> to, int64_t offset) {
   const int64_t end = offset + std::ssize(to);
   const bool is_next = offset == std::exchange(read_until_, end) + int64_t{kLogFrameHeaderBytes};
@@ -112,7 +113,7 @@ int StoreFile::Truncate(int64_t size) {
   if (const int code = Flush(); code != SQLITE_OK) return code;
   if (before_change_) before_change_(size, UINT64_MAX);
   const int code = real_->pMethods->xTruncate(real_, size);
-  // A log is emptied to be rid of erased records, which a power cut must not bring back.
+  // The WAL is truncated to get rid of erased records, which a power cut must not bring back.
   return code == SQLITE_OK && is_log() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;
 }
 

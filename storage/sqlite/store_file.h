@@ -1,10 +1,11 @@
-// What happens between SQLite and the store's two files:
+// The layer between SQLite and the store's two files, which are the database and its write-ahead
+// log (WAL). It adds three things:
 //
 // - Pages of the database get a checksum on their way out, which is verified on their way in.
 // - Neighbouring writes are joined, and so are a checkpoint's reads. SQLite makes a call for each
 //   page.
-// - After a sync has failed, every write does. The kernel may have dropped what it could not write,
-//   so a later sync that succeeds would prove nothing.
+// - After a sync has failed, every write fails. The kernel may have dropped what it could not
+//   write, so a later sync that succeeds would prove nothing.
 #pragma once
 
 #include <atomic>
@@ -20,7 +21,8 @@ namespace exampled::storage {
 // One connection's handle on one file. Functions that return an int give SQLite's result codes.
 class StoreFile {
  public:
-  // `real` is open already, and outlives this. `database` is null, unless this is its log.
+  // `real` must be open, and must outlive this object. For a WAL, `database` is the file of its
+  // database; otherwise it is null.
   StoreFile(sqlite3_file* real, StoreFile* database);
 
   int Read(std::span<char> to, int64_t offset);
@@ -29,37 +31,39 @@ class StoreFile {
   int Sync(int flags);
   int Size(long long& size);
 
-  // As the bytes are in the file, damaged or not.
+  // Reads the bytes as they are in the file, without verifying any checksum.
   int ReadUnchecked(std::span<char> to, int64_t offset);
 
-  // Writes to the database may be held back only where a sync is sure to follow them: SQLite
-  // counts the pages of an incomplete checkpoint as written without one.
+  // Writes to the database may be buffered only if a sync is sure to follow them. SQLite counts the
+  // pages of an incomplete checkpoint as written without a sync.
   void set_sync_follows(bool follows) { sync_follows_ = follows; }
   // What to do about a page that fails its checksum.
   enum class OnDamage {
     kReport,
-    kRepairBitFlip,  // If one bit is wrong; report it otherwise.
-    kAccept,         // After mending it, if that is possible.
+    kRepairBitFlip,  // Repair the page if one bit is wrong, and report it otherwise.
+    kAccept,         // Repair the page if possible, and accept it in any case.
   };
   void set_on_damage(OnDamage on_damage) { on_damage_ = on_damage; }
   // See CheckedOverflow.
   void set_checks_overflow(bool checks) { checks_overflow_ = checks; }
-  // To be read in place of the file's first page.
+  // Sets a page that is read in place of the file's first page.
   void set_first_page(std::string page) { first_page_ = std::move(page); }
 
-  // Called before the bytes from `begin` up to `end` are overwritten or cut off. It may read them.
+  // A function that is called before the bytes from `begin` up to `end` are overwritten or
+  // truncated. It may read them.
   using BeforeChange = std::function<void(uint64_t begin, uint64_t end)>;
   void set_before_change(BeforeChange callback) { before_change_ = std::move(callback); }
 
-  // May be called from any thread.
+  // This may be called from any thread.
   bool sync_failed() const { return database_.sync_failed_; }
 
  private:
   bool ReadAhead(std::span<char> to, int64_t offset);
   bool is_log() const { return &database_ != this; }
-  // Whether these bytes are a page of a store. Notes what the file's header says about that.
+  // Returns whether these bytes are a whole page of a store's database. If they include the file's
+  // header, it first notes whether that is a store's header.
   bool IsPage(std::span<const char> bytes, int64_t offset);
-  // Writes out what is held back, or its first `most` bytes. After an error nothing is held.
+  // Writes out the buffered bytes, or the first `most` of them. An error empties the buffer.
   int Flush(size_t most = SIZE_MAX);
 
   sqlite3_file* real_;

@@ -5,7 +5,7 @@
 namespace exampled::storage {
 namespace {
 
-// SQLite allocates it, with room for the real file right after it.
+// The file object of this VFS. SQLite allocates it, with room for the real file right after it.
 struct Layered : sqlite3_file {
   StoreFile* ours;
 };
@@ -26,7 +26,7 @@ int Close(sqlite3_file* file) {
   return code;
 }
 
-// Version 2 has no memory mapping, which would get past the checksums.
+// Version 2 of the methods has no memory mapping, which would bypass the checksums.
 constexpr sqlite3_io_methods kMethods = {
     .iVersion = 2,
     .xClose = Close,

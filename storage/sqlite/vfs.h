@@ -1,4 +1,5 @@
-// Puts a StoreFile between SQLite and each database and log that it opens.
+// An SQLite VFS that puts a StoreFile between SQLite and each database and write-ahead log that it
+// opens.
 #pragma once
 
 #include "storage/sqlite/store_file.h"
@@ -7,10 +8,11 @@ struct sqlite3;
 
 namespace exampled::storage {
 
-// The name to open databases with. It lies over whichever VFS is the default at the first call.
+// Returns the VFS name to open databases with. It wraps whichever VFS is the default at the first
+// call.
 const char* StoreVfs();
 
-// Of a connection that was opened with it.
+// Returns the database file of a connection that was opened with StoreVfs().
 StoreFile& DatabaseFile(sqlite3* db);
 
 }  // namespace exampled::storage

@@ -1,4 +1,4 @@
-// The same faults under the real daemon, and a real file system that fills up.
+// Tests of the real daemon under power cuts and disk faults, and on a file system that fills up.
 #include "tests/support/daemon.h"
 
 #include <fcntl.h>
@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
+// A daemon that runs on a simulated disk, whose faults the test plans.
 struct DaemonOnDisk : TestDaemon {
   DaemonOnDisk() {
     Stop();
@@ -31,7 +32,7 @@ struct DaemonOnDisk : TestDaemon {
 
 constexpr int kBatch = 4;
 
-// The next batch of the collection, of about 200 KB.
+// Appends the collection's next batch, of about 200 KB, and adds its records to `stored`.
 Status AppendBatch(Client& client, const std::string& collection, int64_t& stored) {
   std::vector<std::string> examples(kBatch);
   std::vector<RecordView> records(kBatch);
@@ -46,7 +47,7 @@ Status AppendBatch(Client& client, const std::string& collection, int64_t& store
 
 TEST_CASE("What the daemon has acknowledged or delivered is there after a power cut") {
   int cuts = 0;
-  // Past the second checkpoint.
+  // Eighty syncs reach past the second checkpoint.
   for (int sync = 1; sync < 80; sync += FullSize() ? 1 : 13, ++cuts) {
     CAPTURE(sync);
     DaemonOnDisk daemon;
@@ -109,7 +110,8 @@ TEST_CASE("A failed write refuses one append with its cause and the next is stor
   const DaemonOnDisk daemon;
   Client client = daemon.Connect();
   int64_t stored = 0;
-  // The second comes after the checkpoint of the daemon's start, which would take the fault.
+  // The daemon checkpoints as it starts, and that must not take the fault. The second append is
+  // sure to come after it.
   for (int i = 0; i < 2; ++i) REQUIRE_OK(AppendBatch(client, "c", stored));
   daemon.Plan("write 2");
   CHECK_ERROR(AppendBatch(client, "c", stored), kInternal, "Input/output error");
@@ -123,7 +125,7 @@ TEST_CASE("On a file system that fills up reads go on and appends come back once
   const bool floor = GENERATE(true, false);
   TestDaemon daemon(floor ? "" : "min_free_disk = 0");
   daemon.Stop();
-  // The mount is the daemon's alone, and goes with it.
+  // Only the daemon sees the mount, which disappears when the daemon exits.
   daemon.Start({"unshare", "--mount", "--map-root-user", "sh", "-c",
                 R"(mount -t tmpfs -o size=48m tmpfs "$0" && exec "$@")", daemon.state_dir()});
   const std::string ballast =
@@ -135,7 +137,7 @@ TEST_CASE("On a file system that fills up reads go on and appends come back once
   };
   Client client = daemon.Connect();
   int64_t stored = 0;
-  // The log has 8 MiB of the 48 set aside.
+  // The WAL reserves 8 MiB of the 48.
   for (const off_t megabytes : {34, 25, 16, 7}) {
     CAPTURE(floor, megabytes);
     take_up(megabytes << 20);
@@ -197,7 +199,7 @@ TEST_CASE("A flipped bit in the log of a killed daemon does not lose commits in 
   const std::vector<std::string> command = {"exampled", "--socket", daemon.socket(), "--state-dir",
                                             daemon.state_dir()};
   CHECK_THAT(Run(command).err, Contains("its log fails a checksum") && Contains("--repair"));
-  // Whoever opens the database now takes the damage for the log's end, and removes it.
+  // Any program that opens the database now takes the damage for the WAL's end, and removes it.
   REQUIRE(Run({"sqlite3", daemon.state_dir() + "/store.db", "PRAGMA quick_check"}).out == "ok\n");
   CHECK_THAT(Run(command).err, Contains("its log fails a checksum"));
   CHECK_THAT(Run({"exampled", "--state-dir", daemon.state_dir(), "--repair"}).err,

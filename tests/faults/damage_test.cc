@@ -26,7 +26,7 @@ const std::string& SoundFile() {
   return file;
 }
 
-// Each is a position, a token and an example.
+// Returns the records among the facts, each as its position, token and example.
 std::set<std::string> RecordsIn(const Facts& facts) {
   std::set<std::string> records;
   for (const auto& [name, value] : facts) {
@@ -36,14 +36,15 @@ std::set<std::string> RecordsIn(const Facts& facts) {
   return records;
 }
 
-// Every answer must be right, or say that there is damage. Returns whether any did.
+// Checks that every answer is right or reports damage. Returns whether opening the store or the
+// integrity check found damage.
 bool IsReported(const std::string& folder) {
   const StatusOr<OpenStore> open = OpenStore::Open(folder);
   if (!open.ok()) {
     CHECK_ERROR(open, kDataLoss, "--repair");
     return true;
   }
-  // This uses up the free pages, in case their list now names one that is not.
+  // This write uses up the free pages, in case the damaged free list names a page that is in use.
   const std::string report(100'000, 'r');
   const Status written = open->store->Write(
       [&](Writer& writer) { writer.workers().SetLastRun("w", report).IgnoreError(); });
@@ -69,7 +70,8 @@ struct Repaired {
   size_t lost_records = 0;
 };
 
-// The result must be sound, take appends, and have no record that was not there before.
+// Repairs the store, and checks that the result is sound, accepts writes, and has no record that
+// was not there before.
 Repaired RepairAndLook(const std::string& folder) {
   Repaired repaired{.dropped = VALUE(Repair(folder))};
   const OpenStore open = VALUE(OpenStore::Open(folder));
@@ -93,7 +95,7 @@ TEST_CASE("A flipped bit is reported and never served and repair puts it right")
   size_t reported = 0;
   for (; flips < pages * (FullSize() ? 150 : 2); ++flips) {
     std::string file = SoundFile();
-    // Each page in turn. Most go to bytes that are in use, and some to the page's header.
+    // The pages take turns. Most flips hit bytes that are in use, and some hit the page's header.
     const size_t page = flips % pages * kPageBytes;
     size_t at = page + random() % (random() % 5 == 0 ? page == 0 ? 120 : 16 : kPageBytes);
     for (int tries = random() % 4 * 500; file[at] == 0 && at >= page + 120 && tries > 0; --tries)
@@ -128,7 +130,8 @@ TEST_CASE("A page of zeros or noise is reported and never served and the rest is
     stopped.Write(kDatabaseFile, file);
     heavy_losses += RepairAndLook(stopped.path()).lost_records > 25;
   }
-  // The page with the collections' names, and the one with the directories of all these chunks.
+  // Two pages cause heavy losses, with zeros and with noise: the one with the collections' names,
+  // and the one with the directories of all these chunks.
   CHECK(heavy_losses == 4);
   ReportCount(2 * pages, "ruined pages");
 }

@@ -21,7 +21,7 @@ constexpr size_t kSectorBytes = 512;
 
 Disk* current = nullptr;
 sqlite3_vfs* real_vfs = nullptr;
-// Recursive, since `before` may open a wreck.
+// The mutex is recursive, because `before` may open a copy of the store that Wreck has made.
 std::recursive_mutex mutex;
 
 std::string Content(const fs::path& path) {
@@ -30,7 +30,8 @@ std::string Content(const fs::path& path) {
   return std::move(content).str();
 }
 
-// The real file comes first, so that its own methods serve for all but a few.
+// The data that this VFS keeps after each real file. The real file comes first, so that its own
+// methods work for all but a few calls.
 struct Extra {
   const sqlite3_io_methods* real;
   sqlite3_io_methods methods;
@@ -89,7 +90,7 @@ struct DiskVfs {
     return ExtraOf(file).real->xTruncate(file, size);
   }
 
-  // The real disk is spared: no test here outlives the kernel's cache.
+  // The real file is never synced, because no test here outlives the kernel's cache.
   static int Sync(sqlite3_file* file, int /*flags*/) {
     const std::lock_guard lock(mutex);
     if (!Watched(ExtraOf(file).path)) return SQLITE_OK;
@@ -104,7 +105,8 @@ struct DiskVfs {
 
   static int Control(sqlite3_file* file, int operation, void* argument) {
     const std::lock_guard lock(mutex);
-    // SQLite has yet to read the pragma's value, which is its own copy. 1 is NORMAL.
+    // SQLite has not read the pragma's value yet, and the string is its own copy, so it can be
+    // overwritten. 1 means NORMAL.
     auto* const pragma = static_cast<char**>(argument);
     if (operation == SQLITE_FCNTL_PRAGMA && Watched(ExtraOf(file).path) && current->careless &&
         ::strcasecmp(pragma[1], "synchronous") == 0 && pragma[2] != nullptr) {
@@ -124,7 +126,7 @@ struct DiskVfs {
     extra.methods.xFileControl = Control;
     file->pMethods = &extra.methods;
     if (!Watched(path)) return SQLITE_OK;
-    // A new file under an old name. The old one may be what a power cut leaves, until a sync.
+    // If a new file has a deleted file's name, a power cut may bring the old one back until a sync.
     const auto old = current->files_.find(path);
     if (old != current->files_.end() && std::exchange(old->second.removed, false))
       old->second.unsynced.emplace_back();
@@ -174,7 +176,7 @@ void Disk::Wreck(const std::string& to, std::mt19937& random) const {
   const auto write = [&](const fs::path& path, const std::string& content) {
     std::ofstream(to / path.filename()) << content;
   };
-  // SQLite builds the log's index anew, and what was renamed was synced first.
+  // SQLite rebuilds the -shm file, so it is left out. Files that were renamed were synced first.
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     if (!files_.contains(path) && !path.native().ends_with("-shm")) write(path, Content(path));
   }
@@ -191,7 +193,7 @@ void Disk::Wreck(const std::string& to, std::mt19937& random) const {
     }
     const unsigned manner = random() % 5;
     if (manner >= 2) std::shuffle(pieces.begin(), pieces.end(), random);
-    // All but a few sectors is the nearest that a broken commit comes to a whole one.
+    // Losing only a few sectors makes a torn commit look as much like a whole one as it can.
     const size_t lost =
         manner == 0 ? pieces.size() : random() % (manner >= 3 ? 3 : pieces.size() + 1);
     pieces.resize(pieces.size() - std::min(lost, pieces.size()));

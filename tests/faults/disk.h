@@ -1,5 +1,5 @@
-// A disk under SQLite that can fail calls and lose power. Files are real; it remembers which of
-// their changes no sync has made safe.
+// A simulated disk under SQLite, which can fail calls and lose power. The files are real, and the
+// disk tracks which of their changes have not been synced.
 #pragma once
 
 #include <cstdint>
@@ -11,21 +11,21 @@
 
 namespace exampled {
 
-// What a process ends with when its power is cut.
+// The exit status of a process whose power is cut.
 inline constexpr int kPowerCutStatus = 99;
 
-// Makes the VFS of every Disk the default. Call it before anything opens a database.
+// Makes the VFS that every Disk uses SQLite's default. Call it before anything opens a database.
 void InstallDisks();
 
-// Acts on the files of one folder, for as long as it lives. There is one at a time.
+// A simulated disk for the files of one folder. Only one may exist at a time.
 class Disk {
  public:
   enum class Call { kRead, kWrite, kSync };
-  // What becomes of a call.
+  // The outcome of a call.
   enum class Fate {
     kDone,
-    // A write gets halfway. A sync loses what it was to save, though that can still be read, as
-    // Linux has it.
+    // A write stops halfway. A sync loses the changes that it was to save, though they can still be
+    // read, as on Linux.
     kFails,
     kFull,     // A write finds no room.
     kTooLate,  // Nothing happens: the process has been killed.
@@ -35,20 +35,21 @@ class Disk {
   Disk(const Disk&) = delete;
   ~Disk();
 
-  // Asked before each call. Truncating counts as writing. It may use other folders' databases.
+  // This is called before each call, and decides its outcome. Truncating counts as writing. It may
+  // use databases in other folders.
   std::function<Fate(Call)> before = [](Call /*call*/) { return Fate::kDone; };
 
-  // Writes to another folder what a power cut now might leave. Of the changes that are not synced,
-  // it has none, the first so many, or any sectors at all, in any order and some of them garbled.
+  // Writes to the folder `to` what a power cut now might leave. Of the unsynced changes, the copy
+  // has none, or the first so many, or arbitrary sectors in any sequence, some of them garbled.
   void Wreck(const std::string& to, std::mt19937& random) const;
 
-  // Gives connections from now on synchronous=NORMAL, whatever they ask for.
+  // If set, connections from now on get synchronous=NORMAL, whatever they ask for.
   bool careless = false;
 
  private:
   friend struct DiskVfs;
 
-  // A write; or, without bytes, a truncation.
+  // A write or, if it has no bytes, a truncation.
   struct Change {
     size_t offset = 0;
     std::string bytes;

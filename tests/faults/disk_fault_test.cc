@@ -23,7 +23,7 @@ class Run {
     };
   }
 
-  // False if the workload makes fewer calls.
+  // Runs the workload. Returns false if it makes too few calls for the fault to fire.
   bool Go() {
     Reopen();
     for (; done_ < Workload().size(); ++done_) {
@@ -59,7 +59,7 @@ class Run {
   void Recover() {
     const Names changed = Differences(open_->Look(), ExpectedFacts()[done_]);
     if (failing_ == Call::kSync) {
-      // Reads go on, and anything that takes a writing transaction does not.
+      // Reads still work, but anything that needs a write transaction fails.
       CHECK(changed == Names{"positions"});
       CHECK_ERROR(open_->store->Write([](Writer& writer) { writer.Create("new").IgnoreError(); }),
                   kUnavailable, "failed to sync");
@@ -101,11 +101,12 @@ class Run {
   std::optional<OpenStore> open_;
   size_t done_ = 0;
   bool fired_ = false;
-  // Whether the fault has come in the current step.
+  // Whether the fault has fired in the current step of the workload.
   bool fresh_ = false;
 };
 
-// Every one at full size, and otherwise one in `stride`.
+// Runs the workload once for each call of this kind, and fails that call. Unless the tests run at
+// full size, it takes only one call in `stride`. Returns the number of runs.
 size_t FailEach(Call call, Fate fate, size_t stride) {
   ExpectedFacts();
   size_t runs = 0;

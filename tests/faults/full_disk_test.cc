@@ -1,4 +1,4 @@
-// The real daemon on a real file system that is full to its last block.
+// Tests of the real daemon on a real file system that is full to its last block.
 #include <fcntl.h>
 
 #include <filesystem>
@@ -12,10 +12,11 @@ namespace {
 
 bool CanMount() { return Run({"unshare", "--mount", "--map-root-user", "true"}).status == 0; }
 
+// A daemon whose state folder is a tmpfs of 64 MiB.
 struct DaemonOnSmallDisk : TestDaemon {
   explicit DaemonOnSmallDisk(std::string_view config = "") : TestDaemon(config) {
     Stop();
-    // The mount is the daemon's alone, and goes with it.
+    // Only the daemon sees the mount, which disappears when the daemon exits.
     Start({"unshare", "--mount", "--map-root-user", "sh", "-c",
            R"(mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@")", state_dir()});
   }
@@ -36,7 +37,8 @@ Status CommitWeights(Client& client, const std::string& cursor) {
   return reader.Commit(std::string(kMaxCursorStateBytes, 'w'));
 }
 
-// Appends records of 1 KB with random tokens, which are the dearest to remove, until one fails.
+// Appends records of 1 KB until an append fails. Their tokens are random, which makes them the most
+// costly to remove.
 void AppendUntilFull(Client& client, size_t token_size) {
   std::mt19937_64 random(1);
   Status status;

@@ -8,7 +8,8 @@
 namespace exampled::storage {
 namespace {
 
-// Before any step that follows can have stored it again.
+// Checks the files for the secret right after the step that purges it, before any later step can
+// have stored it again.
 Status CheckSecretIsGone(const Scratch& wreck, size_t done) {
   if (done == 0 || Workload()[done - 1].name != kSecretIsGoneAfter) return OkStatus();
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(wreck.path())) {

@@ -8,9 +8,11 @@
 
 namespace exampled::storage {
 
-// Opens what power cuts would leave of the workload's store, and notes each broken promise.
+// A checker that opens what power cuts would leave of the workload's store, and notes each broken
+// promise in `findings`.
 struct PowerCuts {
-  // Once `done` steps are acknowledged, while the next is under way or not.
+  // Simulates a power cut after `done` steps of the workload have been acknowledged. `under_way`
+  // says whether the next step has begun.
   void Cut(const Disk& disk, size_t done, bool under_way);
 
   std::mt19937 random{1};

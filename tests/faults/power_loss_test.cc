@@ -10,7 +10,7 @@ namespace {
 
 [[maybe_unused]] const bool kInstalled = (InstallDisks(), true);
 
-// Cuts the power before each sync and after each step, from the store's making to its closing.
+// Cuts the power before each sync and after each step, from the store's creation to its closing.
 PowerCuts CutEverywhere(bool careless, int times) {
   ExpectedFacts();
   const Scratch scratch;
@@ -59,7 +59,7 @@ TEST_CASE("A commit that a killed process never synced is made safe before it is
   ExpectedFacts();
   const Scratch scratch;
   Disk disk(scratch.path());
-  // With a clock that is not set, opening the store writes nothing that would sync by the way.
+  // With a wall clock that is not set, opening the store writes nothing that would cause a sync.
   const auto open = [&] { return VALUE(Store::Open(scratch.path(), {[] { return 0; }})); };
   const auto create = [](Writer& writer) { REQUIRE_OK(writer.Create("c")); };
   std::unique_ptr<Store> store = open();
@@ -88,7 +88,8 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
     const OpenStore open = VALUE(OpenStore::Open(original.path()));
     for (const Step& step : Workload()) REQUIRE_OK(step.run(open));
   }
-  // Two that the next releases might bring. The second writes more than SQLite's cache holds.
+  // These are two migrations that later releases might bring. The second writes more than SQLite's
+  // cache holds.
   std::vector<Migration> future(Migrations().begin(), Migrations().end());
   future.push_back({"ALTER TABLE chunks RENAME TO old_chunks", 2});
   future.push_back(
@@ -112,7 +113,7 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
   };
 
   std::mt19937 random(1);
-  // The disk fails from call number `last` on; and then there is a power cut too.
+  // Every write and sync after the first `last` of them fails, and then the power is cut too.
   bool interrupted = true;
   for (int last = 0; interrupted; last += FullSize() || last < 2 ? 1 : 43) {
     const Scratch scratch;

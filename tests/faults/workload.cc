@@ -52,7 +52,7 @@ Step Append(const std::string& collection, uint64_t sequence, int begin, int end
                 [=](Writer& writer) { return AppendTo(writer, collection, sequence, begin, end); });
 }
 
-// Commits the cursor after this position, with a state that names it.
+// Returns a step that commits the cursor just after `position`, with a state that names it.
 Step Train(uint64_t position, size_t state_bytes) {
   return Change(fmt::format("train to {}", position), [=](Writer& writer) -> Status {
     wire::Selection selection;
@@ -92,7 +92,7 @@ Status EraseSecrets(const OpenStore& open) {
   });
 }
 
-// Starts the log afresh over its old bytes.
+// Checkpoints without truncating, so that the WAL starts afresh over its old bytes.
 Status Checkpoint(const OpenStore& open) { return open.store->TakeSnapshot().status(); }
 
 std::string Describe(const StatusOr<std::string>& fact) {
@@ -100,7 +100,7 @@ std::string Describe(const StatusOr<std::string>& fact) {
   return fact.ok() ? *fact : "error: " + absl::StatusCodeToString(fact.status().code());
 }
 
-// One fact for each record, and one for how the read ended.
+// Reads the collection, and adds one fact for each record and one for how the read ended.
 void Read(Reader& reader, const std::string& name, const std::string& collection, int seed,
           Facts& facts) {
   wire::Selection selection;
@@ -136,7 +136,8 @@ StatusOr<std::string> Cursors(Reader& reader) {
   return list.SerializeAsString();
 }
 
-// In a transaction that changes nothing. A batch from far ahead is told which one is next.
+// Returns the worker's last token and the source's next sequence number, in a transaction that
+// changes nothing. The number is in the error that a batch from far ahead gets.
 StatusOr<std::string> Positions(const OpenStore& open) {
   std::string positions;
   RETURN_IF_ERROR(Write(open, [&](Writer& writer) -> Status {

@@ -1,4 +1,4 @@
-// A store's life in small: every kind of change, and a way to see all that comes of them.
+// A small workload that makes every kind of change to a store, and a way to observe the results.
 #pragma once
 
 #include <functional>
@@ -11,36 +11,39 @@
 
 namespace exampled::storage {
 
-// All that users can find out about the store, by name. An error stands as "error: " and its code.
+// A map of all that users can find out about the store, by name. An error appears as "error: " and
+// its code.
 using Facts = std::map<std::string, std::string>;
 
-// The names of the facts that differ.
+// Returns the names of the facts that differ.
 std::vector<std::string> Differences(const Facts& first, const Facts& second);
 
+// An open store with one reader.
 struct OpenStore {
-  // With a clock that stands still.
+  // Opens the store with a clock that stands still.
   static StatusOr<OpenStore> Open(const std::string& folder);
 
-  // Some facts take a writing transaction. If the store refuses that, they are errors.
+  // Collects the facts. Some need a write transaction, and are errors if the store refuses that.
   Facts Look() const;
-  // What `examplectl check` would report.
+  // Returns the problems that `examplectl check` would report.
   StatusOr<std::vector<std::string>> Problems() const;
 
   std::unique_ptr<Store> store;
   std::unique_ptr<Reader> reader;
 };
 
-// Changes the facts all at once, or not at all. Doing it again changes nothing.
+// One step of the workload. It changes the facts all at once or not at all, and it is idempotent.
 struct Step {
   std::string name;
   std::function<Status(const OpenStore&)> run;
 };
 const std::vector<Step>& Workload();
 
-// The facts of a sound store before each step, and after the last.
+// Returns the facts of a sound store before each step, and after the last.
 const std::vector<Facts>& ExpectedFacts();
 
-// It is in the records that the workload erases, and not in the files once this step is done.
+// kSecret is in the records that the workload erases. It must be gone from the files once the step
+// named kSecretIsGoneAfter is done.
 inline constexpr char kSecret[] = "a secret";
 inline constexpr char kSecretIsGoneAfter[] = "scrub after erasing";
 

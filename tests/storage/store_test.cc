@@ -79,7 +79,7 @@ TEST_CASE("Damage is reported after the records before it and never served") {
   const Strings examples(30, std::string(10'000, 'x'));
   AppendAll(test, examples, 100);
   const char* damage = GENERATE(
-      // A byte of an example, a byte of the directory, a lost row, and a row in the wrong place.
+      // These damage a byte of an example, damage the directory, lose a row, and misplace a row.
       "UPDATE chunks SET data = CAST(substr(data, 1, 5000) || 'y' || substr(data, 5002) AS BLOB) "
       "WHERE id = ?",
       "UPDATE chunks SET data = CAST(substr(data, 1, 6) || zeroblob(2) || substr(data, 9) AS BLOB) "

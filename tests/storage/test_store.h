@@ -20,22 +20,22 @@ struct TestStore {
 
   void Close();
   void Reopen();
-  // Moves both clocks on.
+  // Advances both clocks.
   void Pass(int64_t ms) { now += ms, uptime += ms; }
-  // Tidies and scrubs.
+  // Purges all that was removed, shrinks the file, and truncates the write-ahead log.
   void PurgeRemoved() const;
   std::vector<std::string> Problems() const;
-  // Another connection to the store's file, for looking behind the scenes and doing damage.
+  // Opens another connection to the store's file, for inspecting or damaging its tables.
   std::unique_ptr<Database> Sql() const;
 
-  // One change in a transaction of its own.
+  // Makes one change in a transaction of its own.
   Status Write(absl::FunctionRef<Status(Writer&)> change) const;
   // `request` is an Append in text format, for the collection "c" unless it says otherwise.
   StatusOr<wire::Appended> Append(const std::vector<RecordView>& records,
                                   const std::string& request = "") const;
   // `selection` is in text format.
   StatusOr<Scan> Plan(const std::string& selection = "") const;
-  // Adds the rest of the scan's examples, up to any error.
+  // Adds the rest of the scan's examples to `examples`, up to any error.
   Status Drain(Scan& scan, Strings& examples) const;
   StatusOr<Strings> Read(const std::string& selection = "") const;
 

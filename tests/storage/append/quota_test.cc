@@ -19,7 +19,7 @@ uint64_t BytesAfterPurge(const TestStore& test) {
   return test.store->monitor().Usage().store_bytes;
 }
 
-// Its order among other tokens is not that of its number.
+// Returns a token of about 4 KB. These tokens do not sort by their numbers.
 std::string LongToken(int number) {
   return fmt::format("{} {:4000}", number * 7919 % 1000, number);
 }

@@ -22,7 +22,7 @@ void AppendExamples(const TestStore& test, uint64_t begin, uint64_t end, char le
   REQUIRE_OK(test.Append(records));
 }
 
-// Absent where the reader leaves the record to SQLite.
+// Returns nullopt if the direct chunk reader leaves the record to SQLite.
 std::optional<std::string> ReadDirectly(DirectChunkReader& direct, Database& db, uint64_t position,
                                         bool in_order) {
   direct.Begin(VALUE(GetCollection(db, "c")), in_order);

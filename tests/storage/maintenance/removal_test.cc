@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kDay = 86'400'000;
 constexpr CollectionLimits kMonth{.max_age_ms = 30 * kDay};
 
-// Returns how many records went.
+// Applies retention until nothing is left to do, and returns how many records it removed.
 uint64_t Expire(const TestStore& test, const CollectionLimits& retention) {
   uint64_t removed = 0;
   for (Expiry expiry{.more = true}; expiry.more; removed += expiry.removed) {
@@ -29,7 +29,7 @@ void Erase(const TestStore& test, absl::FunctionRef<bool(const Record&)> should_
   }
 }
 
-// Each example is its number, and so is its token.
+// Appends records whose example and token are both the record's number.
 void AppendNumbers(const TestStore& test, uint64_t begin, uint64_t end) {
   while (begin < end) {
     Strings numbers;

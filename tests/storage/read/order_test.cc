@@ -22,7 +22,7 @@ Values Epoch(Range range, uint64_t seed, uint64_t epoch = 0) {
   return positions;
 }
 
-// How many standard deviations Pearson's statistic lies from what equal chances would give.
+// Returns how many standard deviations Pearson's statistic lies from what equal chances would give.
 double Deviation(const Values& counts) {
   const auto cells = static_cast<double>(counts.size());
   const double expected = std::accumulate(counts.begin(), counts.end(), 0.0) / cells;
