@@ -11,6 +11,7 @@
 namespace exampled::daemon {
 namespace {
 
+// The parsed command line.
 struct Options {
   Flags flags;
   bool check_config = false;

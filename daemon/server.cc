@@ -25,7 +25,7 @@ constexpr uint64_t kDefaultMinFreeDisk = 64 << 20;
 
 mode_t SocketMode(const Config& config) { return GrantsAnything(config) ? 0666 : 0600; }
 
-// The daemon's life from its first client to its last.
+// The running daemon. It owns the long-lived components, and handles startup, reload and shutdown.
 class Server {
  public:
   // `socket_file` is null if the socket is systemd's.
@@ -40,7 +40,7 @@ class Server {
 
   Status Run(Descriptor socket) {
     ApplyConfig();
-    // A crash may have cut an erasure short.
+    // A crash may have interrupted the purge that follows an erasure.
     runtime_.Spawn(PurgeRemoved(runtime_, Thoroughness::kErasure));
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
     AppendHooks appends{events_, changes_, *retention_};
@@ -102,7 +102,8 @@ class Server {
     Notify(fmt::format("READY=1\nSTATUS=Serving {}{}", Printable(config_.socket), more));
   }
 
-  // Only after a round trip through the storage threads, so that a stuck disk starves it.
+  // Pings systemd's watchdog, but only after a round trip through the storage threads, so that a
+  // stuck disk makes the watchdog fire.
   Task FeedWatchdog() {
     const Status written = co_await runtime_.writer.Barrier();
     const Status read =
@@ -113,7 +114,8 @@ class Server {
     co_return written.ok() ? read : written;
   }
 
-  // Any transaction saves the store's age if that is overdue.
+  // Runs an empty transaction, because any transaction saves the store's age clock if that is
+  // overdue.
   Task SaveAge() {
     co_return co_await runtime_.writer.Write(
         0, [](storage::Writer& /*writer*/) { return OkStatus(); });
@@ -142,16 +144,17 @@ class Server {
 
 Status Serve(const Flags& flags, Config config) {
   ::umask(077);
-  // Batches are made and freed thousands of times a second. By default each would be mapped afresh,
-  // or trimmed away and faulted in again.
+  // Batches are allocated and freed thousands of times a second. With malloc's defaults, each would
+  // get a new mmap, or be returned to the kernel and faulted in again.
   ::mallopt(M_MMAP_THRESHOLD, 2 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
-  // Both come back as errors from write() instead.
+  // With these signals ignored, write() returns an error instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   ASSIGN_OR_RETURN(std::optional<InheritedSocket> inherited, TakeInheritedSocket());
   ASSIGN_OR_RETURN(const auto loop, ipc::Loop::Make());
-  // From the start, so that a signal that comes while the store opens is not fatal.
+  // The handlers are installed early, so that a signal is not fatal while the store is opening.
+  // Their callbacks run only once the loop does.
   Server* running = nullptr;
   const ipc::SignalHandler on_term(*loop, SIGTERM, [&] { running->Stop(); });
   const ipc::SignalHandler on_interrupt(*loop, SIGINT, [&] { running->Stop(); });

@@ -10,7 +10,7 @@
 
 namespace exampled::ipc {
 
-// A frame's body. Its bytes stay where they are when it is moved.
+// A buffer that owns a frame's body. Views of its bytes stay valid when the Frame is moved.
 class Frame {
  public:
   Frame() = default;
@@ -24,23 +24,25 @@ class Frame {
   size_t size_ = 0;
 };
 
-// Cuts a stream of bytes into length-prefixed frames. Knows no socket. Small frames pass through a
-// buffer, and a large one is received straight into its own memory.
+// A decoder that splits a byte stream into length-prefixed frames. It does no I/O itself. Small
+// frames pass through a buffer, and a large one is received directly into its own memory.
 class FrameDecoder {
  public:
   FrameDecoder(size_t max_frame_bytes, size_t buffer_bytes)
       : max_frame_bytes_(max_frame_bytes), buffer_(buffer_bytes) {}
 
-  // Where the next bytes should go. Not empty once Next() has run out of frames.
+  // Returns the buffer into which the next bytes should be read; call Received() afterwards. It is
+  // never empty once Next() has run out of frames.
   std::span<char> Room();
   void Received(size_t bytes);
 
-  // Absent until a whole frame is there. An oversized frame fails before any of it is allocated.
+  // Returns the next frame, or nothing if it is still incomplete. An oversized frame fails before
+  // any memory is allocated for it.
   StatusOr<std::optional<Frame>> Next();
 
-  // The size of the frame that it is in the middle of.
+  // Returns the full size of the partly received frame, or 0 if there is none.
   size_t held() const { return partial_ ? partial_->bytes().size() : 0; }
-  // Frees that frame. Nothing may be received after this.
+  // Frees the partly received frame. Nothing may be received after this.
   void Abandon() { partial_.reset(); }
 
  private:

@@ -19,7 +19,8 @@ namespace {
 
 constexpr size_t kReplyBufferBytes = 16 << 10;
 
-// Whether `fd` is ready before the deadline, and the bell silent. Either may be absent.
+// Returns whether `fd` became ready before the deadline without `wakeup` being signalled. `fd` may
+// be -1, and `wakeup` may be null.
 bool Wait(int fd, short events, Deadline deadline, const Wakeup* wakeup, bool& woken) {
   std::array<pollfd, 2> polled{{{fd, events}, {wakeup != nullptr ? wakeup->fd() : -1, POLLIN}}};
   while (true) {

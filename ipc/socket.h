@@ -17,18 +17,18 @@ namespace exampled::ipc {
 using Deadline = std::chrono::steady_clock::time_point;
 inline constexpr Deadline kNever = Deadline::max();
 
-// Saturates at kNever.
+// Returns the deadline that is `wait` from now, saturating at kNever.
 Deadline After(std::chrono::milliseconds wait);
 
-// Refuses a path that does not fit, which the kernel would cut short.
+// Fills in `address`. Fails if the path is too long, rather than truncating it.
 Status MakeAddress(const std::string& path, sockaddr_un& address);
 
-// Ends a wait in another thread.
+// An eventfd with which one thread interrupts another's wait.
 class Wakeup {
  public:
   static StatusOr<Wakeup> Make();
 
-  // Safe in a signal handler. It stays rung until Reset().
+  // This is safe in a signal handler. The wakeup stays signalled until Reset().
   void Signal() const;
   void Reset() const;
   int fd() const { return fd_.get(); }
@@ -39,19 +39,22 @@ class Wakeup {
   Descriptor fd_;
 };
 
-// Returns false if the bell, which may be null, rang first.
+// Sleeps until the deadline. Returns false if `wakeup`, which may be null, was signalled first.
 bool SleepUntil(Deadline deadline, const Wakeup* wakeup);
 
-// A connection that cannot be made, or that is lost, is UNAVAILABLE.
+// A blocking connection that sends bytes and receives frames. A connection that is refused or lost
+// is reported as UNAVAILABLE.
 class Socket {
  public:
   static StatusOr<Socket> Connect(const std::string& path);
   explicit Socket(Descriptor fd);
 
-  // DEADLINE_EXCEEDED, perhaps with part of the bytes sent, if the peer makes no room in time.
+  // Fails with DEADLINE_EXCEEDED if the peer does not read in time. Some of the bytes may have been
+  // sent by then.
   Status Send(std::string_view bytes, Deadline deadline = kNever);
 
-  // Absent if the deadline passed or the bell rang before a whole frame was there.
+  // Returns the next frame, or nothing if the deadline passed or `wakeup` was signalled before a
+  // whole frame arrived.
   StatusOr<std::optional<Frame>> Receive(Deadline deadline = kNever,
                                          const Wakeup* wakeup = nullptr);
 
@@ -60,7 +63,7 @@ class Socket {
  private:
   Descriptor fd_;
   FrameDecoder decoder_;
-  // Whether the last read took all there was, so that the next had better wait first.
+  // Whether the last read emptied the socket, in which case the next read polls first.
   bool drained_ = false;
 };
 

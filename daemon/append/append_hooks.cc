@@ -6,7 +6,7 @@ namespace exampled::daemon {
 
 void AppendHooks::NoteAppend(const std::string& collection, const wire::AppendCounts& counts,
                              uint64_t bytes) {
-  // Which records of a batch were left out is not known here, so they count as of average size.
+  // We do not know which records of the batch were left out, so we assume the average size.
   const uint64_t offered = counts.stored() + counts.duplicates() + counts.skipped();
   events.Note({.appends = 1,
                .records_stored = counts.stored(),

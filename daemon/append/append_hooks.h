@@ -9,9 +9,11 @@
 
 namespace exampled::daemon {
 
-// What happens before and after every append, whether its records come from a client or a worker.
+// The steps that run before and after every append, whether its records come from a client or a
+// worker.
 struct AppendHooks {
-  // Call it on the loop once the records are durable. `bytes` is the size of the examples offered.
+  // Reports an append to the activity counters, the waiting reads and retention. Call it on the
+  // event loop once the records are durable. `bytes` is the size of the examples offered.
   void NoteAppend(const std::string& collection, const wire::AppendCounts& counts, uint64_t bytes);
 
   Events& events;

@@ -9,12 +9,15 @@
 
 namespace exampled::daemon {
 
-// The checks that every example passes on its way in, whoever brings it. For the writing thread.
+// A validator for incoming examples, from clients and workers alike. An example must be a
+// well-formed tf.Example and must fit its collection's schema, if there is one. Only the write
+// thread may use this class.
 class ExampleValidator {
  public:
+  // A function object that validates the examples of one collection.
   class Check {
    public:
-    // The message reads on from the record's name.
+    // An error's message continues a sentence that starts with the record's name.
     Status operator()(std::string_view example) const;
 
    private:
@@ -22,11 +25,11 @@ class ExampleValidator {
     SchemaChecker* schema_ = nullptr;
   };
 
-  // Lasts until the next call.
+  // Returns the check for `collection`. It is valid until the next call to For().
   StatusOr<Check> For(storage::Writer& writer, const std::string& collection);
 
  private:
-  // Parsed schemas, by their ids in the store.
+  // A cache of parsed schemas, keyed by their ids in the store.
   std::map<uint64_t, SchemaChecker> checkers_;
 };
 

@@ -11,8 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-// Each pass costs a sync, so records are left to gather: for a second past max_bytes, and for a
-// hundredth of max_age.
+// Each round of expiry costs an fsync, so it is delayed to let records accumulate: by a second for
+// max_bytes, and by a hundredth of max_age (an hour at most) for max_age.
 constexpr milliseconds kSizeSlack = 1s;
 milliseconds AgeSlack(int64_t max_age_ms) {
   return std::min<milliseconds>(milliseconds(max_age_ms / 100), 1h);

@@ -10,8 +10,8 @@
 
 namespace exampled::daemon {
 
-// Removes old records and tokens in the background, once they pass their collection's limits. It
-// wakes only when something can be due. Appends that outrun it make room themselves; see
+// The background job that removes old records and tokens once they exceed their collection's
+// limits. It wakes only when something may be due. Appends that outrun it make room themselves; see
 // storage/maintenance/expiry.h.
 class Retention {
  public:
@@ -30,7 +30,8 @@ class Retention {
   const Config& config_;
   Runtime& runtime_;
   std::unique_ptr<ipc::Alarm> alarm_;
-  // Each collection has a task of its own, so that a busy one does not delay the others.
+  // The collections that are being expired now. Each has a task of its own, so that a busy one does
+  // not delay the others.
   std::set<std::string> running_;
   bool purge_is_due_ = false;
   bool purging_ = false;

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Sensors that are not wired up report such things as 255 degrees.
+// This is in thousandths of a degree. Unconnected sensors report values such as 255 degrees.
 constexpr int64_t kHottestPlausible = 200'000;
 
 std::vector<fs::path> Entries(const fs::path& folder) {
@@ -28,7 +28,7 @@ std::vector<fs::path> Entries(const fs::path& folder) {
   return entries;
 }
 
-// Empty if the attribute is missing, or its driver has no answer just now.
+// Returns an empty string if the attribute is missing or its driver cannot answer just now.
 std::string Text(const fs::path& attribute) {
   std::string line;
   std::getline(std::ifstream(attribute), line);
@@ -40,6 +40,7 @@ std::optional<int64_t> Number(const fs::path& attribute) {
   return absl::SimpleAtoi(Text(attribute), &number) ? std::optional(number) : std::nullopt;
 }
 
+// The sysfs folders of the device's power supplies.
 struct Supplies {
   std::vector<fs::path> batteries;
   std::vector<fs::path> chargers;
@@ -61,7 +62,7 @@ bool OnMains(const Supplies& supplies) {
   for (const fs::path& charger : supplies.chargers) {
     if (Number(charger / "online") > 0) return true;
   }
-  // Not every charger is listed, so the batteries have a say too.
+  // Not every charger is listed in sysfs, so we also look at the batteries' status.
   bool charging = false;
   for (const fs::path& battery : supplies.batteries) {
     const std::string status = Text(battery / "status");
@@ -71,7 +72,7 @@ bool OnMains(const Supplies& supplies) {
   return charging || supplies.chargers.empty();
 }
 
-// Of all the batteries together, each counting by its size where all of them give one.
+// Returns the average charge of all batteries, weighted by size if each one reports its size.
 std::optional<int> BatteryPercent(const Supplies& supplies) {
   double percents = 0;
   double weighted = 0;
@@ -96,7 +97,8 @@ std::optional<int> BatteryPercent(const Supplies& supplies) {
   return static_cast<int>(all_sized ? weighted / sizes : percents / count);
 }
 
-// In thousandths of a degree, among the attributes temp and temp*_input of a class of devices.
+// Returns the highest reading of the attributes temp and temp*_input in a class of devices, in
+// thousandths of a degree.
 std::optional<int64_t> Hottest(const fs::path& devices) {
   std::optional<int64_t> hottest;
   for (const fs::path& device : Entries(devices)) {

@@ -1,4 +1,5 @@
-// Whether the device can afford a scheduled run of a worker.
+// Checks of power, temperature and disk space, which decide whether a scheduled run of a worker may
+// start.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 
 namespace exampled::daemon {
 
+// The state that the device must be in. A field that is unset requires nothing.
 struct Conditions {
   bool on_mains = false;
   std::optional<int> min_battery_percent;
@@ -14,9 +16,10 @@ struct Conditions {
   std::optional<uint64_t> min_free_disk_bytes;
 };
 
-// What is missing, reading on from "waits for": "mains power and 50% of battery (now 31%)". Empty
-// if nothing is. A device with no battery is on mains, and one with no sensor is cool enough.
-// `sysfs` is "/sys" outside tests; only what `conditions` asks about is read.
+// Describes the conditions that do not hold, or returns an empty string if all do. The text
+// continues a sentence that starts with "waits for", as in "mains power and 50% of battery (now
+// 31%)". A device with no battery counts as on mains, and one with no sensor as cool enough.
+// `sysfs` is "/sys" outside tests. Only the attributes that `conditions` needs are read.
 std::string UnmetConditions(const Conditions& conditions, const std::string& sysfs,
                             uint64_t free_disk_bytes);
 

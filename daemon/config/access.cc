@@ -104,7 +104,8 @@ Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Reques
       if (rule != config.runs.end() && Includes(rule->second, peer)) return OkStatus();
       return Refuse(peer, "log to run " + Quote(run));
     }
-    // Their handlers leave out what the peer may not see. An unknown request does nothing.
+    // The handlers of these requests leave out what the peer may not see. An unknown request does
+    // nothing.
     case Request::kList:
     case Request::kStatus:
     case Request::kListWorkers:

@@ -1,5 +1,5 @@
-// Who may do what. Root and the daemon's own user may do anything; anyone else, only what the
-// configuration grants.
+// Access control. Root and the daemon's own user are admins, and may do anything. Anyone else may
+// do only what the configuration grants.
 #pragma once
 
 #include <string_view>
@@ -10,23 +10,25 @@
 
 namespace exampled::daemon {
 
+// A permission on a collection.
 enum class Right {
   kRead,
   kWrite,
   kManage,
-  kAny,  // Of those three: enough to know that the collection exists.
+  kAny,  // Any of the three above, which is enough to learn that the collection exists.
 };
 
 bool IsAdmin(const ipc::Peer& peer);
 bool May(const Config& config, const ipc::Peer& peer, Right right, std::string_view collection);
 
-// The one check that every request passes. A refusal is the same whether or not its subject exists.
+// Checks that the peer may make this request. Every request that has a handler goes through it. A
+// refusal looks the same whether or not the collection, worker or run exists.
 Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Request& request);
 
-// Whether the peer may do anything at all.
+// Returns whether the peer may do anything at all.
 bool HasAnyRight(const Config& config, const ipc::Peer& peer);
 Status NoRights(const ipc::Peer& peer);
-// Whether anyone but an admin may.
+// Returns whether the configuration grants a right to any user or group.
 bool GrantsAnything(const Config& config);
 
 }  // namespace exampled::daemon

@@ -40,7 +40,8 @@ Status ReadFile(const std::string& path, Config& config) {
   return ReadSections(file, config);
 }
 
-// In the order of their names. Editors' and package managers' leftovers have other endings.
+// Reads the folder's *.toml files in order of name. The backup files that editors and package
+// managers leave behind have other extensions, and are ignored.
 Status ReadAdditions(const fs::path& folder, Config& config) {
   std::set<fs::path> paths;
   std::error_code error;
@@ -85,7 +86,7 @@ StatusOr<Config> LoadConfig(const Flags& flags) {
     return InvalidArgument("this user has no home folder; give --socket and --state-dir");
   }
   RETURN_IF_ERROR(CheckSocketPath(config.socket));
-  // SQLite would take a relative name that starts with "file:" for a URI.
+  // The path must be absolute, because SQLite takes a name that starts with "file:" for a URI.
   std::error_code error;
   config.state_dir = fs::absolute(config.state_dir, error);
   if (error) return SystemError(error.value(), "cannot find the current folder");

@@ -18,11 +18,13 @@
 
 namespace exampled::daemon {
 
+// The users and groups that have been granted a right.
 struct Principals {
   std::vector<uid_t> users;
   std::vector<gid_t> groups;
 };
 
+// The settings of one [collections.NAME] table.
 struct CollectionConfig {
   Principals read;
   Principals write;
@@ -30,6 +32,7 @@ struct CollectionConfig {
   storage::CollectionLimits limits;
 };
 
+// The settings of one [workers.NAME] table.
 struct WorkerConfig {
   storage::WorkerKey key;
   WorkerCommand command;
@@ -41,7 +44,7 @@ struct WorkerConfig {
 template <typename T>
 using ByName = std::map<std::string, T, std::less<>>;
 
-// config/exampled.toml says what each of these means.
+// The daemon's configuration. config/exampled.toml explains each setting.
 struct Config {
   std::string socket;
   std::string state_dir;
@@ -52,29 +55,29 @@ struct Config {
   uint64_t events_max_bytes = 64 << 20;
   ByName<CollectionConfig> collections;
   ByName<WorkerConfig> workers;
-  // Who may log events to the runs whose names start with this one.
+  // Who may log events to each run. The key is the part of a run's name before the first slash.
   ByName<Principals> runs;
 
-  // The defaults, if the collection has no table.
+  // Returns the default limits if the configuration has no table for the collection.
   storage::CollectionLimits LimitsOf(std::string_view collection) const {
     const auto found = collections.find(collection);
     return found == collections.end() ? storage::CollectionLimits() : found->second.limits;
   }
 };
 
-// From the command line; empty where not given.
+// The settings from the command line. Those that were not given are empty.
 struct Flags {
   std::string config_file;
   std::string socket;
   std::string state_dir;
 };
 
-// Reads the file, and conf.d/*.toml beside it. Flags win over the file, and the file over the
-// user's XDG folders. Errors name the file and line.
+// Reads the configuration file, and conf.d/*.toml beside it. Flags override the file, and the file
+// overrides the defaults in the user's XDG folders. Errors name the file and line.
 StatusOr<Config> LoadConfig(const Flags& flags);
 
-// One error for each worker that this user could not run. Applications come and go, so this does
-// not keep the daemon from starting.
+// Returns one error for each worker that this user could not run. Applications get installed and
+// removed, so these errors do not keep the daemon from starting.
 std::vector<Status> CheckWorkers(const Config& config);
 
 }  // namespace exampled::daemon

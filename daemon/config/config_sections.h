@@ -1,4 +1,4 @@
-// The parts of the configuration that applications may add to.
+// The parser for the sections of the configuration that applications may extend from conf.d.
 #pragma once
 
 #include "daemon/config/config.h"
@@ -6,8 +6,8 @@
 
 namespace exampled::daemon {
 
-// Adds a file's [collections], [workers] and [runs]. Lists of users add up over files; anything
-// else may be set only once.
+// Adds a file's [collections], [workers] and [runs] to `config`. Lists of users from several files
+// are merged. Anything else may be set only once.
 Status ReadSections(const ConfigTable& file, Config& config);
 
 }  // namespace exampled::daemon

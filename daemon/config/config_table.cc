@@ -34,6 +34,7 @@ StatusOr<std::string> ReadText(Input input) {
 
 }  // namespace
 
+// A table, with the path and the parsed root of the file that contains it.
 struct ConfigTable::Node {
   std::string path;
   std::shared_ptr<const toml::table> root;

@@ -16,31 +16,32 @@
 
 namespace exampled::daemon {
 
+// One table of a parsed configuration file. Copies share the parsed file and keep it alive.
 class ConfigTable {
  public:
   static StatusOr<ConfigTable> Load(const std::string& path);
 
-  // Refuses any other key.
+  // Fails if the table has a key that is not in `known`.
   Status CheckKeys(std::initializer_list<std::string_view> known) const;
 
-  // Each leaves `value` alone if the key is absent.
+  // Each getter leaves `value` unchanged if the key is absent.
   Status Get(std::string_view key, std::string& value) const;
   Status Get(std::string_view key, bool& value) const;
   Status Get(std::string_view key, std::vector<std::string>& value) const;
   Status GetNumber(std::string_view key, int least, int most, std::optional<int>& value) const;
   Status GetDuration(std::string_view key, std::optional<std::chrono::milliseconds>& value) const;
   Status GetSize(std::string_view key, std::optional<uint64_t>& value) const;
-  // A relative path starts from the file's folder, and "~/" from the home folder.
+  // These resolve a relative path against the file's folder, and "~/" against the home folder.
   Status GetPath(std::string_view key, std::string& value) const;
 
   std::string ResolvePath(std::string path) const;
 
-  // Visits each [KEY.NAME]. `kind` is what the names are for, such as "worker".
+  // Visits each table [KEY.NAME]. `kind`, such as "worker", says in errors what the names denote.
   Status ForEachTable(
       std::string_view key, std::string_view kind,
       absl::FunctionRef<Status(const std::string& name, const ConfigTable&)> visit) const;
 
-  // "FILE:LINE: KEY PROBLEM"
+  // Returns an error of the form "FILE:LINE: KEY PROBLEM".
   Status Problem(std::string_view key, std::string_view problem) const;
 
  private:

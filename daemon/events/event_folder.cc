@@ -51,7 +51,8 @@ Status EventFolder::Enter(const std::string& name) {
 Status EventFolder::Share(const Descriptor& made, mode_t mode, std::string_view name) const {
   struct stat info {};
   if (::fstat(made.get(), &info) != 0) return Cannot("examine", Path(name));
-  // The group's rights are for the events folder's group, never for another in its place.
+  // Group permissions are meant for the events folder's group. If we cannot assign that group, we
+  // drop them.
   if ((mode & S_IRWXG) != 0 && info.st_gid != group_ &&
       ::fchown(made.get(), static_cast<uid_t>(-1), group_) != 0) {
     mode &= ~mode_t{S_IRWXG};

@@ -10,18 +10,19 @@
 
 namespace exampled::daemon {
 
-// The open folder of one run. What is made in it can be read by whoever may read the events folder,
-// whatever the umask. Others may be able to write there, so no link below that folder is followed.
+// The open folder of one TensorBoard run. Files and folders created in it are readable by whoever
+// may read the top-level events folder, regardless of the umask. Other users may be able to write
+// there, so symbolic links below the events folder are never followed.
 class EventFolder {
  public:
-  // Makes any folders that are missing. `run` must have passed CheckRunName.
+  // Creates any folders that are missing. `run` must have passed CheckRunName.
   static StatusOr<EventFolder> Open(const std::string& root, std::string_view run);
 
-  // Both are for appending and reading. Create fails if the name is taken.
+  // Both open the file for appending and reading. Create fails if the file already exists.
   StatusOr<Descriptor> Create(const std::string& name) const;
   StatusOr<Descriptor> Reopen(const std::string& name) const;
 
-  // It is no error if the file is gone already.
+  // Succeeds if the file is already gone.
   Status Remove(const std::string& name) const;
 
   const std::string& path() const { return path_; }
@@ -33,7 +34,7 @@ class EventFolder {
 
   std::string path_;
   Descriptor folder_;
-  // Of the events folder.
+  // The mode and group of the top-level events folder.
   mode_t mode_ = 0;
   gid_t group_ = 0;
 };

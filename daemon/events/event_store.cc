@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The request's events as they go into a file.
+// Validates the request's events and encodes them as TFRecords.
 StatusOr<std::string> ToRecords(const wire::LogEvents& request) {
   if (static_cast<size_t>(request.events_size()) > kMaxBatchRecords)
     return InvalidArgument("a request may have at most {} events", Commas(kMaxBatchRecords));
@@ -31,7 +31,8 @@ StatusOr<std::string> ToRecords(const wire::LogEvents& request) {
       return InvalidArgument("event {} holds no summary, graph or anything else to log", i);
     if (!std::isfinite(event.wall_time()))
       return InvalidArgument("event {} has a wall_time that is not finite", i);
-    // It describes the file that it was copied from, and could change how readers take this one.
+    // A version event describes the file that it was copied from, and could change how readers
+    // interpret this file.
     if (event.what_case() == tf::Event::kFileVersion) continue;
     event.clear_source_metadata();
     if (event.wall_time() == 0) event.set_wall_time(WallTime());
@@ -40,7 +41,8 @@ StatusOr<std::string> ToRecords(const wire::LogEvents& request) {
   return records;
 }
 
-// Counted from the disk, where a user makes room by removing folders.
+// Fails if `name` would be a new run beyond kMaxRuns. Runs are counted on disk, because users make
+// room by deleting folders.
 Status CheckRoom(const std::string& folder, std::string_view name) {
   std::error_code error;
   if (!fs::is_directory(folder, error)) return OkStatus();
@@ -57,7 +59,8 @@ Status CheckRoom(const std::string& folder, std::string_view name) {
                            count, kMaxRuns, Printable(folder));
 }
 
-// 0 if there is none. What cannot be read here, TensorBoard cannot read either.
+// Returns the last TensorBoard step in a run's folder, or 0 if there is none. Read errors are
+// ignored, because TensorBoard cannot read that data either.
 int64_t LastStep(const fs::path& folder) {
   const StatusOr<std::vector<EventRun>> runs = FindRuns(folder);
   if (!runs.ok() || runs->empty()) return 0;
@@ -105,14 +108,15 @@ bool EventStore::Knows(const EventSettings& settings, std::string_view run) cons
 
 Status EventStore::Append(const EventSettings& settings, std::string_view run,
                           std::string_view records) {
-  // Runs that users have removed would pile up here. The others are found on the disk again.
+  // Entries for runs that users have deleted would pile up, so the map is cleared when it grows
+  // large. The remaining runs are then listed from disk again.
   if (folder_ != settings.folder || runs_.size() > 2 * kMaxRuns) runs_.clear();
   folder_ = settings.folder;
   ASSIGN_OR_RETURN(const EventFolder folder, EventFolder::Open(folder_, run));
   const auto [entry, is_new] = runs_.try_emplace(std::string(run));
   Status status = entry->second.Append(folder, records, settings.max_run_bytes);
   if (!status.ok() && is_new) {
-    // A run without a file is not counted, so it must leave nothing behind.
+    // A run without a file does not count towards kMaxRuns, so it must leave no folder behind.
     runs_.erase(entry);
     for (fs::path rest = run; !rest.empty() && ::rmdir((folder_ / rest).c_str()) == 0;)
       rest = rest.parent_path();

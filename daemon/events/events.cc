@@ -11,10 +11,10 @@
 namespace exampled::daemon {
 namespace {
 
-// As often as TensorBoard looks for news.
+// This matches how often TensorBoard polls for new events.
 constexpr std::chrono::seconds kReportDelay{5};
 
-// More curves than anyone looks at, and a bound on a report's size.
+// This bounds a report's size, and still allows more curves than anyone looks at.
 constexpr int kMaxReportValues = 1000;
 
 void AddCounts(const Activity& activity, tf::Event& event) {
@@ -35,7 +35,7 @@ Status AddLags(storage::Reader& reader, const std::string& collection, tf::Event
   for (const wire::CursorInfo& cursor : list.cursors()) {
     if (cursor.behind() < 0 || event.summary().value_size() >= kMaxReportValues) continue;
     std::string tag = fmt::format("lag/{}/{}", collection, cursor.name());
-    // Each user has names of their own.
+    // Different users can have cursors with the same name.
     if (cursor.owner_uid() != ::geteuid()) tag += fmt::format("@{}", cursor.owner_uid());
     AddScalar(tag, static_cast<double>(cursor.behind()), event);
   }
@@ -60,6 +60,7 @@ void WarnIfFailed(const Status& status) {
 
 }  // namespace
 
+// One queued write. It lives in the frame of the coroutine that awaits it.
 struct Events::Job {
   Work work;
   EventSettings settings;
@@ -133,7 +134,7 @@ Task Events::Report() {
   tf::Event event = NewEvent(0);
   AddCounts(*pending_, event);
   pending_.reset();
-  // The counts are worth having without the lags.
+  // The counts are worth writing even if the lags cannot be read.
   WarnIfFailed(co_await AddAllLags(runtime_.readers, event));
   co_return co_await OffLoop(
       [&](const EventSettings& settings) { return store_.LogOwn(settings, event); });

@@ -16,7 +16,7 @@
 
 namespace exampled::daemon {
 
-// What has just happened.
+// Counts of the daemon's recent work.
 struct Activity {
   uint64_t appends = 0;
   uint64_t records_stored = 0;
@@ -25,7 +25,8 @@ struct Activity {
   uint64_t records_streamed = 0;
 };
 
-// Called on the loop. The files are written on a thread of its own, in the order of the calls.
+// The asynchronous interface to EventStore. Call it on the event loop. A dedicated thread writes
+// the files, in the order of the calls.
 class Events {
  public:
   explicit Events(const Config& config, Runtime& runtime);
@@ -34,11 +35,11 @@ class Events {
 
   Task Log(const wire::LogEvents& request);
 
-  // Adds to the report that is written a few seconds from now. Even all zeros bring one about,
-  // which records a change in a cursor's lag.
+  // Adds to the activity report that will be written within a few seconds. Even an all-zero
+  // Activity schedules a report, which is how a change in a cursor's lag gets recorded.
   void Note(const Activity& activity);
 
-  // Writes what is pending. Nothing that is noted afterwards is written.
+  // Writes the pending report. Activity that is noted afterwards is never written.
   Task Stop();
 
  private:
@@ -53,7 +54,7 @@ class Events {
 
   const Config& config_;
   Runtime& runtime_;
-  EventStore store_;  // The thread's alone.
+  EventStore store_;  // Only `thread_` may use it.
   JobQueue<Job> queue_;
 
   std::optional<Activity> pending_;

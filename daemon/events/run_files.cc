@@ -19,16 +19,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Readers go through a run's files by name. Between these two is a number of ten digits: the time,
-// as with other writers, but always more than in any name before it.
+// Readers visit a run's files in order of name. Between the prefix and the suffix is a ten-digit
+// number. It is the Unix time, as with other writers, but raised if necessary to exceed the number
+// in every existing name.
 constexpr std::string_view kPrefix = "events.out.tfevents.";
 constexpr std::string_view kSuffix = ".exampled";
 constexpr size_t kDigits = 10;
 
-// A full run loses an eighth of its history at a time. A file stays small enough to check quickly.
+// Returns the size at which a new file is started. A full run then loses at most about an eighth of
+// its history at a time, and each file stays small enough to check quickly.
 uint64_t FileLimit(uint64_t max_bytes) { return std::min<uint64_t>(max_bytes / 8, 16 << 20); }
 
-// 0 for a name of another form.
+// Returns the number in an event file's name, or 0 if the name has another form.
 uint64_t NumberIn(std::string_view name) {
   if (!name.starts_with(kPrefix)) return 0;
   const std::string_view digits = name.substr(kPrefix.size(), kDigits);
@@ -43,8 +45,8 @@ std::string Header(bool continues_run) {
   version.mutable_source_metadata()->set_writer("exampled " EXAMPLED_VERSION);
   std::string records;
   AppendTfRecord(version.SerializeAsString(), records);
-  // TensorBoard ignores the first START that it reads. Once the older files are gone that would be
-  // a real restart, so it is given one first that abandons nothing.
+  // TensorBoard ignores the first START event that it reads. Once the older files are deleted, that
+  // could be a real restart, so we first give it a dummy START that discards nothing.
   if (continues_run)
     AppendTfRecord(StartEvent(std::numeric_limits<int64_t>::max()).SerializeAsString(), records);
   return records;
@@ -84,7 +86,8 @@ Status RunFiles::Append(const EventFolder& folder, std::string_view records, uin
   if (!listed_ || (extensible_ && !file)) {
     RETURN_IF_ERROR(List(folder));
     file = OpenNewest(folder);
-    // The daemon before this one wrote them but did not live to answer, so the client asks again.
+    // If the file already ends with these records, the previous daemon wrote them and died before
+    // it could reply, and this is the client's retry.
     if (file && EndsWith(file, files_.back().bytes, records)) return OkStatus();
   }
   const bool fits = file && files_.back().bytes + records.size() <= FileLimit(max_bytes);
@@ -115,7 +118,8 @@ Status RunFiles::List(const EventFolder& folder) {
   return OkStatus();
 }
 
-// Gives none unless the file can be extended, and is as it was left.
+// Opens the newest file, or returns an invalid descriptor if it cannot be extended or its size has
+// changed since we last saw it.
 Descriptor RunFiles::OpenNewest(const EventFolder& folder) const {
   if (!extensible_) return {};
   StatusOr<Descriptor> file = folder.Reopen(files_.back().name);
@@ -129,7 +133,8 @@ Status RunFiles::Extend(const EventFolder& folder, const Descriptor& file,
                         std::string_view records) {
   File& newest = files_.back();
   Status status = Write(file, folder.Path(newest.name), records);
-  // A reader may have seen the part that is taken back, so nothing else may take its place.
+  // A reader may have seen a failed write before we truncate it, so nothing else may be written to
+  // the same part of the file.
   extensible_ = status.ok();
   if (status.ok() || ::ftruncate(file.get(), static_cast<off_t>(newest.bytes)) != 0)
     newest.bytes += records.size();
@@ -150,7 +155,7 @@ Status RunFiles::Begin(const EventFolder& folder, std::string_view records, uint
   }
   const StatusOr<Descriptor> file = folder.Create(name);
   if (!file.ok()) {
-    listed_ = false;  // The folder may not be as it was left.
+    listed_ = false;  // Someone else may have changed the folder.
     return file.status();
   }
   Status status = Write(*file, folder.Path(name), content);

@@ -10,15 +10,15 @@
 
 namespace exampled::daemon {
 
-// Whether a file's name or path is one that the daemon gives to event files.
+// Returns whether a file name or path has the form that the daemon gives to its event files.
 bool IsOwnEventFile(std::string_view name);
 
-// The files of one run. It holds no descriptor between calls, so users may remove files or the
-// whole folder at any time. Other programs' files are left alone.
+// The rotating event files of one TensorBoard run. It holds no descriptor between calls, so users
+// may delete files or the whole folder at any time. Other programs' files are left alone.
 class RunFiles {
  public:
-  // Adds TFRecords, all or none, and then removes the oldest files until the rest fit `max_bytes`.
-  // They survive a crash of the daemon, but are not synced.
+  // Appends all of the TFRecords or none, and then deletes the oldest files until the rest fit in
+  // `max_bytes`. The records survive a crash of the daemon, but are not synced to disk.
   Status Append(const EventFolder& folder, std::string_view records, uint64_t max_bytes);
 
  private:
@@ -33,11 +33,12 @@ class RunFiles {
   Status Begin(const EventFolder& folder, std::string_view records, uint64_t max_bytes);
   Status Trim(const EventFolder& folder, uint64_t max_bytes);
 
-  std::deque<File> files_;  // Oldest first.
-  // The highest in the name of any event file, other programs' included.
+  std::deque<File> files_;  // The oldest comes first.
+  // The highest number in the name of any event file, including those of other programs.
   uint64_t last_number_ = 0;
   bool listed_ = false;
-  // Whether the newest file is the last that readers come to, and ends with a whole record.
+  // Whether we may append to our newest file: it must sort last in the folder and end with a whole
+  // record.
   bool extensible_ = false;
 };
 

@@ -10,22 +10,24 @@
 
 namespace exampled::daemon {
 
-// Turns a scan into the frames of batches. Used by one thread at a time.
+// An encoder that turns a scan into batch frames for one read. It works in turns: each turn is one
+// bounded call to Produce() on a read thread. Only one thread may use it at a time.
 class Batcher {
  public:
   static std::unique_ptr<Batcher> OfRecords(const wire::Request& request, FilteredScan& source);
   static std::unique_ptr<Batcher> OfTensors(const wire::Request& request, FilteredScan& source,
                                             Schema schema);
-  // Refuses what is sure to make batches too large.
+  // Fails if the read's batches are certain to be too large.
   static Status CheckTensorSize(const wire::Read& read, const Schema& schema);
-  // About how much memory it takes to read by this schema, before any rows.
+  // Estimates the memory that a read with this schema needs before it holds any rows.
   static size_t SchemaBytes(const Schema& schema);
   virtual ~Batcher() = default;
 
-  // One turn's work, which completes at most `credit` batches. After an error, the records before
-  // it are still there to be taken.
+  // Does one turn's work, which completes at most `credit` batches. After an error, Take() still
+  // returns the records that came before it.
   virtual Status Produce(storage::Reader& reader, uint64_t credit) = 0;
 
+  // Completed batches, encoded and ready to send.
   struct Output {
     std::string frames;
     uint64_t batches = 0;
@@ -34,15 +36,16 @@ class Batcher {
   bool has_output() const { return output_.batches != 0; }
   virtual Output Take() = 0;
 
-  // The memory that it keeps between turns.
+  // Returns how many bytes of memory the batcher keeps between turns.
   virtual size_t held() const = 0;
 
-  // Whether its next batch may take many megabytes, and many turns.
+  // Returns whether the next batch may take many megabytes and many turns.
   virtual bool large() const { return false; }
-  // Gives back what it keeps for its next batch, if that is not begun.
+  // Frees the buffers that are kept for the next batch, unless that batch has been started.
   virtual void Shrink() {}
 
-  // Forgets the batch being filled, whose records may have been erased, and reads them again.
+  // Discards the batch being filled, whose records may have been erased, and moves the scan back to
+  // read them again.
   void Rewind();
 
   bool limit_reached() const { return records_left_ == 0; }
@@ -51,19 +54,21 @@ class Batcher {
  protected:
   Batcher(const wire::Request& request, FilteredScan& source);
 
-  // After a turn: whether the client has waited long enough to be sent whatever there is.
+  // Returns whether the client has waited long enough to be sent a partial batch. Call it at most
+  // once after each turn, because it counts the turns.
   bool Overdue();
-  // Whether the scan has passed records that no batch and no end token will account for.
+  // Returns whether the scan has advanced since the last batch without finishing, so that neither a
+  // batch nor the end token tells the client of that progress.
   bool HasProgress() const;
   void NoteBatch(const storage::ResumePoint& point, size_t records);
-  // Returns how many records the batch had.
+  // Discards the batch being filled, and returns how many records it had.
   virtual size_t DropBatch() = 0;
 
   const uint64_t id_;
   FilteredScan& source_;
   const size_t batch_records_;
   uint64_t records_left_;
-  // Misfits since the last record that was taken.
+  // The number of records skipped for not fitting the schema, since the last one that did fit.
   uint64_t skipped_ = 0;
   Output output_;
 

@@ -7,7 +7,7 @@
 namespace exampled::daemon {
 namespace {
 
-// The collections that the peer may know of.
+// Lists the collections on which the peer has any right.
 Task ListVisible(Service& service, Call& call, wire::CollectionList& visible) {
   wire::CollectionList all;
   CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) { return reader.List(all); }));
@@ -38,7 +38,7 @@ Task HandleStatus(Service& service, Call& call) {
   for (const wire::CollectionInfo& collection : list.collections()) {
     status.set_records(status.records() + collection.records());
   }
-  // These would tell of other users' doings.
+  // Only admins get the remaining fields, which would reveal other users' activity.
   if (!IsAdmin(call.peer())) co_return OkStatus();
   const storage::DiskUsage usage = service.runtime.monitor.Usage();
   status.set_connections(service.sessions.connections);

@@ -43,7 +43,8 @@ Task RequireRecords(Call& call) {
   wire::Read& read = *call.request().mutable_read();
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await source.Plan(call, read.collection(), *read.mutable_selection()));
-  // All of a fixed range, so that the shards and the resumptions of one read get the same answer.
+  // A fixed range is counted in full, so that every shard and every resumption of one read gets the
+  // same answer.
   storage::Scan& scan = source.scan();
   const uint64_t begin =
       scan.has_fixed_range() ? scan.spec.range.begin : scan.assignment.IndexAt(scan.point.step);

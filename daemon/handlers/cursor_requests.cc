@@ -32,7 +32,7 @@ Task HandleDeleteCursor(Service& service, Call& call) {
   }));
   service.changes.Announce(request.collection());
   call.reply().mutable_done();
-  // On a full disk, whoever deletes a state wants its room back.
+  // On a nearly full disk, a user who deletes a cursor wants the space of its saved state back.
   if (service.runtime.monitor.IsShortOfRoom())
     (co_await PurgeRemoved(service.runtime, Thoroughness::kRoutine)).IgnoreError();
   co_return OkStatus();

@@ -7,7 +7,7 @@
 namespace exampled::daemon {
 namespace {
 
-// Gathers the selection's statistics, and passes them to `use` on a reading thread.
+// Gathers the selection's statistics, and passes them to `use` on a read thread.
 Task GatherStatistics(Service& service, Call& call, const std::string& collection,
                       wire::Selection& selection,
                       absl::FunctionRef<Status(const Statistics&)> use) {
@@ -16,8 +16,9 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
   if (source.scan().follow || source.scan().spec.epochs != 1) {
     co_return InvalidArgument("only one pass over a range can be described, without following");
   }
-  // One at a time in the whole daemon, since each may hold many megabytes. From here on it does not
-  // wait for its client, who could then hold up the others.
+  // The daemon gathers one set of statistics at a time, since each may take many megabytes. While
+  // it holds the ticket, this call never waits for its client, which could otherwise block the
+  // other calls.
   const FifoGate::Ticket ticket(service.statistics_gate, [&call] { call.Wake(); });
   CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket.first(); }));
   StatisticsCollector collector;

@@ -17,7 +17,8 @@ Status CheckSelection(const wire::Erase& request) {
   return InvalidArgument("an erasure takes `all`, or else some of `since`, `until` and `where`");
 }
 
-// Goes on if the client leaves: half an erasure is worse than either whole.
+// Erases the records that match. It continues if the client disconnects, because half an erasure is
+// worse than all or none.
 Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& erased) {
   uint64_t damaged = 0;
   while (!source.scan().caught_up) {
@@ -28,7 +29,7 @@ Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& 
     const auto step = [&](storage::Writer& writer) -> Status {
       rest = source.scan();
       removed_damaged = 0;
-      // A damaged record may be one of those meant, and is of no use to anyone.
+      // A damaged record is erased too: it might have matched, and nobody can read it anyway.
       ASSIGN_OR_RETURN(removed, writer.Erase(rest, [&](const storage::Record& record) {
         removed_damaged += record.damaged ? 1 : 0;
         return record.damaged || source.Matches(record);
@@ -46,7 +47,7 @@ Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& 
   co_return OkStatus();
 }
 
-// The end of every removal that a user asks for.
+// Completes an erase or delete request: notifies reads, logs the removal and purges the store.
 Task Finish(Service& service, Call& call, const std::string& collection, std::string_view act,
             uint64_t records) {
   call.EndTurn();
@@ -71,7 +72,8 @@ Task Finish(Service& service, Call& call, const std::string& collection, std::st
 Task HandleErase(Service& service, Call& call) {
   wire::Erase& request = *call.request().mutable_erase();
   CO_RETURN_IF_ERROR(CheckSelection(request));
-  // What it erases is chosen on a read thread, which must see the appends that were sent before it.
+  // The erasure is planned on a read thread, which must see the appends that this connection sent
+  // before it.
   CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier(call.lane()));
   uint64_t records = 0;
   if (request.dry_run()) {

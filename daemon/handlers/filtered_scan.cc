@@ -49,7 +49,7 @@ Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
 
 std::vector<std::string> FilteredScan::TakeWarnings() {
   if (!filter_) return {};
-  // Endless epochs never catch up, but after one they have seen what there is.
+  // A read with endless epochs never catches up, but it has seen every record after one epoch.
   const bool seen_all =
       scan_.caught_up ||
       (!scan_.spec.in_arrival_order() &&

@@ -16,22 +16,23 @@ class Call;
 // A scan of the store with its selection's filter applied.
 class FilteredScan {
  public:
-  // Checks the selection's filter and rewrites it in the one form that a cursor can compare.
+  // Validates the selection's filter and rewrites it in canonical form, so that cursors can compare
+  // filters as text.
   static Status Prepare(wire::Selection& selection);
 
-  // For a request that only looks: no cursor is taken over.
+  // Starts a scan for a read-only request. It does not take over the selection's cursor.
   Task Plan(Call& call, const std::string& collection, wire::Selection& selection);
   Status Start(StatusOr<storage::Scan> scan);
 
   bool Matches(const storage::Record& record);
 
-  // As storage::Reader::Advance, but visits only the records that match.
+  // Works like storage::Reader::Advance, but visits only the records that match.
   Status Advance(storage::Reader& reader, storage::RecordVisitor visit);
 
-  // Visits every record up to the range's end, in turns with other work.
+  // Visits every matching record up to the end of the range, taking turns with other work.
   Task VisitAll(Call& call, storage::RecordVisitor visit);
 
-  // What the user should know about the filter, and has not been told yet.
+  // Returns the warnings about the filter that have not been returned before.
   std::vector<std::string> TakeWarnings();
 
   storage::Scan& scan() { return scan_; }
@@ -39,7 +40,7 @@ class FilteredScan {
  private:
   storage::Scan scan_;
   uint64_t first_index_ = 0;
-  // Whether the user needs no warning that endless epochs give nothing.
+  // Whether a record has matched, or the user has been warned that a whole epoch matched nothing.
   bool matched_or_warned_ = false;
   std::optional<Filter> filter_;
 };

@@ -13,8 +13,8 @@
 namespace exampled::daemon {
 namespace {
 
-// Remembers what has happened to a read's collection, so that no change is lost between a look at
-// the store and a wait.
+// A subscription to the changes of one read's collection. It remembers them, so that none is lost
+// between reading the store and starting to wait.
 class CollectionWatcher {
  public:
   CollectionWatcher(ChangeFeed& changes, Call& call)
@@ -88,23 +88,24 @@ Task Open(Service& service, Call& call, FilteredScan& source) {
                               : reader.Plan(read.collection(), read.selection(), owner));
     });
   }
-  // Behind any commit that was sent before it.
+  // Opening a cursor is a change, so it waits for any commit that this connection sent earlier.
   CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
     return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
   }));
-  // A reader that this one fences out may be waiting for records.
+  // A read that this one has just fenced out may be waiting for records, and must be woken.
   service.changes.Announce(read.collection());
   co_return OkStatus();
 }
 
-// One turn at the next batches; or, while memory is short, as many as it takes to finish a large
-// one. Those are built one at a time. Side by side they could fill the memory with none of them
-// done.
+// Runs one turn of the batcher or, under memory pressure, up to kMaxTurns turns to finish a large
+// batch. Large batches are then built one at a time, because concurrent ones could fill the memory
+// before any of them was done.
 Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan& scan,
              ReadWork turn) {
   constexpr size_t kTurnBytes = 8 << 20;
-  // Enough for the largest batch. A filter that matches little must not keep the others waiting.
+  // This is enough for the largest batch. The limit keeps a read whose filter matches little from
+  // blocking the others.
   constexpr int kMaxTurns = 16;
   if (!batcher.large()) co_return co_await call.Read(turn);
   CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
@@ -112,7 +113,8 @@ Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan
     call.Hold(batcher.held() + kTurnBytes);
     co_return co_await call.Read(turn);
   }
-  // It never waits for its client with the pass in hand, who could then hold up the others.
+  // The call never waits for its client while it holds the ticket, because a slow client could then
+  // block the other reads.
   std::optional<FifoGate::Ticket> ticket;
   while (!ticket || !call.has_room()) {
     ticket.reset();
@@ -152,7 +154,8 @@ Task HandleRead(Service& service, Call& call) {
   wire::Read& read = *call.request().mutable_read();
   CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
   call.credit = read.credit();
-  // Clients take an early notice to mean that the collection, and so their cursor, does not exist.
+  // Clients take a notice that precedes ReadOpened to mean that the collection, and so their
+  // cursor, does not exist.
   call.HoldNotices();
   if (read.refresh() && !read.has_reconnect())
     CO_RETURN_IF_ERROR(co_await Refresh(service, call, read.collection()));
@@ -162,7 +165,8 @@ Task HandleRead(Service& service, Call& call) {
   if (read.selection().follow() && read.selection().after().empty())
     CO_RETURN_IF_ERROR(co_await AwaitCollection(call, watcher));
 
-  // Before the cursor is opened, so that a read which cannot start fences nobody out.
+  // The schema is checked before the cursor is opened, so that a read which cannot start fences
+  // nobody out.
   std::optional<Schema> schema;
   if (read.has_tensors()) {
     CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
@@ -185,7 +189,7 @@ Task HandleRead(Service& service, Call& call) {
 
   const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
                               : Batcher::OfRecords(call.request(), source);
-  // Nothing has been read yet that an earlier erasure could concern.
+  // Earlier erasures do not matter, because no record has been read yet.
   watcher.TakeErasure();
   call.Hold(batcher->held());
   while (!batcher->limit_reached() && !source.scan().finished()) {

@@ -8,12 +8,12 @@
 namespace exampled::daemon {
 namespace {
 
-// Holds any one batch.
+// The output of one turn is limited to this size, which is enough for any single batch.
 constexpr size_t kTurnBytes = kReadBatchBytes + 2 * kMaxExampleBytes;
 
 constexpr uint32_t kProducerTokens = wire::RecordBatch::kProducerTokensFieldNumber;
 
-// Writes records straight into their frame.
+// A Batcher that encodes records directly into their frame.
 class RecordBatcher : public Batcher {
  public:
   RecordBatcher(const wire::Request& request, FilteredScan& source) : Batcher(request, source) {}
@@ -30,7 +30,7 @@ class RecordBatcher : public Batcher {
     if (output_.batches == 0) return {};
     Output taken = std::exchange(output_, {.frames = output_.frames.substr(batch_start_)});
     taken.frames.resize(std::exchange(batch_start_, 0));
-    // What waits for a slow client is counted by its size, so it must not hold much more than that.
+    // Backpressure counts unsent frames by size, so their capacity must not be much larger.
     if (taken.frames.size() < taken.frames.capacity() / 4) taken.frames.shrink_to_fit();
     return taken;
   }
@@ -49,7 +49,7 @@ class RecordBatcher : public Batcher {
     std::string& frames = output_.frames;
     const storage::Scan& scan = source_.scan();
     if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
-    // A backlog fills the whole turn, so its room is taken at once.
+    // A backlog will fill the whole turn, so we reserve all of that space at once.
     if (frames.size() > kMaxTokenBytes) frames.reserve(kTurnBytes);
     const bool own_token = scan.plain() && !record.producer_token.empty();
     if (!own_token) storage::Mint(scan.point, minted_);
@@ -84,7 +84,7 @@ class RecordBatcher : public Batcher {
     producer_tokens_.clear();
   }
 
-  // The batch being filled, which lies at the end of the output.
+  // These describe the batch being filled, which is at the end of `output_.frames`.
   size_t batch_start_ = 0;
   size_t records_ = 0;
   std::string producer_tokens_;

@@ -8,7 +8,8 @@ namespace {
 
 Task Fail(Status status) { co_return status; }
 
-// Whether the request is one of those that take effect in the order sent. See protocol.proto.
+// Returns whether the request is a change. A connection's changes take effect in the order in which
+// they were sent; see protocol.proto.
 bool IsChange(const wire::Request& request) {
   switch (request.body_case()) {
     case wire::Request::kAppend:

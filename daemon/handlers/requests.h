@@ -1,4 +1,4 @@
-// The handlers of requests, a file for each family.
+// The request handlers. Each family of requests is implemented in the file named above it.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@ namespace exampled::daemon {
 
 class Call;
 
-// Checks that the peer may make the request, waits for its turn if it is a change, and runs its
-// handler.
+// Checks that the peer may make the request, and runs its handler. A request that changes the store
+// first waits for its turn behind the connection's earlier changes.
 Task Handle(Service& service, Call& call);
 
 // append_requests.cc
@@ -27,10 +27,12 @@ Task HandleGet(Service& service, Call& call);
 
 // count_requests.cc
 Task HandleCount(Service& service, Call& call);
+// How much work a count may do when planning alone does not give the answer. kLow does none,
+// kModerate counts an unfiltered selection, and kScan also evaluates a filter on each record.
 enum class Effort { kLow, kModerate, kScan };
 Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
                   Effort effort, int64_t& count);
-// For a read's `min_records`.
+// Fails if a read's selection has fewer than its `min_records` records.
 Task RequireRecords(Call& call);
 
 // describe_requests.cc

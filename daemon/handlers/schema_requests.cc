@@ -7,7 +7,7 @@
 namespace exampled::daemon {
 namespace {
 
-// Counts the records of a collection that do not fit a schema.
+// A record visitor that counts the records which do not fit a schema.
 class Audit {
  public:
   Audit(Schema schema, const storage::Scan& scan)
@@ -22,7 +22,7 @@ class Audit {
     return true;
   }
 
-  // Empty if they all fit.
+  // Describes the records that do not fit, or returns an empty string if all of them fit.
   std::string Finding() const {
     if (misfits_ == 0) return "";
     return fmt::format("the schema does not fit {} already there: {}", Plural(misfits_, "record"),
@@ -65,7 +65,8 @@ Task HandleSetSchema(Service& service, Call& call) {
   const Audit audited = *audit;
   const storage::Scan scanned = scan;
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
-    // Checks what other connections have appended since, from the same start if it is repeated.
+    // This checks the records that other connections have appended since the scan. The write thread
+    // may run it again, so it first restores its starting state.
     scan = scanned;
     audit.emplace(audited);
     do {

@@ -13,7 +13,7 @@ class Workers;
 
 // The parts of the daemon that request handlers use. Only the loop's thread may use it.
 struct Service {
-  // A reload replaces its contents, so no reference into it may be kept across a wait.
+  // A reload replaces its contents, so no reference into it may be kept across a co_await.
   const Config& config;
   Runtime& runtime;
   const SessionContext& sessions;
@@ -23,7 +23,8 @@ struct Service {
   Workers& workers;
   int64_t started_unix_ms = 0;
 
-  // These two kinds of work take much memory, so the whole daemon does one of each at a time.
+  // Gathering statistics and building large tensor batches take much memory. These gates admit one
+  // of each at a time, the second only under memory pressure.
   FifoGate statistics_gate;
   FifoGate tensor_gate;
 };

@@ -19,12 +19,14 @@ Task RunIntegrityCheck(Call& call, storage::IntegrityCheck& check) {
   co_return OkStatus();
 }
 
-// First finishes any purge, so that the snapshot holds nothing that was erased before it.
+// Finishes any pending purge and then takes a snapshot, which therefore holds nothing that was
+// erased before it.
 Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot) {
   for (bool purging = true; purging;) {
     CO_RETURN_IF_ERROR(
         co_await RetryWhileBusy(service.runtime, [&](storage::Store& store) -> StatusOr<bool> {
-          // A store that is too damaged to purge is worth copying all the more.
+          // Errors are ignored, because a store that is too damaged to purge needs a backup all the
+          // more.
           purging = store.PurgeStep().value_or(false);
           if (purging) return true;
           ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
@@ -50,7 +52,7 @@ Task HandleCheck(Service& /*service*/, Call& call) {
 Task HandleBackup(Service& service, Call& call) {
   std::shared_ptr<storage::Snapshot> snapshot;
   CO_RETURN_IF_ERROR(co_await TakeSnapshot(service, snapshot));
-  // A restore makes this same check, and the user should not learn of the damage only then.
+  // A restore runs this same check, and the user should learn of any damage before then.
   storage::IntegrityCheck check;
   CO_RETURN_IF_ERROR(co_await RunIntegrityCheck(call, check));
 

@@ -24,6 +24,7 @@ std::string_view BytesOf(std::span<const int64_t> numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
 }
 
+// A Batcher that parses records into tensors according to a schema.
 class TensorBatcher : public Batcher {
  public:
   TensorBatcher(const wire::Request& request, FilteredScan& source, Schema schema)
@@ -39,7 +40,7 @@ class TensorBatcher : public Batcher {
     begun_ = true;
     largest_ = std::max(largest_, most_bytes_);
     if (parser_.rows() != 0) {
-      // Only the last batch may be short, however long the next record takes.
+      // Only the last batch may be short, however long the next record takes to arrive.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
     } else if (status.ok() && Overdue() && output_.batches < credit && HasProgress()) {
       MoveUp({});
@@ -95,7 +96,8 @@ class TensorBatcher : public Batcher {
            !limit_reached();
   }
 
-  // Makes the batch account for everything up to where the scan stands.
+  // Advances the batch's resume point to the scan's, and adds the records that were missed or
+  // skipped on the way to the batch's counts.
   void MoveUp(std::string_view producer_token) {
     point_ = source_.scan().point;
     producer_token_ = producer_token;
@@ -144,13 +146,13 @@ class TensorBatcher : public Batcher {
 
   const bool skip_invalid_;
   const size_t schema_bytes_;
-  // The most that the parser has held since it last shrank, and ever.
+  // The parser's peak size in bytes: since it last shrank, and over the whole read.
   size_t most_bytes_ = 0;
   size_t largest_ = 0;
   bool begun_ = false;
   TensorParser parser_;
   Status refusal_;
-  // Of the batch being filled, as of its last record.
+  // These describe the batch being filled, as of its last record.
   storage::ResumePoint point_;
   std::string producer_token_;
   uint64_t batch_missed_ = 0;

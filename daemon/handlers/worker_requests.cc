@@ -12,7 +12,8 @@ Status CheckConfigured(const Service& service, const std::string& name) {
   return NotFound("there is no worker {} in the daemon's configuration", Quote(name));
 }
 
-// The run goes on if the caller leaves.
+// Requests a run of the worker and waits for it. A run that has started continues if the client
+// disconnects.
 Task RunWorker(Service& service, Call& call, const std::string& name, wire::AppendCounts& counts) {
   CO_RETURN_IF_ERROR(CheckConfigured(service, name));
   const bool may_see = May(service.config, call.peer(), Right::kManage,
@@ -28,7 +29,8 @@ Task RunWorker(Service& service, Call& call, const std::string& name, wire::Appe
     message += fmt::format("\nBefore that it stored {}.", Plural(counts.stored(), "record"));
   if (may_see && !ticket->stderr_tail.empty())
     message += "\nThe end of its standard error:\n" + ticket->stderr_tail;
-  // Other codes would get the message logged, or the request sent again.
+  // Only these two codes are used, because some others would make the daemon log this private
+  // message, or make the client retry.
   co_return ErrorKind{absl::IsDeadlineExceeded(ticket->status)
                           ? StatusCode::kDeadlineExceeded
                           : StatusCode::kFailedPrecondition}("{}", message);
@@ -37,7 +39,7 @@ Task RunWorker(Service& service, Call& call, const std::string& name, wire::Appe
 }  // namespace
 
 Task HandleListWorkers(Service& service, Call& call) {
-  // Behind the loading of their last runs.
+  // This waits until the workers' last runs have been loaded from the store.
   CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier());
   wire::WorkerList& list = *call.reply().mutable_workers();
   for (const auto& [name, worker] : service.config.workers) {

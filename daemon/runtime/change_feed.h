@@ -6,8 +6,8 @@
 
 namespace exampled::daemon {
 
-// Tells the reads of a collection when something about it has changed. Only the loop's thread may
-// use it.
+// A publish-subscribe channel that tells reads when their collection has changed. Only the loop's
+// thread may use it.
 class ChangeFeed {
  public:
   enum class Kind {
@@ -19,7 +19,8 @@ class ChangeFeed {
   using Callback = std::function<void(Kind)>;
   using Watchers = std::multimap<std::string, Callback, std::less<>>;
 
-  // Watches one collection for as long as it lives. The callback must not make or end a watch.
+  // A subscription to one collection, which ends when it is destroyed. The callback must not create
+  // or destroy a Watch.
   class Watch {
    public:
     Watch(ChangeFeed& changes, const std::string& collection, Callback callback)

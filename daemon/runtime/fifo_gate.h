@@ -7,13 +7,14 @@
 
 namespace exampled::daemon {
 
-// Lets work on the loop take turns, first come first served.
+// A first-come, first-served lock for coroutines on the event loop. The first ticket holds the
+// lock.
 class FifoGate {
  public:
-  // A place in the line, for as long as it lives.
+  // An entry in the gate's queue. Destroying it leaves the queue.
   class Ticket {
    public:
-    // `wake` is called when it may have become the first.
+    // `wake` is called when this ticket may have become the first.
     Ticket(FifoGate& gate, ipc::Callback wake)
         : gate_(gate), entry_(gate.waiters_.insert(gate.waiters_.end(), std::move(wake))) {}
     Ticket(const Ticket&) = delete;

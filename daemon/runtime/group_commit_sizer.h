@@ -6,18 +6,20 @@
 
 namespace exampled::daemon {
 
-// How many jobs should share the next commit, going by the last ones. Clients that have just been
-// answered tend to come straight back. Where commits are slow it pays to wait for them all. Where
-// they are quick it pays to serve them in two halves: one is committed while the other is answered.
+// An estimator of how many jobs should share the next commit, based on recent commits. Clients that
+// have just been answered tend to send again at once. When commits are slow, it pays to wait for
+// all of them. When commits are quick, it pays to serve the clients in two halves, so that one half
+// is committed while the other is answered.
 class GroupCommitSizer {
  public:
-  // `under_way` counts the jobs of that commit, and those that were waiting at its end.
+  // Records a finished commit. `under_way` counts its jobs and those that were queued when it
+  // ended.
   void NoteCommit(size_t under_way, std::chrono::nanoseconds took) {
     concurrency_ = std::max(static_cast<double>(under_way), concurrency_ * kDecay);
     halves_ = took < kQuick && concurrency_ >= kMinToHalve;
   }
 
-  // With fewer than this, more are worth a short wait. A lone client never waits.
+  // Returns the group size below which a short wait for more jobs pays. A lone client never waits.
   size_t expected() const {
     return static_cast<size_t>(halves_ ? concurrency_ / 2 + 0.75 : concurrency_);
   }
@@ -27,7 +29,7 @@ class GroupCommitSizer {
   static constexpr double kDecay = 0.99;
   static constexpr double kMinToHalve = 24;
   static constexpr std::chrono::milliseconds kQuick{1};
-  // This bounds the wait of a commit's first job.
+  // This bounds how long the first job of a commit waits.
   static constexpr size_t kMaxJobs = 1024;
 
   double concurrency_ = 0;

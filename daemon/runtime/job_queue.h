@@ -10,9 +10,10 @@
 
 namespace exampled::daemon {
 
-// One client's jobs in a JobQueue, which leave it in the order in which they came.
+// The identity of one client in a JobQueue. Jobs of the same lane leave the queue in the order in
+// which they were added.
 struct Lane {
-  // The rank of its last job.
+  // The rank of the lane's last job.
   uint64_t rank = 0;
 };
 

@@ -1,4 +1,4 @@
-// The daemon's log, on standard error. Never give it an example.
+// The daemon's log, which goes to standard error. Examples are private and must never be logged.
 #pragma once
 
 #include <string_view>
@@ -12,7 +12,7 @@ enum class Severity { kInfo, kWarning, kError };
 
 void StartLogging();
 
-// Control characters are escaped, so that nobody's text can forge a line.
+// Writes one line. Control characters are escaped, so that untrusted text cannot forge a line.
 void LogLine(Severity severity, std::string_view message);
 
 template <typename... Args>
@@ -20,7 +20,8 @@ void Log(Severity severity, fmt::format_string<Args...> format, Args&&... args) 
   LogLine(severity, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// For what a client or a failing disk can cause without end: at most 20 lines a minute.
+// Logs with a rate limit of 20 lines a minute, shared by all callers. Use it for messages that a
+// client or a failing disk can trigger repeatedly.
 void LogSparingly(Severity severity, std::string_view message);
 
 }  // namespace exampled::daemon

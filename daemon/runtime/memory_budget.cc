@@ -7,10 +7,10 @@ namespace exampled::daemon {
 namespace {
 
 constexpr size_t kPressureBytes = 64 << 20;
-// Room for two reads of the largest tensor batches, or for two hundred of records.
+// This is enough for two reads of the largest tensor batches, or for two hundred reads of records.
 constexpr size_t kMostBytes = 256 << 20;
 constexpr size_t kMaxLeavingBytes = 64 << 20;
-// A connection that holds no more than this is not in anyone's way.
+// A connection that holds no more than this is too small to matter.
 constexpr size_t kSmallBytes = 32 << 10;
 
 }  // namespace
@@ -43,7 +43,8 @@ void MemoryBudget::Share::Set(size_t bytes) {
 
 bool MemoryBudget::under_pressure() const { return bytes_ > kPressureBytes; }
 
-// Of the user who holds most, the first connection that holds its part of that.
+// Picks the connection to evict. It belongs to the user who holds the most memory, and is the
+// longest idle of those that hold at least that user's average.
 MemoryBudget::Share& MemoryBudget::ChooseVictim() const {
   struct Holding {
     size_t bytes = 0;

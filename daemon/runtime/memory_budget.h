@@ -11,22 +11,23 @@
 
 namespace exampled::daemon {
 
-// Bounds what all connections together hold in memory. Making them wait for it would let those that
-// never finish starve the rest. So past the bound some are closed, which costs a client that uses
-// the library a reconnect and nothing else.
+// A cap on the memory that all connections hold together. Above the cap, connections are evicted
+// (closed); backpressure would let stalled clients starve the others. An eviction costs a client
+// that uses our library only a reconnect.
 class MemoryBudget {
  public:
-  // One connection's part, for as long as it lives.
+  // One connection's account in the budget. Destroying it releases its bytes.
   class Share {
    public:
-    // `evict` is called at most once, and may not destroy any share.
+    // `evict` is called at most once, and must not destroy any share.
     Share(MemoryBudget& budget, uid_t user, ipc::Callback evict);
     Share(const Share&) = delete;
     ~Share();
 
-    // May evict any share, this one too.
+    // Sets how much the connection holds. This may evict any share, including this one.
     void Set(size_t bytes);
-    // Its client has finished sending or receiving something, so it is the last to be evicted.
+    // Moves the share to the back of the eviction order. Call it when its client has finished
+    // sending or receiving something.
     void NoteProgress();
 
    private:
@@ -39,14 +40,14 @@ class MemoryBudget {
     size_t bytes_ = 0;
   };
 
-  // Whether so much is held that work which needs a lot more should take turns.
+  // Returns whether so much is held that memory-hungry work should run one at a time.
   bool under_pressure() const;
 
  private:
   Share& ChooseVictim() const;
   void Evict(Share& share);
 
-  // Those that are not evicted, the one that has gone longest without progress first.
+  // The shares that have not been evicted. The one that has been idle longest comes first.
   std::list<Share*> shares_;
   size_t bytes_ = 0;
   // What each user's evicted shares still hold, such as appends that are waiting for the disk.

@@ -30,8 +30,8 @@ Task PurgeRemoved(Runtime& runtime, Thoroughness thoroughness) {
           return OkStatus();
         });
   }
-  // It frees no more than was free just now, because retention elsewhere may free pages without
-  // end.
+  // We release no more pages than were free just now, because retention in other collections may
+  // keep freeing pages for ever.
   while (pages_to_free != 0 && status.ok()) {
     if (runtime.stopping) co_return ShuttingDown();
     status =
@@ -41,7 +41,7 @@ Task PurgeRemoved(Runtime& runtime, Thoroughness thoroughness) {
           return OkStatus();
         });
   }
-  // Whatever went wrong, what was removed must leave the log.
+  // Even after an error, the removed data must leave the write-ahead log.
   const Status truncated =
       co_await RetryWhileBusy(runtime, [&](storage::Store& store) -> StatusOr<bool> {
         ASSIGN_OR_RETURN(const bool emptied, store.TruncateWal());

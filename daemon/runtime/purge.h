@@ -1,21 +1,23 @@
-// Upkeep that takes several turns on the write thread.
+// Store maintenance that runs as a series of jobs on the write thread.
 #pragma once
 
 #include "daemon/runtime/runtime.h"
 
 namespace exampled::daemon {
 
-// Repeats work that needs a complete checkpoint, which a reader can block, until it returns true.
+// Repeats `attempt` on the write thread until it returns true, and gives up after about 50 seconds.
+// It is for work that needs a complete checkpoint, which a reader can block.
 Task RetryWhileBusy(Runtime& runtime, absl::FunctionRef<StatusOr<bool>(storage::Store&)> attempt);
 
+// How completely PurgeRemoved cleans up.
 enum class Thoroughness {
   // Leaves some free pages for later appends, and does not wait for readers.
   kRoutine,
-  // Leaves no trace of what was removed, in the database or in its log.
+  // Leaves no trace of what was removed, in the database or in its write-ahead log.
   kErasure,
 };
 
-// Clears removed records out of the store's files, in small steps between other work.
+// Purges removed records from the store's files, in small steps between other work.
 Task PurgeRemoved(Runtime& runtime, Thoroughness thoroughness);
 
 }  // namespace exampled::daemon

@@ -4,6 +4,7 @@
 
 namespace exampled::daemon {
 
+// One queued read. It lives in the frame of the coroutine that awaits it.
 struct ReadPool::Job {
   ReadWork work;
   Status result;
@@ -13,7 +14,8 @@ struct ReadPool::Job {
 StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
                                                     bool direct_reads) {
   std::unique_ptr<ReadPool> pool(new ReadPool(loop));
-  // Two, so that one slow read does not hold up all; few, since the trainers need the cores.
+  // There are at least two threads, so that one slow read does not block all others, and at most
+  // four, because the trainers need the cores.
   const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
   for (unsigned i = 0; i < threads; ++i) {
     ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader(direct_reads));

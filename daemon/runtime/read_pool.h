@@ -15,7 +15,8 @@ namespace exampled::daemon {
 
 using ReadWork = absl::FunctionRef<Status(storage::Reader&)>;
 
-// A few threads that read the store. Long work comes back for more, at the end of the queue.
+// A small pool of threads that read the store, each with its own storage::Reader. Callers split
+// long work into short jobs, and each job joins the back of the queue.
 class ReadPool {
  public:
   static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store,

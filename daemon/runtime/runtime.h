@@ -9,8 +9,8 @@
 
 namespace exampled::daemon {
 
-// The event loop, and the threads that use the store for it. Everything in the daemon that waits
-// for the store has one of these. Only the loop's thread may use it.
+// The event loop, and the threads that access the store on its behalf. Every part of the daemon
+// that waits for the store has a reference to it. Only the loop's thread may use it.
 struct Runtime {
   // Runs a task that nobody waits for, and logs its error. The daemon does not stop before it ends.
   void Spawn(Task task);

@@ -34,7 +34,8 @@ std::optional<std::chrono::milliseconds> WatchdogTimeout() {
 }
 
 bool LogsToJournal() {
-  // The variable is inherited by programs whose output goes elsewhere, so it names the stream.
+  // Programs whose output is redirected inherit the variable too, so we check that it identifies
+  // our standard error.
   const char* stream = std::getenv("JOURNAL_STREAM");
   struct stat error {};
   return stream != nullptr && ::fstat(STDERR_FILENO, &error) == 0 &&

@@ -1,4 +1,4 @@
-// The daemon's dealings with systemd. Each does nothing where systemd is not in charge.
+// Integration with systemd. These functions do nothing if systemd did not start the daemon.
 #pragma once
 
 #include <chrono>
@@ -10,13 +10,14 @@
 
 namespace exampled::daemon {
 
+// A listening socket that systemd passed to the daemon (socket activation).
 struct InheritedSocket {
   Descriptor socket;
   std::string path;
 };
 StatusOr<std::optional<InheritedSocket>> TakeInheritedSocket();
 
-// Lines such as "READY=1".
+// Sends lines such as "READY=1" to systemd.
 void Notify(const std::string& state);
 
 std::optional<std::chrono::milliseconds> WatchdogTimeout();

@@ -1,5 +1,5 @@
-// Coroutines, so that a request which waits for the disk or its client still reads from top to
-// bottom. They all run on the loop's thread.
+// Coroutine types, which let a handler that waits for the disk or its client be written as
+// sequential code. All coroutines run on the loop's thread.
 #pragma once
 
 #include <coroutine>
@@ -10,7 +10,7 @@
 
 namespace exampled::daemon {
 
-// Starts when it is awaited, and gives a Status.
+// A coroutine that starts when it is awaited, and returns a Status.
 class [[nodiscard]] Task {
  public:
   struct promise_type {
@@ -36,7 +36,8 @@ class [[nodiscard]] Task {
     if (handle_) handle_.destroy();
   }
 
-  // A task that never has to wait returns here, so a loop over such tasks does not grow the stack.
+  // A task that never suspends finishes within this call, so a loop over such tasks does not grow
+  // the stack.
   bool await_ready() {
     handle_.resume();
     return handle_.done();
@@ -51,7 +52,7 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-// Starts at once, is awaited by nobody, and frees itself at its end.
+// A fire-and-forget coroutine. It starts at once, cannot be awaited, and frees itself when it ends.
 struct Detached {
   struct promise_type {
     Detached get_return_object() { return {}; }
@@ -62,7 +63,8 @@ struct Detached {
   };
 };
 
-// `co_await Suspend(park)` calls `park(handle)`, which sees to it that the handle is resumed later.
+// An awaitable that suspends its coroutine. `co_await Suspend(park)` calls `park(handle)`, which
+// must arrange for the handle to be resumed later.
 template <typename Park>
 struct Suspend : std::suspend_always {
   explicit Suspend(Park park) : park(std::move(park)) {}

@@ -9,16 +9,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A transaction takes no more work once it has this much: that bounds the wait of its first.
+// A transaction takes no more jobs once it has this many bytes, which bounds how long its first job
+// waits.
 constexpr size_t kGroupBytes = 4 << 20;
 // What every job costs in the queue, on top of its bytes. It keeps a crowd of small jobs from
 // holding a large one back for more than 64 rounds.
 constexpr size_t kJobCost = kGroupBytes / 64;
-// For the next job, while GroupCommitSizer expects one.
+// How long a transaction waits for another job while GroupCommitSizer expects one.
 constexpr auto kLinger = 100us;
 
 }  // namespace
 
+// One queued piece of work. It lives in the frame of the coroutine that awaits it.
 struct WriteThread::Job {
   // Exactly one of these two is set.
   const WriteWork* write = nullptr;
@@ -64,7 +66,8 @@ Task WriteThread::Submit(Job& job, Lane* lane) {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
     queue_.Add(&job, kJobCost + std::min(job.bytes, kGroupBytes), lane);
-    // The thread is woken once the loop has read what there is, so one wake-up serves many jobs.
+    // The thread is woken only after the loop has handled all pending input, so that one wakeup
+    // serves many jobs.
     if (std::exchange(wake_is_due_, true)) return;
     loop_.Soon([this] {
       wake_is_due_ = false;
@@ -108,8 +111,8 @@ void WriteThread::CommitGroup(std::vector<Job*>& group) {
   sizer_.NoteCommit(group.size() + queue_.size(), std::chrono::steady_clock::now() - last_job_done);
   if (committed.ok()) return;
   LogSparingly(Severity::kError, Message(committed));
-  // Any one job may have been the cause. Those that were refused run again too, since they were
-  // judged against changes that are now undone.
+  // Any one job may have caused the failure, so each is retried alone. Jobs that were refused run
+  // again too, since they were checked against changes that have been rolled back.
   const bool worth_repeating = group.size() > 1 || absl::IsResourceExhausted(committed);
   for (Job* job : group) job->result = worth_repeating ? CommitAlone(*job) : committed;
 }

@@ -20,23 +20,26 @@ using StoreWork = absl::FunctionRef<Status(storage::Store&)>;
 // awaited, and shares its time fairly among lanes. Each connection has a lane. Background work
 // awaits one step at a time, and so needs none.
 //
-// `bytes` is about how much the work writes.
+// In each method, `bytes` is an estimate of how much the work writes.
 class WriteThread {
  public:
   WriteThread(ipc::Loop& loop, storage::Store& store);
   ~WriteThread();
 
-  // Shares a transaction with whatever else is waiting, and ends once that is durable. If the
-  // transaction fails, `work` runs again in one of its own, so it must be safe to repeat.
+  // Runs `work` in a transaction shared with other queued writes (group commit), and completes once
+  // that is durable. If the transaction fails, `work` may run again in one of its own, so it must
+  // be safe to repeat.
   Task Write(size_t bytes, WriteWork work, Lane* lane = nullptr);
 
-  // The same for one step of a removal, which runs alone. See Store::Remove.
+  // Runs one step of a removal, in a transaction of its own. `work` must be safe to repeat; see
+  // Store::Remove.
   Task Remove(WriteWork work, Lane* lane = nullptr);
 
-  // Runs alone, outside any transaction.
+  // Runs `work` alone, outside any transaction.
   Task Maintain(size_t bytes, StoreWork work, Lane* lane = nullptr);
 
-  // Ends once the lane's earlier work has; without a lane, once earlier work of no bytes has.
+  // Completes once the lane's earlier work has. Without a lane, it waits only for earlier work that
+  // had no lane and whose `bytes` was 0.
   Task Barrier(Lane* lane = nullptr);
 
  private:
@@ -44,7 +47,8 @@ class WriteThread {
 
   Task Submit(Job& job, Lane* lane);
   void Run();
-  // Does the group's one job, and adds to the group those that share its transaction.
+  // Runs and commits the one job that `group` starts with. Queued jobs that join its transaction
+  // are added to `group`.
   void CommitGroup(std::vector<Job*>& group);
   Status CommitAlone(const Job& job);
 
@@ -56,7 +60,7 @@ class WriteThread {
   std::thread thread_;
 };
 
-// About what one step of expiry, erasure or purging writes.
+// An estimate of how much one step of expiry, erasure or purging writes.
 inline constexpr size_t kRemovalStepBytes = 2 << 20;
 
 }  // namespace exampled::daemon

@@ -11,7 +11,8 @@
 namespace exampled::daemon {
 namespace {
 
-// Past the descriptor limit libuv drops connections without a word, so ours is lower.
+// Raises the descriptor limit if it can, and returns a connection limit safely below it. Out of
+// descriptors, libuv would drop connections silently.
 size_t ConnectionLimit() {
   constexpr rlim_t kMost = 1024;
   constexpr rlim_t kSpare = 96;
@@ -61,7 +62,8 @@ void Acceptor::Accept(std::unique_ptr<ipc::Connection> connection) {
 
 Status Acceptor::Admit(const ipc::Peer& peer) const {
   if (!HasAnyRight(context_.config, peer)) return NoRights(peer);
-  // An eighth for each user, and the last eighth kept for root and the daemon's own.
+  // Each ordinary user may have an eighth of the connections. The last eighth is reserved for root
+  // and the daemon's own user.
   const size_t share = connection_limit_ / 8;
   const auto held = by_user_.find(peer.uid);
   if (!IsAdmin(peer) && held != by_user_.end() && held->second >= share) {

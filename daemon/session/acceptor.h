@@ -11,18 +11,18 @@
 
 namespace exampled::daemon {
 
-// Lets clients in, and keeps their sessions.
+// The daemon's listener. It admits clients within the connection limits, and owns their sessions.
 class Acceptor {
  public:
   // `on_leave` is called whenever a session has ended.
   Acceptor(SessionContext& context, ipc::Callback on_leave);
 
   Status Open(Descriptor socket);
-  // Lets nobody else in, and ends every session.
+  // Stops accepting connections, and ends every session.
   void Close();
   bool empty() const { return sessions_.empty(); }
 
-  // Ends whatever the configuration no longer allows.
+  // Ends the calls and sessions that the new configuration no longer allows.
   void NoteReload();
 
  private:

@@ -9,7 +9,7 @@
 namespace exampled::daemon {
 namespace {
 
-// Lets the next turn's batches be made while one turn's are being sent, and no more.
+// This lets a read prepare one more turn's batches while the previous turn's are being sent.
 constexpr size_t kMaxUnsentToRead = kReadBatchBytes * 5 / 4;
 
 }  // namespace
@@ -61,7 +61,8 @@ Task Call::AwaitTurn() {
 
 Lane* Call::lane() const { return &session_.lane_; }
 
-// The next change is woken through the loop, and so only after this one has been queued.
+// EndTurn() wakes the next change through the loop, so that change starts only after this one has
+// been queued.
 Task Call::Write(WriteWork work) {
   EndTurn();
   return session_.context_.runtime.writer.Write(incoming_.bytes(), work, lane());

@@ -28,7 +28,8 @@ struct Incoming {
   size_t bytes() const { return frame.bytes().size() + records.size() * sizeof(RecordView); }
 };
 
-// One request, from its frame to its final reply, as its handler sees it.
+// One request in progress. It is the handler's interface to the client and to the storage threads,
+// and lives until the final reply is sent.
 class Call {
  public:
   Call(Session& session, Incoming incoming) : session_(session), incoming_(std::move(incoming)) {}
@@ -36,52 +37,53 @@ class Call {
 
   wire::Request& request() { return incoming_.request; }
   std::span<const RecordView> records() const { return incoming_.records; }
-  // Null unless the request is an append with a source.
+  // Returns null unless the request is an append with a source.
   storage::Pipeline* pipeline() const { return pipeline_.get(); }
   const ipc::Peer& peer() const;
 
-  // Sent when the handler returns OK, unless it is left empty. If the handler fails, anything set
-  // in its `error` goes out with the status.
+  // Returns the final reply, which is sent when the handler returns OK, unless it is left empty. If
+  // the handler fails, anything set in its `error` field is sent with the status.
   wire::Reply& reply() { return reply_; }
 
-  // Replies that come before the final one.
+  // These send replies ahead of the final one.
   void Send(wire::Reply reply);
   void SendFrames(std::string frames);
   void SendNotices(const std::vector<std::string>& texts);
-  // Keeps notices back from one of these calls to the other, or to the final reply.
+  // HoldNotices() buffers notices until ReleaseNotices() is called or the final reply is due.
   void HoldNotices() { held_notices_.emplace(); }
   void ReleaseNotices();
 
-  // Puts its connection last among those that the MemoryBudget may close.
+  // Moves the connection to the back of the MemoryBudget's eviction order.
   void NoteProgress();
-  // Says how much memory its handler now keeps between waits, for the MemoryBudget.
+  // Tells the MemoryBudget how much memory the handler now keeps between waits.
   void Hold(size_t bytes);
 
-  // Whether the client has taken most of what it was sent.
+  // Returns whether the connection's unsent output is small enough to produce more.
   bool has_room() const;
 
-  // Runs on a reading thread, once it has room. A connection's
-  // calls take turns at this, which bounds its memory and its share of the threads.
+  // Runs `work` on a read thread, once has_room() holds. A connection's calls do this one at a
+  // time, which bounds its memory and its share of the threads.
   Task Read(ReadWork work);
 
-  // A connection's changes take turns. A change's handler starts once it has the turn, and the next
-  // change starts when this one ends its turn or returns.
+  // Waits for this call's turn to change the store. A connection's changes run in the order in
+  // which they were sent: the next starts when this one calls EndTurn() or its handler returns.
   Task AwaitTurn();
   void EndTurn() { turn_.reset(); }
-  // The connection's lane on the write thread, for a change that takes several steps.
+  // Returns the connection's lane on the write thread, for a change that takes several steps.
   Lane* lane() const;
   // Queues the last step of a change on the write thread, and ends the turn. The step runs even if
-  // the client leaves meanwhile.
+  // the client disconnects meanwhile.
   Task Write(WriteWork work);
-  // The same for a step that removes something.
+  // Works like Write(), for a step that removes data.
   Task Remove(WriteWork work);
 
-  // Waits until `done` holds, asking again after each Wake(). Fails if the call is cancelled.
+  // Waits until `done` returns true, checking again after each Wake(). Fails if the call is
+  // cancelled.
   Task Until(absl::FunctionRef<bool()> done);
   void Wake();
   const Status& cancelled() const { return cancelled_; }
 
-  // Batches that the client is ready for.
+  // The number of further batches that the client is ready to receive (flow control).
   uint64_t credit = 0;
 
  private:

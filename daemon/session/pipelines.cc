@@ -6,7 +6,7 @@
 namespace exampled::daemon {
 namespace {
 
-// A source that is claimed again counts as another.
+// The hash includes the lease, so a source that is claimed again counts as a different source.
 uint64_t HashOfSource(const wire::Append& append) {
   const std::hash<std::string> hash;
   return Mix64(Mix64(hash(append.collection())) + hash(append.source().name())) +

@@ -12,25 +12,27 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Past any of these three, the connection is not read until its client or the disk catches up.
+// At any of these three limits, the daemon stops reading from the connection until its client or
+// the disk catches up (backpressure).
 constexpr size_t kMaxOpenCalls = 64;
 constexpr size_t kMaxRequestBytesHeld = 7 << 20;
 constexpr size_t kMaxUnsentBytes = 2 << 20;
-// In place of the second, while enough appends are waiting to keep the disk busy.
+// While all connections together have more than kPlentyOfAppends bytes of appends waiting, the disk
+// is busy anyway, and the tight limit replaces kMaxRequestBytesHeld.
 constexpr size_t kPlentyOfAppends = 12 << 20;
 constexpr size_t kTightRequestBytesHeld = 128 << 10;
 
-// Streams can wait for ever, so they are refused before they could use up kMaxOpenCalls.
+// A stream (an open read) can wait for ever, so streams must not be able to use up kMaxOpenCalls.
 constexpr size_t kMaxStreams = 16;
 
 constexpr auto kHelloTimeout = 10s;
-// For a client to take its last replies.
+// How long a client has to receive its last replies before the connection is closed.
 constexpr auto kFinalRepliesTimeout = 2s;
 
-// The memory that a request takes until it is answered.
+// Estimates the memory that a request takes until it is answered.
 size_t Cost(const Incoming& incoming) {
   constexpr size_t kCoroutineBytes = 4096;
-  // Measuring a message is slow, and a small one makes no difference.
+  // SpaceUsedLong() is slow, and a small message makes no difference.
   const bool is_large = incoming.request.ByteSizeLong() > 256;
   return kCoroutineBytes + incoming.bytes() + (is_large ? incoming.request.SpaceUsedLong() : 0);
 }
@@ -190,7 +192,8 @@ void Session::UpdateState() {
   ReportMemory();
   const size_t most_held =
       context_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
-  // With only streams open nothing would end by itself, and their credit must still come in.
+  // The byte limit does not apply if only streams are open. None of them would end by itself, and
+  // their Credit messages must still be read.
   const bool busy =
       calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
   connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);

@@ -15,23 +15,24 @@ namespace exampled::daemon {
 class Call;
 struct Incoming;
 
-// One client's connection: its handshake, its open calls, and the bounds on what it can cost.
+// The state of one client's connection: its handshake, its open calls, and its resource limits.
 class Session : private ipc::Connection::Handler {
  public:
-  // `on_end` comes from the loop once the connection is closed and its last call is over, and may
-  // destroy the session.
+  // `on_end` is called from the loop once the connection is closed and its last call has finished.
+  // It may destroy the session.
   Session(SessionContext& context, std::unique_ptr<ipc::Connection> connection, ipc::Peer peer,
           ipc::Callback on_end);
   ~Session() override;
 
-  // Starts serving; or, given an error, says that to the client and ends.
+  // Starts serving. If `admission` is an error, it sends that to the client and ends instead.
   void Start(const Status& admission);
 
-  // Takes no more requests, ends those that wait, lets accepted changes finish and be answered,
-  // says why, and closes.
+  // Shuts the session down gracefully. It stops reading requests, cancels the calls that are
+  // waiting, lets accepted changes finish and be answered, sends `reason`, and closes.
   void End(const Status& reason);
 
-  // After a reload: ends the calls, or the session, that its peer may no longer have.
+  // Ends the calls, or the whole session, that the peer is no longer allowed. Call it after a
+  // reload.
   void Reauthorize();
 
  private:
@@ -49,7 +50,7 @@ class Session : private ipc::Connection::Handler {
   void Send(std::string frames);
   void ReportMemory();
   void Evict();
-  // Pauses, resumes, closes or ends, as the state now calls for.
+  // Applies or releases backpressure, and advances the shutdown if the session is ending.
   void UpdateState();
 
   SessionContext& context_;
@@ -65,7 +66,7 @@ class Session : private ipc::Connection::Handler {
   Pipelines pipelines_;
   size_t streams_ = 0;
   size_t request_bytes_ = 0;
-  // What its calls hold, their requests included.
+  // The memory that the open calls hold, including their requests.
   size_t call_bytes_ = 0;
   MemoryBudget::Share memory_;
   bool got_hello_ = false;

@@ -11,9 +11,9 @@ namespace exampled::daemon {
 
 class Call;
 
-// What all sessions share. Only the loop's thread may use it.
+// The state that all sessions share. Only the loop's thread may use it.
 struct SessionContext {
-  // A reload replaces its contents, so no reference into it may be kept across a wait.
+  // A reload replaces its contents, so no reference into it may be kept across a co_await.
   const Config& config;
   Runtime& runtime;
   // Runs the handler of a call's request.

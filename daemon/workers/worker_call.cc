@@ -23,9 +23,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kMaxOutputBytes = 1 << 20;
-// Enough for a Python traceback.
+// This is enough for a Python traceback.
 constexpr size_t kTailBytes = 2048;
-// For a worker that has sent its end to finish what it prints.
+// How long a worker may take to finish printing after it has sent its end message.
 constexpr std::chrono::seconds kTimeToExit{1};
 
 constexpr std::string_view kNotStarted = "could not be started";
@@ -45,6 +45,7 @@ std::string SignalName(int signal) {
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
+// The state of one call to CallWorker. It polls the worker's descriptors and feeds a WorkerStream.
 class Run {
  public:
   Run(const WorkerCommand& command, bool ignore_tokens, const ipc::Wakeup& cancel,
@@ -67,7 +68,7 @@ class Run {
     bool ended = false;
     while (!ended) {
       if (stream_.end()) RETURN_IF_ERROR(stream_.Commit());
-      // Whatever has arrived shares a commit, which is made as soon as nothing more has.
+      // Records that arrive together share a commit, which is made as soon as the socket is idle.
       int wait_ms = stream_.can_commit() ? 0 : -1;
       if (stream_.end()) {
         wait_ms = std::chrono::ceil<std::chrono::milliseconds>(heard_ + kTimeToExit - Clock::now())
@@ -91,7 +92,7 @@ class Run {
       }
     }
     const WorkerExit exit = process_.Stop();
-    // From here on a read gives what the worker left behind, and then the end.
+    // After this, reads return whatever the worker left in the socket, and then end of file.
     ::shutdown(process_.socket(), SHUT_RD);
     while (listening_) RETURN_IF_ERROR(ReadSocket());
     return stream_.end().value_or(Explain(exit));
@@ -110,7 +111,7 @@ class Run {
     return OkStatus();
   }
 
-  // Returns whether there was any.
+  // Reads some of the worker's output into `tail_`, and returns whether there was any.
   bool ReadOutput() {
     std::array<char, kTailBytes> piece;
     const ssize_t bytes = ::read(process_.output(), piece.data(), piece.size());
@@ -131,7 +132,7 @@ class Run {
     return text;
   }
 
-  // Why a worker that sent no end has failed.
+  // Returns the error for a worker that ended without sending an end message.
   Status Explain(const WorkerExit& exit) const {
     switch (exit.kind) {
       case WorkerExit::kExited:

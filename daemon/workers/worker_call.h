@@ -15,7 +15,7 @@
 
 namespace exampled::daemon {
 
-// See TrainingExamplesInput in worker.proto.
+// The input that a worker is given. See TrainingExamplesInput in worker.proto.
 struct WorkerInput {
   std::string population_name;
   std::string task_name;
@@ -24,23 +24,28 @@ struct WorkerInput {
   std::optional<int64_t> erased_unix_ms;
 };
 
+// The outcome of one run of a worker.
 struct WorkerResult {
-  // Reads on from the worker's name: "crashed with SIGSEGV". Holds nothing that the worker wrote,
-  // so it may be logged. An error from `commit` comes back as it was.
+  // An error's message continues a sentence that starts with the worker's name, as in "crashed with
+  // SIGSEGV". It holds nothing that the worker wrote, so it may be logged. An error from `commit`
+  // is passed on unchanged.
   Status status;
-  // The last lines of its standard output and error, safe for a terminal. They may hold private
-  // data: they are for the caller alone, and never for the log.
+  // The last lines of the worker's standard output and error, escaped for a terminal. They may hold
+  // private data, so they are only for the caller and must never be logged.
   std::string stderr_tail;
 };
 
-// Returns once the records are durable. They last until then.
+// A callback that stores records and returns once they are durable. The views are valid until it
+// returns.
 using CommitRecords = absl::FunctionRef<Status(std::span<const RecordView>)>;
 
-// Blocks until the worker and all its descendants are gone. Several threads may each call it.
+// Runs a worker, and blocks until it and all its descendants are gone. Several threads may call
+// this at once.
 //
-// `commit` gets valid records, at most kMaxBatchRecords and about 4 MiB at a time, the last of them
-// with a token. What came before a failure is committed up to its last token. With `ignore_tokens`
-// it gets no tokens and no markers. Ringing `cancel` ends the run as CANCELLED.
+// `commit` gets valid records, at most kMaxBatchRecords and about 4 MiB at a time, and the last of
+// each batch has a token. After a failure, the records up to the worker's last token are still
+// committed. With `ignore_tokens`, `commit` gets no tokens and no markers. Signalling `cancel` ends
+// the run as CANCELLED.
 WorkerResult CallWorker(const WorkerCommand& command, const WorkerInput& input, bool ignore_tokens,
                         const ipc::Wakeup& cancel, CommitRecords commit);
 

@@ -100,7 +100,7 @@ Task WorkerRun::Commit(std::span<const RecordView> records) {
 Status WorkerRun::CheckNotErased(storage::Writer& writer) const {
   ASSIGN_OR_RETURN(const std::optional<int64_t> erased,
                    writer.workers().ErasedAt(config_.key.collection));
-  // What it has in hand may be what the user has just asked to have forgotten.
+  // The worker may be holding the very records that the user has just asked to erase.
   return erased == input_.erased_unix_ms
              ? OkStatus()
              : Aborted("was stopped because its collection was erased or deleted");
@@ -117,7 +117,7 @@ Status WorkerRun::Append(storage::Writer& writer, std::span<const RecordView> re
     return writer.workers().SetLastToken(config_.key, records.back().token);
   }
   if (result.refusals().empty()) return status;
-  // What came before the refused record is kept, up to its last token.
+  // The records before the refused one are kept, up to the last that has a token.
   records = records.first(result.refusals(0).index());
   while (!records.empty() && !HasOwnToken(records.back()))
     records = records.first(records.size() - 1);

@@ -12,7 +12,8 @@
 
 namespace exampled::daemon {
 
-// One run of a worker: calls it on a thread of its own, and stores what it gives.
+// One run of a worker inside the daemon. It calls the worker on a dedicated thread, and stores the
+// records that the worker sends.
 class WorkerRun {
  public:
   WorkerRun(const Config& daemon_config, Runtime& runtime, AppendHooks& appends,
@@ -26,7 +27,7 @@ class WorkerRun {
   Task Run();
 
   const wire::AppendCounts& counts() const { return counts_; }
-  // Private to the worker: never for the log.
+  // This text may hold the worker's private data, and must never be logged.
   const std::string& stderr_tail() const { return stderr_tail_; }
 
  private:
@@ -47,7 +48,7 @@ class WorkerRun {
   const ipc::Wakeup& cancel_;
   WorkerInput input_;
   wire::Append request_;
-  // A copy for the write thread.
+  // A copy of the collection's limits for the write thread, which must not read the configuration.
   storage::CollectionLimits limits_;
   wire::AppendCounts counts_;
   uint64_t schema_id_ = 0;

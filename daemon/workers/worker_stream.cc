@@ -51,7 +51,8 @@ Status WorkerStream::TakeFrame(std::string_view body) {
   while (field.Next()) {
     if (field.tag() == Tag(Output::kEndFieldNumber)) {
       if (!IsMessage(field.bytes())) return Garbage();
-      // As in protobuf, a second end adds to the first, and so cannot hide its error.
+      // As in protobuf, a second `end` field is merged into the first, and so cannot hide its
+      // error.
       (end ? *end : end.emplace()) += field.bytes();
     }
     if (field.tag() != Tag(Output::kRecordsFieldNumber)) continue;

@@ -13,26 +13,29 @@
 
 namespace exampled::daemon {
 
-// Turns the bytes that a worker sends into commits, in bounded memory. Knows no process or socket.
+// A parser that turns the bytes which a worker sends into commits, in bounded memory. It does no
+// I/O itself.
 class WorkerStream {
  public:
   WorkerStream(bool ignore_tokens, CommitRecords commit);
 
-  // Where the next bytes should go.
+  // Returns the buffer into which the next bytes should be read.
   std::span<char> Room() { return decoder_.Room(); }
-  // Commits only when a batch is full. Call no more after an error, or once there is an end().
+  // Parses `bytes` new bytes in Room(), and commits only when a batch is full. Do not call it again
+  // after an error, or once end() has a value.
   Status Received(size_t bytes);
 
   bool can_commit() const { return held_.size() > check_.waiting(); }
-  // Commits the records that wait for no token. After a failure it only repeats the error.
+  // Commits the records that are not waiting for a token. After a failed commit, it only returns
+  // the same error.
   Status Commit();
 
-  // The run's outcome by the worker's own word, once it has given it.
+  // Returns the run's outcome according to the worker's end message, once that has arrived.
   const std::optional<Status>& end() const { return end_; }
   uint64_t records() const { return check_.admitted(); }
 
  private:
-  // A record in `bytes_`, its example and then its token.
+  // The sizes of one record in `bytes_`, where its example is followed by its token.
   struct Held {
     std::optional<size_t> example_bytes;
     size_t token_bytes;
@@ -46,7 +49,8 @@ class WorkerStream {
   Status committed_;
   ipc::FrameDecoder decoder_;
   WorkerRecordCheck check_;
-  // Copies, since a view would keep a whole frame alive for the sake of one small record.
+  // Uncommitted records are copied here, since a view would keep a whole frame alive for the sake
+  // of one small record.
   std::string bytes_;
   std::vector<Held> held_;
   std::optional<Status> end_;

@@ -14,11 +14,13 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
-// After failures the wait doubles from `every`, up to this or `every` itself.
+// The wait starts at `every` and doubles with each failure, up to this or `every`, whichever is
+// longer.
 constexpr milliseconds kLongestBackoff = 6h;
 constexpr milliseconds kLongestConditionWait = 1min;
 
-// A caller must not take a worker's failure for the daemon's.
+// Adds the worker's name to an error. UNAVAILABLE and CANCELLED become ABORTED, so that a caller
+// does not mistake the worker's failure for the daemon's.
 Status Name(const std::string& worker, const Status& status) {
   if (status.ok()) return status;
   const bool passing = absl::IsUnavailable(status) || absl::IsCancelled(status);
@@ -63,7 +65,8 @@ Task Workers::Load(std::string name) {
   });
   State& state = states_[name];
   state.loaded = true;
-  // So that a device which reboots often does not run a daily worker at each boot.
+  // The time of the last run is restored, so that a device which reboots often does not run a daily
+  // worker at each boot.
   if (!report.empty() && !state.finished && state.last.ParseFromString(report)) {
     state.finished =
         Uptime() - std::max(0ms, milliseconds(WallClockMs() - state.last.finished_unix_ms()));
@@ -97,7 +100,7 @@ void Workers::Schedule() {
 
 std::shared_ptr<Workers::Ticket> Workers::Request(const std::string& name, ipc::Callback wake) {
   State& state = states_[name];
-  // Callers who have left need no run.
+  // Tickets whose callers have gone need no run.
   std::erase_if(state.tickets, [](const auto& ticket) { return ticket.use_count() == 1; });
   std::shared_ptr<Ticket> ticket =
       state.tickets.emplace_back(std::make_shared<Ticket>(Ticket{std::move(wake)}));
@@ -130,7 +133,7 @@ Task Workers::Serve(std::string name, bool scheduled) {
 Task Workers::CheckConditions(const WorkerConfig& config, State& state) {
   const std::string sysfs = daemon_config_.sysfs;
   std::string unmet;
-  // Some sensors take a while to answer.
+  // This runs off the loop, because some sensors are slow to answer.
   CO_RETURN_IF_ERROR(co_await runtime_.readers.Read([&](storage::Reader& /*reader*/) {
     unmet = UnmetConditions(config.conditions, sysfs, runtime_.monitor.Usage().free_bytes);
     return OkStatus();
@@ -153,7 +156,7 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
     outcome.counts = run.counts();
     outcome.stderr_tail = run.stderr_tail();
   }
-  // A run that the daemon's end cut short says nothing about the worker.
+  // A run that was interrupted by the daemon's shutdown does not count as the worker's failure.
   if (runtime_.stopping && !outcome.status.ok()) co_return OkStatus();
 
   state.finished = Uptime();

@@ -15,12 +15,12 @@
 
 namespace exampled::daemon {
 
-// Decides when the configured workers run: one run of each at a time.
+// The scheduler of the configured workers. Each worker has at most one run at a time.
 class Workers {
  public:
-  // The outcome of the next run to start.
+  // A caller's request for a run. It receives the outcome of the next run that starts.
   struct Ticket {
-    // Called once it is done, unless cleared.
+    // This is called once `done` is set, unless the caller has cleared it.
     ipc::Callback wake;
     bool done = false;
     Status status;
@@ -31,17 +31,19 @@ class Workers {
   static StatusOr<std::unique_ptr<Workers>> Start(const Config& daemon_config, Runtime& runtime,
                                                   AppendHooks& appends);
 
-  // For a worker of the current configuration. Callers who wait at the same time share one run.
+  // Requests a run of a worker, which must be in the current configuration. Callers who are waiting
+  // when a run starts share that run.
   std::shared_ptr<Ticket> Request(const std::string& name, ipc::Callback wake);
   wire::WorkerInfo Describe(const std::string& name);
   bool Running(const std::string& name) { return states_[name].cancel != nullptr; }
 
   void NoteReload();
-  // Ends the runs under way.
+  // Cancels the runs in progress.
   void Stop();
 
  private:
-  // Kept when a reload drops its worker, whose run may still be ending.
+  // The scheduling state of one worker. It is kept when a reload drops the worker, whose run may
+  // still be ending.
   struct State {
     bool loading = false;
     bool loaded = false;
@@ -50,10 +52,11 @@ class Workers {
     std::vector<std::shared_ptr<Ticket>> tickets;
     wire::WorkerInfo last;
     int failures = 0;
-    // In uptime: the end of its last run, and the time before which conditions are not asked again.
+    // Both are Uptime() values: when the last run ended, and the earliest time at which the
+    // conditions are checked again.
     std::optional<std::chrono::milliseconds> finished;
     std::chrono::milliseconds not_before{0};
-    // From 0 to 1, drawn at each failure.
+    // A random number from 0 to 1 that varies the backoff. It is drawn again after each run.
     double jitter = 0;
     std::string waiting_for;
   };
@@ -61,7 +64,7 @@ class Workers {
   explicit Workers(const Config& daemon_config, Runtime& runtime, AppendHooks& appends)
       : daemon_config_(daemon_config), runtime_(runtime), appends_(appends) {}
 
-  // In uptime; absent if it has no schedule.
+  // Returns the Uptime() at which the worker is next due, or nothing if it has no schedule.
   static std::optional<std::chrono::milliseconds> Due(const WorkerConfig& config,
                                                       const State& state);
   void Schedule();

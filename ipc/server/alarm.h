@@ -12,12 +12,12 @@ struct uv_poll_s;
 
 namespace exampled::ipc {
 
-// A timer for long waits: unlike libuv's, it counts the time that a laptop is asleep.
+// A timer for long waits. Unlike libuv's timers, it counts the time that the system is suspended.
 class Alarm {
  public:
   static StatusOr<std::unique_ptr<Alarm>> Make(Loop& loop, Callback callback);
 
-  // Makes it go off within `delay`. If it was set for sooner, that stands.
+  // Makes the alarm fire within `delay`. If it is already set for an earlier time, nothing changes.
   void FireWithin(std::chrono::milliseconds delay);
 
  private:

@@ -13,7 +13,8 @@
 namespace exampled::ipc {
 namespace {
 
-// Holds any request but a large append. Small, because idle connections have one too.
+// The receive buffer holds any request but a large append. It is small because idle connections
+// have one too.
 constexpr size_t kBufferBytes = 4096;
 // Small replies are sent together, up to this size.
 constexpr size_t kJoinedBytes = 16 << 10;
@@ -30,6 +31,7 @@ int DescriptorOf(const Handle<uv_pipe_t>& pipe) {
 
 }  // namespace
 
+// A libuv write request, and the bytes that must stay alive until it completes.
 struct Connection::Write {
   uv_write_t request{};
   std::string bytes;
@@ -67,7 +69,7 @@ StatusOr<Peer> Connection::peer() const {
 void Connection::Send(std::string bytes) {
   if (!pipe_ || bytes.empty()) return;
   unsent_ += bytes.size();
-  // Later, so that the sender can first set another thread to making the next.
+  // The write is deferred, so that the sender can first start another thread on the next batch.
   if (outbox_.empty()) loop_.Soon([this] { Flush(); });
   if (!outbox_.empty() && outbox_.back().size() + bytes.size() <= kJoinedBytes) {
     unsent_capacity_ -= outbox_.back().capacity();

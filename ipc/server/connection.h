@@ -1,4 +1,4 @@
-// The daemon's end of a connection: frames in, bytes out, and the means to bound both.
+// The daemon's side of a Unix socket: a listener, and connections that support backpressure.
 #pragma once
 
 #include <sys/types.h>
@@ -16,27 +16,29 @@ struct uv_pipe_s;
 
 namespace exampled::ipc {
 
-// Who connected, as the kernel saw it.
+// The credentials of the process that connected, as reported by the kernel.
 struct Peer {
   pid_t pid = 0;
   uid_t uid = -1;
-  std::vector<gid_t> groups;  // The primary one too.
+  std::vector<gid_t> groups;  // This includes the primary group.
 };
 
+// One accepted connection. It delivers incoming frames to a Handler and queues outgoing bytes. Only
+// the loop's thread may use it.
 class Connection {
  public:
-  // None of these may destroy the connection, except OnClosed.
+  // The receiver of a connection's events. Only OnClosed may destroy the connection.
   class Handler {
    public:
     virtual ~Handler() = default;
     virtual void OnFrame(Frame frame) = 0;
     // A frame has begun to arrive, and held() counts all of it.
     virtual void OnFrameBegun() = 0;
-    // No frame can follow this.
+    // The input is invalid, and no frame can follow.
     virtual void OnBadFrame(const Status& problem) = 0;
     // unsent() has gone down.
     virtual void OnSent() = 0;
-    // Once, whichever side closed.
+    // This is called once, whichever side closed the connection.
     virtual void OnClosed() = 0;
   };
 
@@ -47,17 +49,18 @@ class Connection {
   void Start(Handler& handler);
   StatusOr<Peer> peer() const;
 
-  // libuv's queue has no bound: whoever sends must watch unsent(). Does nothing once closed.
+  // Queues bytes to be sent, or does nothing if the connection is closed. The queue is unbounded,
+  // so the caller must watch unsent().
   void Send(std::string bytes);
   size_t unsent() const { return unsent_; }
-  // The memory that frames take on their way in and out. 0 once closed.
+  // Returns the memory held by incoming and outgoing frames, which is 0 once closed.
   size_t held() const { return decoder_.held() + unsent_capacity_; }
 
-  // While paused it delivers no frame and reads no byte, so the peer comes to wait.
+  // A paused connection delivers no frames and reads no bytes, so the peer eventually blocks.
   void SetPaused(bool paused);
 
-  // Drops what is unsent. If there is nothing, first sends `final_bytes`, as far as the socket
-  // takes them.
+  // Closes the connection and drops any unsent bytes. If there are none, it first sends as much of
+  // `final_bytes` as the socket accepts without blocking.
   void Close(std::string final_bytes = "");
 
  private:
@@ -65,10 +68,10 @@ class Connection {
   struct Write;
 
   void Flush();
-  // How many of the bytes the socket took: none while a write is queued.
+  // Returns how many of the bytes the socket accepted, which is 0 while a write is queued.
   size_t TryWrite(std::string& bytes);
   void NoteSent(const std::string& bytes);
-  // Leaves what is after the first `taken` bytes to libuv.
+  // Hands everything after the first `taken` bytes to libuv's write queue.
   void Queue(std::string bytes, size_t taken);
   void Deliver();
   void SetReading(bool reading);
@@ -85,11 +88,12 @@ class Connection {
   bool delivering_ = false;
 };
 
+// A listening socket on the event loop, which passes each new connection to a callback.
 class Listener {
  public:
   using OnConnection = std::function<void(std::unique_ptr<Connection>)>;
 
-  // Never removes the socket's file, which may be systemd's.
+  // Starts listening. The listener never removes the socket's file, which may belong to systemd.
   static StatusOr<std::unique_ptr<Listener>> Start(Loop& loop, Descriptor socket,
                                                    size_t max_frame_bytes,
                                                    OnConnection on_connection);

@@ -1,4 +1,4 @@
-// The lifetime of a libuv handle, dealt with once.
+// RAII ownership of libuv handles.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,7 @@ namespace exampled::ipc {
 
 void CloseAndFree(uv_handle_s* handle);
 
+// The deleter of a Handle.
 struct HandleCloser {
   template <typename T>
   void operator()(T* handle) const {
@@ -16,12 +17,13 @@ struct HandleCloser {
   }
 };
 
-// libuv uses a handle's memory until the loop has turned once more after it was closed, so the
-// memory outlives its owner. Callbacks that still come find `data` null.
+// An owning pointer to a libuv handle. libuv uses a closed handle's memory until the next iteration
+// of the loop, so the memory outlives its owner. Callbacks that arrive in that time find `data`
+// null.
 template <typename T>
 using Handle = std::unique_ptr<T, HandleCloser>;
 
-// Must be initialized with uv_*_init at once.
+// Allocates a handle whose `data` is `owner`. The caller must initialize it with uv_*_init at once.
 template <typename T>
 Handle<T> NewHandle(void* owner) {
   Handle<T> handle(new (::operator new(sizeof(T))) T{});

@@ -1,4 +1,5 @@
-// libuv's event loop, timers and signals. All of it belongs to one thread, except Loop::Post.
+// Wrappers for libuv's event loop, timers and signals. Only the loop's thread may use them, except
+// for Loop::Post.
 #pragma once
 
 #include <chrono>
@@ -20,19 +21,19 @@ namespace exampled::ipc {
 
 using Callback = std::function<void()>;
 
-// Must outlive everything that was made with it.
+// An event loop. It must outlive every object that was created with it.
 class Loop {
  public:
   static StatusOr<std::unique_ptr<Loop>> Make();
   ~Loop();
 
-  // Until Stop().
+  // Runs the loop until Stop() is called.
   void Run();
   void Stop();
 
-  // Runs `callback` before the loop next waits, but not within the caller.
+  // Runs `callback` before the loop next waits, but never from within this call.
   void Soon(Callback callback) { soon_.push_back(std::move(callback)); }
-  // The same from any thread.
+  // Queues `callback` to run on the loop. Any thread may call this.
   void Post(Callback callback);
 
   uv_loop_s* uv() const { return loop_.get(); }
@@ -50,12 +51,14 @@ class Loop {
   std::vector<Callback> posted_;
 };
 
+// A one-shot timer. Destroying it cancels it.
 class Timer {
  public:
   explicit Timer(Loop& loop);
   Timer(const Timer&) = delete;
 
-  // Fires once, and replaces any earlier start. The callback may destroy the timer.
+  // Calls `callback` once after `delay`, replacing any earlier start. The callback may destroy the
+  // timer.
   void Start(std::chrono::milliseconds delay, Callback callback);
   void Stop();
 
@@ -64,6 +67,7 @@ class Timer {
   Callback callback_;
 };
 
+// A handler that runs a callback on the loop whenever a signal arrives, until it is destroyed.
 class SignalHandler {
  public:
   SignalHandler(Loop& loop, int signal, Callback callback);

@@ -20,8 +20,8 @@ Status InUse(const std::string& path) {
   return FailedPrecondition("another daemon is listening at {}", Printable(path));
 }
 
-// Keeps apart two daemons that start at the same moment. The file stays: removing it would let a
-// third lock a new one.
+// Takes a lock that keeps two daemons from binding the path at the same moment. The lock file is
+// never removed, because another daemon could then lock a new file of the same name.
 StatusOr<Descriptor> Lock(const std::string& path) {
   Descriptor lock(
       ::open((path + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));

@@ -10,15 +10,16 @@
 
 namespace exampled::ipc {
 
-// A socket's name in the file system, which is removed again with this object.
+// The owner of a Unix socket's file, which it removes when it is destroyed.
 class SocketFile {
  public:
-  // Replaces a socket that a crash left behind. Refuses a live one, and any other kind of file.
+  // Binds and listens at `path`. It replaces a stale socket that a crash left behind, but fails if
+  // the path is a live socket or any other kind of file.
   static StatusOr<std::unique_ptr<SocketFile>> Bind(const std::string& path, mode_t mode);
   SocketFile(const SocketFile&) = delete;
   ~SocketFile();
 
-  // The listening socket. Once only.
+  // Hands over the listening socket. Call it only once.
   Descriptor TakeSocket() { return std::move(socket_); }
 
  private:

@@ -79,7 +79,7 @@ TEST_CASE("SIGTERM does not wait for a client that never reads") {
 TEST_CASE("A full disk refuses appends while reads go on and loses nothing") {
   TestDaemon daemon;
   daemon.Fill("c", 0, 10);
-  // So that the database's file has no room, and the log a little.
+  // Under the size limit, this leaves the database file no room to grow, and the WAL a little.
   daemon.Fill("ballast", 0, 100, 40'000);
   daemon.Restart();
   daemon.LimitFileSize(2 << 20);

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Stands in for systemd, with a daemon that reports to it.
+// A stand-in for systemd, with a daemon that reports to it.
 class Manager {
  public:
   explicit Manager(const std::string& setup = "") {
@@ -31,7 +31,7 @@ class Manager {
         std::vector<std::string>{"NOTIFY_SOCKET=" + scratch.Path("notify")});
   }
 
-  // Empty if none is waiting.
+  // Returns the next notification, or an empty string if none is waiting.
   std::string Take() const {
     std::string notice(4096, 0);
     notice.resize(
@@ -52,7 +52,7 @@ class Manager {
   Descriptor notices_{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
 };
 
-// Changes whenever one of the process's threads wakes up, or it writes.
+// Returns a text that changes whenever the process writes or one of its threads wakes up.
 std::string Activity(pid_t pid) {
   std::string activity = Lines(ReadFile(fmt::format("/proc/{}/io", pid)))[1];
   for (const auto& thread :
@@ -105,7 +105,7 @@ TEST_CASE("The watchdog is fed only while storage answers") {
   REQUIRE(client.Call("id: 2 list {}").id() == 2);
   while (!manager.Take().empty()) {
   }
-  // Long enough for 25 meals. One may have been on its way.
+  // This is long enough for 25 watchdog pings. One may already have been on its way.
   std::this_thread::sleep_for(500ms);
   manager.Take();
   CHECK(manager.Take().empty());

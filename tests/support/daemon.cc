@@ -13,7 +13,7 @@
 namespace exampled {
 namespace {
 
-// A sanitized worker cannot start under a limit on its memory.
+// Lifts the workers' memory limit in a sanitized build, where they could not start under it.
 std::string ForThisBuild(std::string_view config) {
   std::string changed;
   for (const std::string& line : Lines(std::string(config))) {
@@ -135,7 +135,7 @@ int64_t NumberOf(std::string_view example) {
 
 std::string ExampleOfSize(size_t bytes) {
   std::string example = NumberedExample(0, bytes - 60);
-  // Lengths grow in jumps, so the rest is an unknown field.
+  // Varint lengths make the size grow in jumps, so an unknown field fills the remainder exactly.
   AppendField(15, std::string(bytes - example.size() - 2, 0), example);
   return example;
 }

@@ -1,4 +1,4 @@
-// Event files, as tests make and look at them.
+// Helpers that build and read TensorBoard event files.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 namespace exampled {
 
-// Steps with their values.
+// The points of a curve, as pairs of TensorBoard step and value.
 using Points = std::vector<std::pair<int64_t, double>>;
 
 inline tf::Event LossEvent(int64_t step, double value) {
@@ -29,14 +29,14 @@ inline std::string EventFileOf(const std::vector<tf::Event>& events) {
   return file;
 }
 
-// Of the one run at this path.
+// Returns the event files of the run at `path`, which must hold exactly one run.
 inline std::vector<std::string> EventFilesAt(const std::string& path) {
   const std::vector<EventRun> runs = VALUE(FindRuns(path));
   REQUIRE(runs.size() == 1);
   return runs[0].files;
 }
 
-// The files may be unfinished, but not damaged.
+// Returns the events of the run at `path`. Its files may be unfinished, but not damaged.
 inline std::vector<tf::Event> EventsAt(const std::string& path) {
   std::vector<tf::Event> events;
   const auto keep = [&events](const tf::Event& event) {

@@ -8,7 +8,7 @@
 
 namespace exampled {
 
-// A length-delimited field, for writing protobuf by hand.
+// Encodes a length-delimited field, for tests that write protobuf by hand.
 inline std::string Field(uint32_t number, std::string_view bytes) {
   std::string field;
   AppendField(number, bytes, field);

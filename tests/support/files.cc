@@ -10,7 +10,7 @@ namespace exampled {
 
 namespace fs = std::filesystem;
 
-// Under /tmp whatever $TMPDIR says, because a socket's path must be short.
+// The folder is under /tmp regardless of $TMPDIR, because a socket's path must be short.
 Scratch::Scratch() : path_("/tmp/exampled-test-XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
 }

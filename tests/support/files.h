@@ -5,7 +5,7 @@
 
 namespace exampled {
 
-// A fresh folder, removed with everything in it.
+// A temporary folder. Destroying it deletes the folder and everything in it.
 class Scratch {
  public:
   Scratch();
@@ -24,11 +24,11 @@ class Scratch {
 
 std::string ReadFile(const std::string& path);
 
-// A path in the project's source tree.
+// Returns a path in the project's source tree.
 std::string SourcePath(std::string_view name);
 
-// A path in the optional collection of real files and TensorFlow's answers for them, which is
-// $EXAMPLED_SHARED or ../shared. Empty if the collection is not there.
+// Returns a path in the optional folder of real files and TensorFlow's answers for them, which is
+// $EXAMPLED_SHARED or ../shared. The result is empty if that folder is missing.
 std::string SharedPath(std::string_view name);
 
 }  // namespace exampled

@@ -1,4 +1,4 @@
-// Real programs, run as a user would run them.
+// Helpers that run real programs as a user would.
 #pragma once
 
 #include <sys/types.h>
@@ -13,6 +13,7 @@
 
 namespace exampled {
 
+// The result of a process that has ended.
 struct Outcome {
   // The exit status, or 128 plus the signal that ended it.
   int status = 0;
@@ -20,7 +21,8 @@ struct Outcome {
   std::string err;
 };
 
-// Killed if it is still running at the end, or if the test dies.
+// A child process. It is killed if it is still running when this object is destroyed or the test
+// dies.
 class Process {
  public:
   // The built programs are first in its PATH. `environment` has entries like "NAME=value".
@@ -33,10 +35,10 @@ class Process {
   void Write(std::string_view input);
   void Signal(int signal) const;
   bool Running();
-  // Closes its input first.
+  // Closes the process's standard input, and waits for it to exit.
   Outcome Wait();
 
-  // So far.
+  // These return what the process has written so far.
   std::string out() const { return ReadFile(files_.Path("out")); }
   std::string err() const { return ReadFile(files_.Path("err")); }
 
@@ -52,10 +54,10 @@ class Process {
 Outcome Run(const std::vector<std::string>& arguments, std::string_view input = {},
             const std::vector<std::string>& environment = {});
 
-// The path of one of the built programs.
+// Returns the path of one of the built programs.
 std::string Program(std::string_view name);
 
-// Ends the test if the condition has not come about after a minute.
+// Polls until the condition holds, and fails the test if that takes more than a minute.
 void WaitUntil(const std::function<bool()>& condition);
 
 std::vector<std::string> Lines(const std::string& text);

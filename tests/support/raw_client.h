@@ -9,22 +9,24 @@
 
 namespace exampled {
 
-// Speaks the protocol by the .proto file alone, with protobuf's own parser and none of the library.
+// A minimal client that follows the .proto file alone. It uses protobuf's own parser, and not the
+// client library.
 class RawClient {
  public:
   explicit RawClient(const std::string& socket, bool greet = true);
 
-  // A request in protobuf's text format.
+  // Parses a request in protobuf's text format.
   static wire::Request Parse(const std::string& text);
   void Send(const wire::Request& request);
   void Send(const std::string& text) { Send(Parse(text)); }
   void SendBytes(std::string_view bytes);
 
-  // Returns how many the socket took without waiting; nothing once the daemon has closed it.
+  // Sends without blocking. Returns how many bytes the socket accepted, or nothing if the daemon
+  // has closed the connection.
   std::optional<size_t> Offer(std::string_view bytes);
 
   wire::Reply Receive();
-  // Whether the daemon closes the connection without another reply.
+  // Returns whether the daemon closes the connection without another reply.
   bool Closed();
 
   template <typename Request>
@@ -37,7 +39,7 @@ class RawClient {
   ipc::Socket socket_;
 };
 
-// OK unless the reply is an Error.
+// Returns the reply's error, or OK if it has none.
 Status StatusOf(const wire::Reply& reply);
 
 }  // namespace exampled

@@ -1,4 +1,4 @@
-// What every test includes: Catch2, and assertions on statuses.
+// The header that every test includes. It provides Catch2 and assertions on statuses.
 #pragma once
 
 #include <string>
@@ -13,13 +13,13 @@ namespace exampled {
 
 using Catch::Matchers::Contains;
 
-// Sanitized programs reserve terabytes and keep what was freed, so their memory says nothing.
+// Sanitized programs reserve terabytes and keep freed memory, so their memory use is meaningless.
 inline constexpr bool kSanitized = EXAMPLED_SANITIZED;
 
-// Whether scripts/torture has asked for the full sizes.
+// Returns whether scripts/torture has asked for full-size tests.
 bool FullSize();
 
-// Prints how much a test has tried.
+// Prints a figure that a test has counted, such as how many cases it tried.
 void ReportCount(size_t count, std::string_view what);
 
 // Prints the line by which CTest knows a skipped test, since Catch2 2 has no skips of its own.
@@ -50,10 +50,10 @@ T ValueOf(StatusOr<T> result, const Catch::SourceLineInfo& line) {
 #define REQUIRE_OK(...) \
   ::exampled::RequireOk(::exampled::StatusOf(__VA_ARGS__), CATCH_INTERNAL_LINEINFO)
 
-// The value of a StatusOr; ends the test if it holds an error.
+// Gives the value of a StatusOr, and ends the test if it holds an error.
 #define VALUE(...) ::exampled::ValueOf((__VA_ARGS__), CATCH_INTERNAL_LINEINFO)
 
-// CHECK_ERROR(Open(path), kNotFound, "no such file")
+// Checks an error's code and message, as in CHECK_ERROR(Open(path), kNotFound, "no such file").
 #define CHECK_ERROR(result, code, text)                                                \
   ::exampled::CheckError(::exampled::StatusOf(result), ::absl::StatusCode::code, text, \
                          CATCH_INTERNAL_LINEINFO)

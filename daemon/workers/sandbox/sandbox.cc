@@ -29,10 +29,11 @@ constexpr uint64_t kSignalScope = 1 << 1;
 
 constexpr uint64_t kRead = LANDLOCK_ACCESS_FS_READ_FILE;
 
-// Rights from later ABIs are left to the seccomp filter, which then does the same on every kernel.
+// Access rights from later ABIs are left to the seccomp filter, which behaves the same on every
+// kernel.
 constexpr uint64_t kRightsOfFirstAbi = (LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1;
 
-// What language runtimes and sanitizers read about their own process.
+// Language runtimes and sanitizers read these files about their own process.
 constexpr std::array kOwnFiles = {"/proc/self/cmdline", "/proc/self/environ", "/proc/self/maps",
                                   "/proc/self/stat",    "/proc/self/statm",   "/proc/self/status"};
 
@@ -95,12 +96,12 @@ Status NoSandbox(const Status& reason) {
       Message(reason));
 }
 
-// With no_new_privs, even root gets none back from exec.
+// With no_new_privs set, even root does not regain capabilities through exec.
 bool DropCapabilities() {
   __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets = {};
   if (::syscall(SYS_capget, &header, sets.data()) != 0) return false;
-  // A hardened unit has none, and kills a process that calls capset.
+  // A hardened systemd unit has no capabilities, and kills a process that calls capset.
   if (sets[0].permitted == 0 && sets[1].permitted == 0) return true;
   sets = {};
   return ::syscall(SYS_capset, &header, sets.data()) == 0;

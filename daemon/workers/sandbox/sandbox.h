@@ -1,4 +1,5 @@
-// What keeps a worker in: Landlock for files, seccomp for all else, and no capabilities.
+// The confinement of workers: Landlock restricts files, seccomp restricts other system calls, and
+// all capabilities are dropped.
 #pragma once
 
 #include <linux/filter.h>
@@ -11,15 +12,17 @@
 
 namespace exampled::daemon {
 
-// Made in the daemon, and entered by one new process before it runs the worker's program.
+// The sandbox for one run of a worker. The daemon prepares it, and one new process enters it before
+// executing the worker's program.
 class Sandbox {
  public:
   static StatusOr<Sandbox> Prepare(const WorkerCommand& command);
 
   int ruleset() const { return ruleset_.get(); }
 
-  // Confines this process and its descendants for good. `ruleset` is a copy of ruleset(), and
-  // no_new_privs must be set. Async-signal-safe; false leaves the reason in errno.
+  // Confines this process and its descendants permanently. `ruleset` is a duplicate of ruleset(),
+  // and no_new_privs must be set. It is async-signal-safe. On failure it returns false and sets
+  // errno.
   bool Enter(int ruleset);
 
  private:
@@ -29,10 +32,11 @@ class Sandbox {
   std::vector<sock_filter> filter_;
 };
 
-// The error of a run for which the kernel would not give a sandbox.
+// Returns the error for a run that the kernel could not sandbox.
 Status NoSandbox(const Status& reason);
 
-// For the calling thread alone. Async-signal-safe; false leaves the reason in errno.
+// Drops all capabilities of the calling thread only. It is async-signal-safe. On failure it returns
+// false and sets errno.
 bool DropCapabilities();
 
 }  // namespace exampled::daemon

@@ -21,15 +21,15 @@
 namespace exampled::daemon {
 namespace {
 
-// Calls that reach no further than the process itself, the descriptors that it has, and the files
-// that Landlock lets it read. They go by name because each architecture has only some of them.
-// setsid and setpgid are missing so that one signal to the process group reaches everything.
+// These calls reach no further than the process itself, its descriptors, and the files that
+// Landlock lets it read. They are listed by name because each architecture has only some of them.
+// setsid and setpgid are left out so that one signal to the process group reaches every descendant.
 constexpr const char* kHarmless =
     // Descriptors.
     "read readv pread64 preadv preadv2 write writev lseek _llseek sendfile sendfile64 close "
     "close_range dup dup2 dup3 pipe pipe2 eventfd eventfd2 flock fadvise64 fadvise64_64 "
     "arm_fadvise64_64 readahead "
-    // The inherited socket, which is connected for good.
+    // The inherited socket, which is permanently connected.
     "send sendto sendmsg recv recvfrom recvmsg shutdown getsockname getpeername getsockopt "
     // Looking at files.
     "access faccessat faccessat2 stat stat64 lstat lstat64 fstat fstat64 newfstatat fstatat64 "
@@ -49,7 +49,7 @@ constexpr const char* kHarmless =
     // Its own threads and children.
     "fork vfork execve execveat exit exit_group wait4 waitid waitpid arch_prctl set_tls "
     "set_thread_area set_tid_address set_robust_list rseq setrlimit "
-    // Questions.
+    // Queries about the process and the system.
     "getpid getppid gettid getpgrp getpgid getsid getuid getuid32 geteuid geteuid32 getgid "
     "getgid32 getegid getegid32 getresuid getresuid32 getresgid getresgid32 getgroups getgroups32 "
     "getrlimit ugetrlimit getrusage getpriority getcpu getrandom uname sysinfo capget "
@@ -65,9 +65,10 @@ scmp_arg_cmp Is(unsigned argument, uint64_t value, uint64_t mask = 0xffff'ffff) 
   return {argument, SCMP_CMP_MASKED_EQ, mask, value};
 }
 
+// A builder for a seccomp filter. It keeps the first error, which Compile() returns.
 class Rules {
  public:
-  // `calls` is names with spaces between. All the conditions must hold.
+  // Allows `calls`, a space-separated list of names, when all of the conditions hold.
   void Allow(const char* calls, std::initializer_list<scmp_arg_cmp> conditions = {}) {
     for (const absl::string_view name : absl::StrSplit(calls, ' ')) {
       const int call = seccomp_syscall_resolve_name(std::string(name).c_str());
@@ -75,7 +76,7 @@ class Rules {
     }
   }
 
-  // Fails a call as an older kernel would, which makes libraries fall back on another.
+  // Makes a call fail with ENOSYS, as on an older kernel, so that libraries fall back on another.
   void Hide(int call) { Add(SCMP_ACT_ERRNO(ENOSYS), call, {}); }
 
   StatusOr<std::vector<sock_filter>> Compile() const {
@@ -104,17 +105,18 @@ class Rules {
   int error_ = context_ ? 0 : ENOSYS;
 };
 
-// Landlock judges an open by its access mode, yet O_TRUNC empties a file in any mode.
+// Landlock checks an open by its access mode, but O_TRUNC empties a file even with O_RDONLY, so
+// that combination is refused.
 void AllowOpening(Rules& rules, const char* call, unsigned flags) {
   rules.Allow(call, {Is(flags, O_RDONLY, O_ACCMODE | O_TRUNC)});
   rules.Allow(call, {Is(flags, O_WRONLY, O_ACCMODE)});
   rules.Allow(call, {Is(flags, O_RDWR, O_ACCMODE)});
 }
 
-// Left out: owners, leases and O_ASYNC, which send signals, and ioctls that change a file or
-// device.
+// This leaves out F_SETOWN, file leases and O_ASYNC, which send signals, and the ioctls that change
+// a file or device.
 void AllowDescriptorControl(Rules& rules) {
-  // The last three are F_GETLK64 and its kin, which 64-bit headers do not name.
+  // The last three are F_GETLK64, F_SETLK64 and F_SETLKW64, which 64-bit headers do not name.
   for (const int command : {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_GETLK, F_SETLK,
                             F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW, 12, 13, 14}) {
     rules.Allow("fcntl fcntl64", {Is(1, command)});
@@ -156,7 +158,7 @@ StatusOr<std::vector<sock_filter>> CompileFilter(bool signals_are_scoped) {
   // These two keep their flags in memory, where a filter cannot see them.
   rules.Hide(SYS_clone3);
   rules.Hide(SYS_openat2);
-  // Calls that are newer than this list.
+  // Calls that are newer than this allowlist appear not to exist.
   for (int newer = 1; newer <= 60; ++newer) rules.Hide(SYS_futex_waitv + newer);
   return rules.Compile();
 }

@@ -1,4 +1,4 @@
-// Which system calls a sandboxed worker may make.
+// The seccomp filter, which decides what system calls a sandboxed worker may make.
 #pragma once
 
 #include <linux/filter.h>
@@ -10,11 +10,13 @@
 
 namespace exampled::daemon {
 
-// Stands in a filter for the worker's process id, which is not known before the fork.
+// A placeholder in the filter for the worker's process id, which is not known before the fork.
+// Sandbox::Enter replaces it.
 inline constexpr uint32_t kOwnPid = 0x7e57'ab1e;
 
-// A seccomp program that fails every call which is not on its list. `signals_are_scoped` says that
-// Landlock keeps signals inside the sandbox; otherwise the filter has to.
+// Returns a seccomp program that fails every call which is not on its allowlist.
+// `signals_are_scoped` says that Landlock keeps signals inside the sandbox; otherwise the filter
+// has to.
 StatusOr<std::vector<sock_filter>> CompileFilter(bool signals_are_scoped);
 
 }  // namespace exampled::daemon

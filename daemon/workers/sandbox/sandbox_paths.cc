@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Not all of /etc, where applications keep their secrets.
+// Most of /etc is left out, because applications keep their secrets there.
 constexpr std::array kSystemPaths = {"/usr",
                                      "/bin",
                                      "/sbin",
@@ -34,7 +34,7 @@ constexpr std::array kSystemPaths = {"/usr",
 
 std::vector<std::string> SystemPaths() {
   std::vector<std::string> paths(kSystemPaths.begin(), kSystemPaths.end());
-  // Debian keeps a part of each Python's library there.
+  // Debian keeps a part of each Python's standard library in /etc/python3*.
   std::error_code error;
   for (fs::directory_iterator entry("/etc", error), end; entry != end; entry.increment(error)) {
     if (entry->path().filename().string().starts_with("python3")) paths.push_back(entry->path());
@@ -42,7 +42,8 @@ std::vector<std::string> SystemPaths() {
   return paths;
 }
 
-// Compares files and not names, as Landlock does, so that links and bind mounts hide nothing.
+// Like Landlock, this compares inodes rather than names, so that links and bind mounts cannot
+// defeat the check.
 bool IsWithin(const fs::path& inner, const fs::path& outer) {
   std::error_code error;
   fs::path path = fs::weakly_canonical(inner, error);
@@ -58,7 +59,7 @@ Status Add(std::string_view kind, const std::string& path, const WorkerCommand& 
            std::vector<ReadablePath>& to) {
   Descriptor fd(::open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!fd) return SystemError(errno, fmt::format("cannot use {} {}", kind, Printable(path)));
-  // Judge what was opened: the path's owner may have pointed it elsewhere since.
+  // We check the file that was opened, because the path's owner may have redirected the path since.
   std::error_code error;
   fs::path opened = fmt::format("/proc/self/fd/{}", fd.get());
   if (!fs::exists(opened, error)) opened = path;

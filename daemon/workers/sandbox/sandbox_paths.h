@@ -1,4 +1,4 @@
-// Which files a sandboxed worker may read.
+// The list of files that a sandboxed worker may read.
 #pragma once
 
 #include <vector>
@@ -9,13 +9,14 @@
 
 namespace exampled::daemon {
 
+// An open file or folder for which Landlock will get a rule.
 struct ReadablePath {
-  Descriptor fd;  // Opened with O_PATH.
+  Descriptor fd;  // It is opened with O_PATH.
   bool is_folder = false;
 };
 
-// The system's programs and libraries, the worker's program and its `read_only` paths. Fails if one
-// of them holds a hidden path or lies within one.
+// Opens the system's programs and libraries, the worker's program and its `read_only` paths. Fails
+// if one of them contains a path in `command.hidden` or lies within one.
 StatusOr<std::vector<ReadablePath>> OpenReadablePaths(const WorkerCommand& command);
 
 }  // namespace exampled::daemon

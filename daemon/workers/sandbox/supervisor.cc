@@ -1,4 +1,5 @@
-// Everything here runs in a fork of a process with threads: no allocation, no locks, no stdio.
+// Everything here runs in a fork of a multithreaded process, so it must not allocate, lock or use
+// stdio.
 #include "daemon/workers/sandbox/supervisor.h"
 
 #include <dirent.h>
@@ -43,12 +44,13 @@ void CloseFrom(int first) {
   for (rlim_t fd = first; fd < limit.rlim_cur; ++fd) ::close(fd);
 }
 
-// Lets go of the daemon's descriptors, whose locks and connections must not outlast it.
+// Gives the plan's descriptors their fixed numbers and closes all others, because the daemon's
+// locks and connections must not outlive the daemon.
 void ArrangeDescriptors(const SupervisorPlan& plan) {
   const int ruleset = plan.sandbox != nullptr ? plan.sandbox->ruleset() : plan.input;
   std::array<int, kDescriptors> wanted = {plan.input,  plan.output,  plan.output,
                                           plan.socket, plan.control, ruleset};
-  // Out of the way first, since one may have the number that another is to get.
+  // They are first copied to higher numbers, since one may have the number that another needs.
   for (int& fd : wanted) {
     fd = ::fcntl(fd, F_DUPFD, kDescriptors);
     if (fd < 0) Report({WorkerExit::kNotStarted, errno}, plan.control);
@@ -66,7 +68,8 @@ bool Lower(const SupervisorPlan::Limit& wanted) {
 
 [[noreturn]] void BecomeWorker(const SupervisorPlan& plan, pid_t supervisor) {
   ::umask(077);
-  // no_new_privs holds without a sandbox too: the keeper could not kill a setuid program.
+  // no_new_privs is set even without a sandbox, because the supervisor could not kill a setuid
+  // program.
   if (::setpgid(0, 0) != 0 || ::chdir("/") != 0 || ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
       ::prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || ::getppid() != supervisor ||
       !std::all_of(plan.limits.begin(), plan.limits.end(), Lower)) {
@@ -83,7 +86,8 @@ bool Lower(const SupervisorPlan::Limit& wanted) {
   Report({WorkerExit::kNotStarted, errno});
 }
 
-// Leaves the worker unreaped, so that its id, which is its group's, cannot pass to a stranger.
+// Waits until the worker exits, the deadline passes or the daemon hangs up. It leaves the worker
+// unreaped, so that its pid, which is also its process group's id, cannot be reused.
 WorkerExit Watch(pid_t worker, int child_signals, ipc::Deadline deadline) {
   while (true) {
     siginfo_t child = {};
@@ -106,7 +110,8 @@ WorkerExit Watch(pid_t worker, int child_signals, ipc::Deadline deadline) {
   }
 }
 
-// Returns whether it found any. Only a parent can wait for a process, which tells ours apart.
+// Kills this process's children, and returns whether it found any. It recognizes them by waitid(),
+// which succeeds only for one's own children.
 bool KillChildren() {
   const Descriptor processes(::open("/proc", O_RDONLY | O_DIRECTORY));
   alignas(dirent64) std::array<char, 4096> entries;
@@ -130,7 +135,8 @@ void KillDescendants(pid_t worker) {
   ::kill(-worker, SIGKILL);
   while (::waitpid(-worker, nullptr, 0) > 0) {
   }
-  // Without a sandbox some may have left the group. Each one killed hands us its own children.
+  // Without a sandbox, some descendants may have left the process group. Killing each one reparents
+  // its children to us.
   while (true) {
     const pid_t reaped = ::waitpid(-1, nullptr, WNOHANG);
     if (reaped < 0 || (reaped == 0 && !KillChildren())) return;
@@ -142,7 +148,8 @@ void KillDescendants(pid_t worker) {
 
 void RunSupervisor(const SupervisorPlan& plan) {
   ArrangeDescriptors(plan);
-  // With a session and a name of its own, it outlives a signal to the daemon's group or name.
+  // With its own session and name, the supervisor survives a signal sent to the daemon's process
+  // group or name.
   ::setsid();
   ::prctl(PR_SET_NAME, "worker-keeper");
   const struct sigaction by_default = {};
@@ -157,7 +164,7 @@ void RunSupervisor(const SupervisorPlan& plan) {
   const pid_t worker = ready ? ::_Fork() : -1;
   if (worker < 0) Report({WorkerExit::kNotStarted, errno});
   if (worker == 0) BecomeWorker(plan, supervisor);
-  // Both do this, so that the group exists whichever runs first.
+  // Parent and child both call setpgid, so that the group exists whichever runs first.
   ::setpgid(worker, worker);
   for (int fd = 0; fd < kControl; ++fd) ::close(fd);
 

@@ -1,5 +1,6 @@
-// The keeper: a process between the daemon and a worker. It starts the worker, adopts its orphans,
-// and kills them all when the worker exits, the time is up, or the daemon hangs up or dies.
+// The supervisor is a process between the daemon and a worker. It starts the worker and adopts its
+// orphans. It kills them all when the worker exits, the timeout expires, or the daemon closes the
+// control socket or dies.
 #pragma once
 
 #include <sys/resource.h>
@@ -12,23 +13,26 @@ namespace exampled::daemon {
 
 class Sandbox;
 
-// How a worker ended. The keeper sends it once all its processes are gone.
+// A report of how a worker ended. The supervisor sends it once all of the worker's processes are
+// gone.
 struct WorkerExit {
   enum Kind { kExited, kSignalled, kTimedOut, kNotStarted, kNotConfined, kSupervisorLost };
 
   Kind kind = kSupervisorLost;
-  // The exit status, the signal or errno.
+  // The exit status, the signal number or the errno, depending on `kind`.
   int number = 0;
 };
 
-// All that the keeper needs, made before the fork because it may not allocate after it.
+// Everything that the supervisor needs. It is built before the fork, because the child must not
+// allocate memory.
 struct SupervisorPlan {
+  // A resource limit for the worker, as for setrlimit().
   struct Limit {
     int resource;
     rlim_t value;
   };
 
-  std::vector<const char*> argv;  // Ends with a null.
+  std::vector<const char*> argv;  // The last element is null.
   std::vector<Limit> limits;
   Sandbox* sandbox = nullptr;
   ipc::Deadline deadline;
@@ -36,11 +40,12 @@ struct SupervisorPlan {
   int input = -1;
   int output = -1;
   int socket = -1;
-  // The keeper's own socket to the daemon.
+  // The supervisor's own socket to the daemon.
   int control = -1;
 };
 
-// Call in a new child that has every signal blocked. Async-signal-safe.
+// Turns this process into the supervisor. Call it in a newly forked child that has every signal
+// blocked. It is async-signal-safe.
 [[noreturn]] void RunSupervisor(const SupervisorPlan& plan);
 
 }  // namespace exampled::daemon

@@ -38,7 +38,8 @@ Status CheckPaths(const WorkerCommand& command) {
 Status CheckWorkerCommand(const WorkerCommand& command) {
   if (command.argv.empty()) return InvalidArgument("the command is empty");
   if (!command.sandbox) return CheckPaths(command);
-  // Capabilities belong to a thread, so one that drops them sees what root's worker would.
+  // Capabilities are per thread, so a temporary thread that drops them has the same access as a
+  // sandboxed worker, even when the daemon runs as root.
   Status status;
   std::thread([&] {
     status = DropCapabilities() ? CheckPaths(command)

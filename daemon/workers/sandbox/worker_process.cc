@@ -19,7 +19,8 @@ constexpr rlim_t kMaxOpenFiles = 1024;
 constexpr rlim_t kMaxNewTasks = 256;
 
 std::vector<SupervisorPlan::Limit> Limits(const WorkerCommand& command) {
-  // A core dump holds private data. Unlike 0, a limit of 1 also stops one that is piped.
+  // A core dump would hold private data. Unlike 0, a limit of 1 also stops a dump that is piped to
+  // a program.
   std::vector<SupervisorPlan::Limit> limits = {{RLIMIT_CORE, 1}};
   if (command.max_memory_bytes != 0) {
     const rlim_t bytes = std::min<uint64_t>(command.max_memory_bytes, RLIM_INFINITY);
@@ -28,7 +29,8 @@ std::vector<SupervisorPlan::Limit> Limits(const WorkerCommand& command) {
   if (!command.sandbox) return limits;
   limits.push_back({RLIMIT_FSIZE, 0});
   limits.push_back({RLIMIT_NOFILE, kMaxOpenFiles});
-  // This limit counts all of the user's threads, and there are no more of those than the system's.
+  // RLIMIT_NPROC counts all of the user's threads. The system's total is an upper bound on how many
+  // the user already has.
   if (struct sysinfo system; ::sysinfo(&system) == 0) {
     limits.push_back({RLIMIT_NPROC, system.procs + kMaxNewTasks});
   }
@@ -105,7 +107,8 @@ WorkerExit WorkerProcess::Stop() {
   while (::waitpid(supervisor_, nullptr, 0) < 0 && errno == EINTR) {
   }
   supervisor_ = -1;
-  // A worker that could not start has said so ahead of its keeper.
+  // A worker that could not start sent its own report before the supervisor's, so we read the
+  // first.
   if (::recv(control_.get(), &exit_, sizeof exit_, MSG_DONTWAIT) != sizeof exit_) exit_ = {};
   return exit_;
 }

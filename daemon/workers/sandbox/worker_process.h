@@ -11,7 +11,7 @@
 
 namespace exampled::daemon {
 
-// The daemon's hold on a worker and its descendants.
+// The daemon's handle to a worker process and its descendants. Destroying it kills them.
 class WorkerProcess {
  public:
   WorkerProcess() = default;
@@ -19,17 +19,18 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess() { Stop(); }
 
-  // Call once. The worker finds `input_frame` waiting in its socket. A failure after the fork is
-  // not returned here, but by Stop().
+  // Starts the worker, which finds `input_frame` waiting in its socket. Call it only once. A
+  // failure after the fork is reported by Stop() instead.
   Status Start(const WorkerCommand& command, std::string_view input_frame);
 
-  // Reading these never blocks.
+  // These descriptors are non-blocking. output() carries the worker's standard output and error.
   int socket() const { return socket_.get(); }
   int output() const { return output_.get(); }
-  // Becomes readable when the worker has ended.
+  // Returns a descriptor that becomes readable when the worker has ended.
   int ended() const { return control_.get(); }
 
-  // Kills whatever is left, and waits until it is gone. What it wrote can still be read.
+  // Kills any remaining processes, and waits until they are gone. What they wrote can still be
+  // read.
   WorkerExit Stop();
 
  private:

@@ -1,4 +1,4 @@
-// With real, different users, which takes root.
+// These tests act as several real users, so they need root.
 #include <sys/stat.h>
 #include <unistd.h>
 

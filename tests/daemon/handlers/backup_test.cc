@@ -14,7 +14,7 @@ Outcome Maintain(const TestDaemon& daemon, std::vector<std::string> arguments) {
   return Run(arguments);
 }
 
-// Two bits, which is more than repair can put right.
+// Flips two bits, which is more than a repair can correct.
 void FlipBitsIn(const std::string& path, std::string_view bytes) {
   std::string file = ReadFile(path);
   file.at(file.find(bytes)) ^= 3;
@@ -203,7 +203,7 @@ TEST_CASE("A slow backup finishes beside small appends and expiry and an erasure
   std::string file;
   REQUIRE_OK(client.Backup([&](std::string_view part, uint64_t /*total*/) {
     if (file.empty()) {
-      // At full size, these write over 256 MiB of log.
+      // At full size, these appends write over 256 MiB to the write-ahead log.
       for (int n = 0; n < (FullSize() ? 8000 : 400); ++n)
         REQUIRE_OK(client.Append("trickle", {{RecordView{NumberedExample(n, 200)}}}));
       daemon.Fill("c", 190, 600, 40'000);
@@ -247,7 +247,7 @@ TEST_CASE("A folder that is copied back refuses every kind of token from the los
   daemon.Fill("c", 0, 10);
   Reader cursor = VALUE(client.Read("c", {.cursor = "k", .follow = true}));
   const Delivered early = ReadAll(client, "c", {.shuffle = 7});
-  // A snapshot of a running daemon's folder, or a copy of a stopped one's.
+  // The copy is either a snapshot of a running daemon's folder or a copy of a stopped one's.
   const bool while_running = GENERATE(true, false);
   if (!while_running) daemon.Kill();
   if (while_running) daemon.process().Signal(SIGSTOP);

@@ -11,7 +11,7 @@
 namespace exampled {
 namespace {
 
-// The numbers of the "secret:N;" texts in any file of the store.
+// Returns each N for which the text "secret:N;" appears in a file of the store.
 std::set<int64_t> SecretsInFiles(const TestDaemon& daemon) {
   std::set<int64_t> found;
   for (const auto& file : std::filesystem::directory_iterator(daemon.state_dir())) {
@@ -200,7 +200,7 @@ TEST_CASE("One collection's long expiry does not delay that of another") {
   Client client = daemon.Connect();
   daemon.Fill("a-large", 0, 400'000);
   daemon.Fill("b-small", 0, 1);
-  // The large one takes about 200 steps, and the small one takes one.
+  // Expiring the large collection takes about 200 steps, and the small one takes one.
   daemon.Reload("[collections.a-large]\nmax_bytes = 1\n[collections.b-small]\nmax_bytes = 1");
   std::vector<CollectionInfo> list;
   do {

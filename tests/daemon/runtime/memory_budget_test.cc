@@ -8,7 +8,7 @@
 namespace exampled::daemon {
 namespace {
 
-// Connections with one-letter names, and the order in which they were evicted.
+// A set of connections with one-letter names, which records the order of their evictions.
 struct Connections {
   MemoryBudget::Share& Add(char name, uid_t user, size_t mebibytes) {
     MemoryBudget::Share& share =

@@ -31,7 +31,7 @@ struct WriteThreadTest {
     (co_await thread.Maintain(0, wait)).IgnoreError();
   }
 
-  // Makes the collection with this name, which is refused if the name is not valid.
+  // Queues a job that creates a collection. The job is refused if the name is not valid.
   Detached Create(std::string name, size_t bytes, Lane* lane) {
     ++unanswered;
     const size_t index = results.size();

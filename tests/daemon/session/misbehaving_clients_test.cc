@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// As docs/limits.md states it.
+// This is the bound that docs/limits.md states.
 constexpr int64_t kMemoryBound = 512 << 20;
 constexpr int kStored = 400;
 constexpr char kPaddingSchema[] =
@@ -25,7 +25,7 @@ constexpr char kPaddingSchema[] =
 
 std::string Frame(const std::string& request) { return EncodeFrame(RawClient::Parse(request)); }
 
-// A daemon, a client that behaves, and a crowd of those that do not.
+// A fixture with a daemon, one well-behaved client, and a crowd of misbehaving ones.
 struct Scene {
   Scene() : good(daemon.Connect()) {
     rlimit files{};
@@ -37,7 +37,8 @@ struct Scene {
     descriptors = daemon.OpenDescriptors();
   }
 
-  // It gets no second try, so it must not so much as lose a connection.
+  // Checks that well-behaved clients are served. The new one does not retry, so it must not even
+  // lose a connection.
   void CheckGoodClient() {
     Client newcomer = daemon.Connect({.retry_for = 0ms});
     REQUIRE_OK(newcomer.Append("good", {{RecordView{NumberedExample(appended++, 50'000)}}}));
@@ -45,7 +46,7 @@ struct Scene {
     CHECK(ReadAll(good, "c").numbers == Sequence(0, kStored));
   }
 
-  // Has each newcomer act, and checks on the good client as they come.
+  // Connects `clients` new clients and runs `act` on each, checking the good client along the way.
   void Gather(int clients, const std::function<void(RawClient&)>& act) {
     for (int i = 1; i <= clients; ++i) {
       act(crowd.emplace_back(daemon.socket()));
@@ -53,7 +54,7 @@ struct Scene {
     }
   }
 
-  // Sends the crowd home, after which nothing may be left of it.
+  // Disconnects the crowd, after which the daemon must hold nothing on its behalf.
   void End(std::string_view who) {
     const int64_t peak = daemon.Memory("VmHWM");
     if (!kSanitized) CHECK(peak < kMemoryBound);
@@ -168,7 +169,7 @@ TEST_CASE("Clients that pipeline without end are made to wait") {
   if (request.has_append())
     request.mutable_append()->add_records()->set_training_example(NumberedExample(0, 50'000));
   scene.Gather(FullSize() ? 1000 : 100, [](RawClient& /*client*/) {});
-  // Replies are never read. Each client goes on until its socket is full, time and again.
+  // Replies are never read. Each client repeatedly sends until its socket is full.
   struct Flood {
     std::string unsent;
     uint64_t id = 0;
@@ -231,7 +232,7 @@ TEST_CASE("When descriptors run out altogether the daemon serves those it has an
   std::list<RawClient> crowd;
   for (int i = 0; i < 50; ++i) crowd.emplace_back(daemon.socket(), false);
   CHECK(crowd.back().Closed());
-  // Enough for checkpoints.
+  // These appends are enough to cause checkpoints.
   for (int n = 1; n < 400; ++n)
     REQUIRE_OK(good.Append("c", {{RecordView{NumberedExample(n, 50'000)}}}));
   CHECK(VALUE(good.Check()).problems.empty());

@@ -1,4 +1,4 @@
-// The rules under ORDER, REFUSALS and RESENDS in protocol.proto.
+// Tests of the rules under ORDER, REFUSALS and RESENDS in protocol.proto.
 #include <map>
 
 #include "formats/tensor/schema.h"
@@ -13,7 +13,8 @@ namespace {
 
 constexpr int64_t kInvalid = -1;
 
-// An append of numbered examples, whose id is its sequence number unless it has no source.
+// Returns an append of numbered examples. `sequence` is its request id and, if it has a source, its
+// sequence number.
 wire::Request BatchOf(uint64_t sequence, const Numbers& numbers, const std::string& source = "s") {
   wire::Request request = RawClient::Parse(fmt::format("id: {} append {{}}", sequence));
   wire::Append& append = *request.mutable_append();
@@ -99,7 +100,7 @@ TEST_CASE("A source may go back and forth between connections and be resent afte
 TEST_CASE("A client whose appends keep failing is never stuck") {
   const TestDaemon daemon;
   Client client = daemon.Connect();
-  // More than one connection remembers.
+  // These are more failures than the daemon tracks for one connection.
   for (int i = 0; i < 1100; ++i)
     REQUIRE(absl::IsInvalidArgument(client.Append("c", {{RecordView{"\xff"}}}).status()));
   CHECK(VALUE(client.Append("c", {{RecordView{""}}})).stored == 1);

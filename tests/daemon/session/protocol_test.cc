@@ -15,7 +15,7 @@ wire::Request AppendOf(const std::vector<std::string>& examples) {
   return request;
 }
 
-// What the daemon has read from files, whether or not they were in memory.
+// Returns how many bytes the daemon has read, including those served from the page cache.
 int64_t BytesRead(const TestDaemon& daemon) {
   return std::stol(ReadFile(fmt::format("/proc/{}/io", daemon.process().pid())).substr(6));
 }
@@ -145,7 +145,7 @@ TEST_CASE("In a million records resuming reads as little at the end as at the st
   CHECK(costs[0] < 400'000);
   CHECK(costs[1] < 400'000);
 
-  // The same million, to spare making another.
+  // The shuffle reuses the same million records, to save storing another million.
   const int64_t memory = daemon.Memory("RssAnon");
   Reader shuffled = VALUE(client.Read("c", {.shuffle = 7}));
   std::vector<bool> seen(1'000'000);

@@ -16,7 +16,8 @@
 namespace exampled::daemon {
 namespace {
 
-// The act must be refused on old and new kernels, and then work without the sandbox.
+// Checks that the sandbox refuses the action on old and new kernels, and that the action works
+// without the sandbox.
 void CheckForbidden(const std::string& act, const std::string& target,
                     const std::vector<std::string>& read_only = {}) {
   INFO(act << " " << target);
@@ -38,7 +39,7 @@ void CheckForbidden(const std::string& act, const std::string& target,
   REQUIRE_OK(free);
 }
 
-// Fills in the port, where there is one.
+// Returns a listening socket, and fills in the port of `address` if its family has ports.
 template <typename Address>
 Descriptor Listen(int family, Address& address) {
   Descriptor fd(::socket(family, SOCK_STREAM, 0));

@@ -1,4 +1,4 @@
-// Calling real worker processes without a daemon around them.
+// Helpers that run real worker processes without a daemon.
 #pragma once
 
 #include <functional>
@@ -11,10 +11,10 @@
 
 namespace exampled::daemon {
 
-// tests/programs/test_worker.cc with these steps.
+// Returns a command that runs tests/programs/test_worker.cc with these steps.
 inline WorkerCommand TestWorker(std::vector<std::string> steps) {
   steps.insert(steps.begin(), Program("test_worker"));
-  // A sanitized program reserves terabytes.
+  // There is no memory limit, because a sanitized program reserves terabytes of address space.
   return {.argv = std::move(steps), .max_memory_bytes = 0};
 }
 
@@ -22,6 +22,7 @@ inline WorkerCommand ShellWorker(const std::string& script) {
   return {.argv = {"/bin/sh", "-c", script}};
 }
 
+// A fixture that calls a worker and collects what it commits.
 struct TrialRun {
   const Status& Call(const WorkerCommand& command) {
     result = CallWorker(command, input, ignore_tokens, cancel,

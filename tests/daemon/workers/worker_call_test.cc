@@ -13,7 +13,7 @@ namespace {
 using std::chrono::milliseconds;
 using Tokens = std::vector<std::string>;
 
-// Live processes with this among their arguments.
+// Counts the live processes that have `word` among their arguments.
 int ProcessesNaming(const std::string& word) {
   int count = 0;
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {
@@ -131,7 +131,7 @@ TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends
   SECTION("timeout") {
     command.argv.emplace_back("hang");
     command.timeout = milliseconds(1500);
-    // The timeout does not depend on the caller, who is held up here.
+    // The timeout must fire even while the caller is blocked in a commit, as it is here.
     on_commit = [&] {
       WaitUntil([&] { return ProcessesNaming(unique.path()) == 0; });
       return OkStatus();

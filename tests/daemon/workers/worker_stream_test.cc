@@ -7,7 +7,7 @@
 namespace exampled::daemon {
 namespace {
 
-// The outcome of a run whose only frame has these two ends.
+// Returns the outcome of a run whose only frame has these two `end` fields.
 Status OutcomeOf(std::string_view first, std::string_view second) {
   std::string body;
   AppendField(2, first, body);

@@ -9,7 +9,7 @@
 namespace exampled {
 namespace {
 
-// The worker "w" of collection "c", which takes these steps.
+// Returns the configuration of a worker "w" for collection "c", which performs these steps.
 std::string Worker(const std::string& steps, const std::string& more = "") {
   std::string command = fmt::format("'{}', '{}'", Program("test_worker"), steps);
   for (size_t at = command.size() - steps.size(); (at = command.find(' ', at)) != std::string::npos;
@@ -21,7 +21,7 @@ std::string Worker(const std::string& steps, const std::string& more = "") {
 
 WorkerInfo InfoOf(Client& client) { return VALUE(client.ListWorkers()).at(0); }
 
-// The running test workers that descend from this process.
+// Returns the running test workers that descend from the process `pid`.
 std::vector<pid_t> WorkersUnder(pid_t pid) {
   std::vector<pid_t> found;
   std::error_code gone;
