@@ -1,3 +1,4 @@
+// The loads that measure exampled, through its C++ client.
 #include <algorithm>
 #include <thread>
 
@@ -15,7 +16,8 @@ StatusOr<Client> Connect(const Arguments& arguments) {
   return Client::Connect({.socket = arguments.Text("socket")});
 }
 
-// tokens=counting or random gives each record its producer's token.
+// Appends through a Writer. With tokens=counting or tokens=random, each record has a producer's
+// token.
 StatusOr<Figures> Append(const Arguments& arguments) {
   const std::vector<std::string> examples = MakeExamples(arguments.Number("size"));
   const int64_t records = arguments.Number("records");
@@ -33,7 +35,7 @@ StatusOr<Figures> Append(const Arguments& arguments) {
   return watch.Rate(static_cast<int64_t>(writer.counts().stored));
 }
 
-// One record an append, each client waiting for its own.
+// Appends one record at a time from several clients, each of which waits for its reply.
 StatusOr<Figures> AppendSingly(const Arguments& arguments) {
   const std::vector<std::string> examples = MakeExamples(arguments.Number("size"));
   const int64_t clients = arguments.Number("clients");
@@ -48,7 +50,7 @@ StatusOr<Figures> AppendSingly(const Arguments& arguments) {
   return watch.Rate(clients * each);
 }
 
-// 200 records a second, from a writer that may delay by a second.
+// Appends 200 records a second, through a writer that may delay each by up to a second.
 StatusOr<Figures> Trickle(const Arguments& arguments) {
   const std::vector<std::string> examples = MakeExamples(arguments.Number("size"));
   ASSIGN_OR_RETURN(Client client, Connect(arguments));
@@ -87,7 +89,7 @@ StatusOr<Figures> Count(const Arguments& arguments) {
   return watch.Rate(1);
 }
 
-// From calling Append to having the record in a follower.
+// Measures the time from calling Append until a following reader has the record.
 StatusOr<Figures> Latency(const Arguments& arguments) {
   const std::vector<std::string> examples = MakeExamples(arguments.Number("size"));
   ASSIGN_OR_RETURN(Client client, Connect(arguments));

@@ -123,7 +123,7 @@ class Table {
   int64_t rows_ = 0;
 };
 
-// Thousands of records a second, for work that returns its number of records.
+// Runs `work`, which returns its number of records. Returns its rate in thousands a second.
 template <typename Work>
 double Rate(Work work) {
   const auto start = std::chrono::steady_clock::now();

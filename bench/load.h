@@ -1,4 +1,5 @@
-// One measurement, made by one process. run.py starts these and puts the figures together.
+// The benchmark's loads. A load is one measurement, made by one process. run.py starts these
+// processes and combines their figures.
 #pragma once
 
 #include <chrono>
@@ -16,7 +17,7 @@ namespace exampled::bench {
 // Every system moves its records in batches of this many.
 inline constexpr uint32_t kBatch = 256;
 
-// The NAME=VALUE arguments.
+// The NAME=VALUE arguments from the command line.
 struct Arguments {
   std::string Text(const std::string& name) const {
     return values.contains(name) ? values.at(name) : "";
@@ -35,6 +36,7 @@ Loads ExampledLoads();
 Loads RedisLoads();
 Loads MachineLoads();
 
+// A timer that starts when it is constructed.
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
@@ -47,7 +49,8 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-// A batch of different, valid examples of about `bytes` each: three small features, and noise.
+// Returns a batch of distinct, valid examples of about `bytes` each. Each has three small features,
+// and one of random bytes.
 std::vector<std::string> MakeExamples(int64_t bytes);
 
 // Reads a byte of each cache line, as any real consumer would.

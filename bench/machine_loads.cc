@@ -1,4 +1,4 @@
-// What the machine can do with no daemon in the way.
+// The baseline loads, which measure the machine's sockets and disk without a daemon.
 #include <fcntl.h>
 #include <sys/socket.h>
 

@@ -1,3 +1,4 @@
+// The loads that measure Redis streams, for comparison.
 #include <hiredis/hiredis.h>
 
 #include <memory>
@@ -13,7 +14,7 @@ using Answer = std::unique_ptr<redisReply, void (*)(void*)>;
 StatusOr<Connection> Connect(const Arguments& arguments) {
   Connection redis(redisConnectUnix(arguments.Text("socket").c_str()), redisFree);
   if (redis->err != 0) return Unavailable("{}", redis->errstr);
-  // Or it frees its buffer after every large reply.
+  // Without this, hiredis frees its buffer after every large reply.
   redis->reader->maxbuf = 0;
   return redis;
 }

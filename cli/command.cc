@@ -14,14 +14,14 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kUsageError = 2;
 
-// "examplectl cursor list", for the command that was being parsed.
+// Returns the full name of the command that was being parsed, such as "examplectl cursor list".
 std::string FullName(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   return app.get_name() + (chosen.empty() ? "" : " " + FullName(*chosen.front()));
 }
 
-// CLI11 would split a file or token named "[a,b]" in two. A NUL, which no argument has, prevents
-// that. It also wants the arguments backwards.
+// Returns the arguments in reverse order, as CLI11 expects. CLI11 would split a file name or token
+// such as "[a,b]" in two, so this appends a NUL, which no real argument can contain.
 std::vector<std::string> ProtectBrackets(int argc, char** argv) {
   std::vector<std::string> arguments;
   for (int i = argc - 1; i > 0; --i) {

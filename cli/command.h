@@ -1,4 +1,5 @@
-// Declaring commands and their options. It keeps CLI11, which is slow to compile, in one file.
+// The interface for declaring examplectl's commands and their options. It wraps CLI11, which is
+// slow to compile, so that only command.cc includes that library.
 #pragma once
 
 #include <cstdint>
@@ -19,15 +20,16 @@ class Option;
 
 namespace exampled::cli {
 
-// Takes an option's value. An error reads on from the option's name, and makes the call a wrong
-// one.
+// A function that parses and stores an option's value. An error is reported as a usage error, and
+// its message continues a sentence that starts with the option's name.
 using Parser = std::function<Status(const std::string&)>;
 
 Parser Text(std::string& to);
 Parser Number(std::optional<uint64_t>& to, uint64_t least = 0,
               uint64_t most = std::numeric_limits<uint64_t>::max());
 
-// What the options are bound to must outlive the program's run.
+// A builder for one command and its options. The variables that the options are bound to must live
+// until Main returns.
 class Command {
  public:
   using Action = std::function<Status(Context&)>;
@@ -45,12 +47,13 @@ class Command {
                      const std::string& help);
   Command& Flag(const std::string& name, bool& to, const std::string& help);
 
-  // The usual first argument, and the usual last flag: see Context.
+  // These add the COLLECTION argument and the --json flag, whose values go into the Context.
   Command& Collection();
   Command& Json();
 
-  // Shown at the end of --help.
+  // Sets the text that is shown at the end of --help.
   Command& Details(const std::string& text);
+  // Sets the action that Main runs if the user chooses this command.
   void Run(Action action);
 
  private:

@@ -13,12 +13,12 @@
 
 namespace exampled::cli {
 
-// What every command is given.
+// The state that every command receives: the common options and standard output.
 struct Context {
   ClientOptions options{.on_notice = Say};
   std::string collection;
   bool json = false;
-  // If its reader leaves, as `head` does, the program ends quietly.
+  // Standard output. If its reader closes the pipe, as `head` does, the program exits quietly.
   Output out{STDOUT_FILENO, "standard output"};
   bool reader_left = false;
   bool usage_error = false;
@@ -30,7 +30,7 @@ struct Context {
     return out.Write("\n");
   }
 
-  // For options that cannot go together: the exit status becomes 2.
+  // Returns an error for options that cannot be combined, and makes the exit status 2.
   Status UsageError(std::string_view problem) {
     usage_error = true;
     return InvalidArgument("{}", problem);

@@ -62,7 +62,8 @@ Status Ingest::End(const Status& outcome) {
   counts_.removed += counts.removed;
   if (flushed.ok() && outcome.ok()) return OkStatus();
   const std::string stored = Plural(counts_.stored, "new record");
-  // A refusal is about an earlier record than anything that went wrong here since.
+  // The daemon's refusal takes precedence, because it concerns an earlier record than any error
+  // that this program has met since.
   const bool refused =
       !refused_.empty() && !absl::IsUnavailable(flushed) && !absl::IsResourceExhausted(flushed);
   if (!flushed.ok() && !refused) {
@@ -75,7 +76,7 @@ Status Ingest::End(const Status& outcome) {
 }
 
 Status Ingest::Report() {
-  // Input with no records still makes its collection.
+  // An empty input still creates the collection.
   if (counts_.stored == 0) RETURN_IF_ERROR(client_.Append(context_.collection, {}).status());
   return PrintCounts(context_, counts_);
 }

@@ -1,4 +1,4 @@
-// What `import` and `append` share: stopping at a bad record or skipping it, and the report.
+// The code that the `import` and `append` commands share.
 #pragma once
 
 #include <atomic>
@@ -14,20 +14,24 @@
 
 namespace exampled::cli {
 
+// Writes the records of one or more sources to a collection. It stops at an invalid record or skips
+// it, and reports the totals. Call Begin and End around each source.
 class Ingest {
  public:
-  // Names a record for the user, from the position that it was added with. Any thread calls it.
+  // A function that names a record for the user, given the source offset (`position`) that the
+  // record was added with. It may be called on any thread.
   using Namer = std::function<std::string(std::string_view position)>;
 
   Ingest(Context& context, Client& client, bool skip_invalid)
       : context_(context), client_(client), skip_invalid_(skip_invalid) {}
 
-  // Starts a source, which is anonymous if `source` is empty. Returns where it stood.
+  // Starts a source, which is anonymous if `source` is empty. Returns the source's stored offset.
   StatusOr<std::string> Begin(const std::string& source, Namer namer);
   Status Add(const RecordView& record, std::string_view position);
-  // For input that gave no record. The message names it.
+  // Handles input that could not be made into a record: skips it, or returns `problem`. The message
+  // of `problem` must name that input.
   Status Reject(const Status& problem, std::string_view position);
-  // Waits until the source's records are stored. `outcome` is how reading it ended.
+  // Waits until the source's records are stored. `outcome` is the result of reading the input.
   Status End(const Status& outcome);
 
   Status Report();
@@ -41,7 +45,8 @@ class Ingest {
   Namer namer_;
   AppendCounts counts_;
   std::atomic<int> skips_told_ = 0;
-  // The bad record that ends the source: as the daemon saw it, or as this program did.
+  // These say whether an invalid record ended the source. `refused_` is the message if the daemon
+  // refused the record, and `rejected_` is set if this program did.
   std::string refused_;
   bool rejected_ = false;
   std::optional<Writer> writer_;

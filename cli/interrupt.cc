@@ -35,7 +35,7 @@ Interrupt::Interrupt(std::function<void()> stop) {
 
 Interrupt::~Interrupt() { SetHandlers(SIG_DFL); }
 
-// Without a handler, this signal is ignored.
+// SIGURG is ignored by default, so this does nothing when there is no Interrupt.
 void Interrupt::Trigger() { ::kill(::getpid(), SIGURG); }
 
 bool Interrupt::Signalled() { return caught != 0; }

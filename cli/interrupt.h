@@ -4,8 +4,8 @@
 
 namespace exampled::cli {
 
-// While it lives, the first SIGINT or SIGTERM lets a command finish cleanly; a second ends it.
-// There can be only one at a time.
+// A scoped handler for SIGINT and SIGTERM. The first such signal lets the command finish cleanly,
+// and the same signal again ends the program. Only one Interrupt may exist at a time.
 class Interrupt {
  public:
   // `stop` runs in the signal handler.
@@ -13,11 +13,11 @@ class Interrupt {
   Interrupt(const Interrupt&) = delete;
   ~Interrupt();
 
-  // Has `stop` run as if for a signal, if there is an Interrupt. From any thread.
+  // Runs `stop` as a signal would, if an Interrupt exists. It may be called from any thread.
   static void Trigger();
   static bool Signalled();
 
-  // If a signal came, ends the program by it, as its sender expects.
+  // If a signal was caught, raises it again, so that the program dies of it as its sender expects.
   static void PassOn();
 };
 

@@ -20,7 +20,7 @@ StatusOr<PendingFile> PendingFile::Create(const std::string& path) {
   if (fs::exists(there) && !fs::is_regular_file(there)) {
     return FailedPrecondition("will not replace {}: it is not a regular file", Printable(path));
   }
-  // Hidden, so that a glob for the finished files does not find it.
+  // The temporary file is hidden, so that a glob for the finished files does not match it.
   std::string temporary =
       fs::path(path).replace_filename(fmt::format(".examplectl-{:016x}", RandomId()));
   const auto mode = fs::exists(there) ? static_cast<mode_t>(there.permissions()) : 0666;

@@ -7,7 +7,8 @@
 
 namespace exampled::cli {
 
-// A file that is whole or absent: it is written under another name, and removed unless published.
+// An output file that appears atomically. It is written under a temporary name, and the destructor
+// removes it unless it has been published.
 class PendingFile {
  public:
   static StatusOr<PendingFile> Create(const std::string& path);
@@ -16,9 +17,10 @@ class PendingFile {
 
   int fd() const { return file_.get(); }
 
-  // Syncs and closes it.
+  // Syncs and closes the file.
   Status Finish();
-  // Gives it its name, plus the suffix. That is durable once the folder has been synced.
+  // Renames the file to its path plus `suffix`. The rename is durable only after the caller has
+  // synced the directory.
   Status Publish(const std::string& suffix = "");
 
  private:
@@ -30,7 +32,7 @@ class PendingFile {
   Descriptor file_;
 };
 
-// Replaces a small file at one stroke.
+// Replaces the content of a small file, atomically and durably.
 Status ReplaceFile(const std::string& path, std::string_view content);
 
 }  // namespace exampled::cli

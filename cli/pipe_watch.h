@@ -13,8 +13,9 @@
 
 namespace exampled::cli {
 
-// Cancels a read once the pipe that it writes to has no reader. One that waits for records would
-// otherwise find that out only when the next arrives.
+// A thread that watches standard output. When that pipe loses its reader, it sets `left` and
+// cancels the read. Otherwise a read that is waiting for records would notice only when the next
+// one arrives.
 class PipeWatch {
  public:
   PipeWatch(const ReadState& reader, bool& left)

@@ -1,4 +1,4 @@
-// What the commands that hand out records share.
+// Helpers for the commands that output records.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +19,10 @@ void AddFormat(Command& command, RecordFormat& format);
 
 Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Output& out);
 
-// Tells the user of records that the reader has missed since `told`.
+// Tells the user if the reader has missed more than `told` records, and updates `told`.
 void TellMissed(const ReadState& reader, uint64_t& told);
 
-// For a progress bar.
+// Returns the number of records to read, for a progress bar, if it is known and finite.
 std::optional<uint64_t> Total(const ReadState& reader);
 
 }  // namespace exampled::cli

@@ -8,7 +8,7 @@
 
 namespace exampled::cli {
 
-// The schema in a file, as binary. Errors name the file.
+// Reads a schema from a file, and returns it in binary form. Errors name the file.
 inline StatusOr<std::string> ReadSchemaFile(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string content, ReadWholeFile(path, kMaxSchemaFileBytes));
   const StatusOr<Schema> schema = ParseSchema(content);

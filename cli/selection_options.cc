@@ -25,7 +25,7 @@ Parser MomentParser(std::optional<Moment>& to) {
     for (const char* format : {"%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%E*S",
                                "%Y-%m-%d %H:%M%Ez", "%Y-%m-%d %H:%M:%E*S%Ez"}) {
       absl::Time time;
-      // A short year, as in 01-02-26, would be a guess.
+      // The year must have four digits, because a date such as 01-02-26 is ambiguous.
       if (text.find('-') != 4 ||
           !absl::ParseTime(format, spaced, absl::LocalTimeZone(), &time, nullptr)) {
         continue;
@@ -39,7 +39,8 @@ Parser MomentParser(std::optional<Moment>& to) {
   };
 }
 
-// An empty token is most likely a file that was not there, and must not read from the top.
+// An empty token most likely came from a missing file, so it is an error. It must not silently
+// restart the read from the beginning.
 Status SetAfter(std::string token, Selection& selection) {
   if (token.empty())
     return InvalidArgument("must not be empty; leave it out to read from the start");

@@ -1,3 +1,4 @@
+// The command-line options that make up a Selection.
 #pragma once
 
 #include <exampled/selection.h>
@@ -6,13 +7,13 @@
 
 namespace exampled::cli {
 
-// All the options that say which records, and in what order.
+// Adds all the options that say which records to read, and in what order.
 void AddSelection(Command& command, Selection& selection);
 
-// Just --since, --until and --where.
+// Adds only --since, --until and --where.
 void AddNarrowing(Command& command, Selection& selection);
 
-// The options that would give this selection, for people.
+// Returns the command-line options that would give this selection, for display.
 std::string DescribeOptions(const Selection& selection);
 
 }  // namespace exampled::cli

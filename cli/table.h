@@ -1,4 +1,4 @@
-// Reports for people.
+// Helpers for formatting the commands' reports.
 #pragma once
 
 #include <optional>
@@ -12,14 +12,16 @@
 
 namespace exampled::cli {
 
+// A text table with aligned columns.
 class Table {
  public:
-  // One letter for each column: 'l' or 'r', for its alignment.
+  // `alignment` has one letter for each column: 'l' for left or 'r' for right.
   explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
 
-  // Cells are made printable.
+  // Adds a row, and escapes any unprintable characters in its cells.
   void Add(std::vector<std::string> cells);
-  // With `fit`, lines that are too long for the terminal on standard output are cut.
+  // Prints the table. With `fit`, it truncates lines that are wider than the terminal on standard
+  // output.
   Status Print(Output& out, bool fit = false) const;
 
  private:
@@ -27,10 +29,10 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// "2026-03-01 14:05:09" in the local zone, or "-".
+// Formats a time as "2026-03-01 14:05:09" in the local zone, or as "-" if it is absent.
 std::string LocalTime(std::optional<Time> time);
 
-// RFC 3339 in UTC, or null.
+// Writes a time as an RFC 3339 string in UTC, or as null if it is absent.
 void WriteTime(std::optional<Time> time, JsonWriter& json);
 
 std::string UserName(uint32_t uid);

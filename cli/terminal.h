@@ -11,20 +11,23 @@
 
 namespace exampled::cli {
 
-// "examplectl: MESSAGE". Safe from any thread, and beside a Progress.
+// Prints "examplectl: MESSAGE". It is safe to call from any thread, and while a Progress is shown.
 void Say(std::string_view message);
 
-// Asks on a terminal. Anywhere else it fails, and points to --yes.
+// Asks a yes-or-no question, and returns OK for yes. If standard input is not a terminal, it fails
+// with a message that suggests --yes.
 Status Confirm(std::string_view question);
 
-// One line that is redrawn, on a terminal only, once the work has taken a moment.
+// A progress line that is redrawn in place. It appears only on a terminal, and only after the work
+// has taken a moment.
 class Progress {
  public:
   Progress(std::string verb, bool wanted, std::string noun = "record");
   Progress(const Progress&) = delete;
   ~Progress();
 
-  // Cheap enough for every batch. `done` and `total` are in any one unit.
+  // Updates the line, cheaply enough to call for every batch. `count` is the number shown. `done`
+  // and `total` give the length of the bar, and may be in any one unit.
   void Update(uint64_t count, uint64_t done, std::optional<uint64_t> total);
 
  private:

@@ -11,7 +11,7 @@
 
 namespace {
 
-// The IDX format: a header, and then one byte for each pixel or label.
+// An IDX file has a header, and then one byte for each pixel or label.
 constexpr size_t kImagesHeader = 16;
 constexpr size_t kLabelsHeader = 8;
 constexpr size_t kPixels = size_t{28} * 28;

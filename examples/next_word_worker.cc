@@ -2,8 +2,8 @@
 //
 //   example_next_word_worker /var/lib/keyboard/typed.log
 //
-// It reads typed.log.N down to typed.log.1, and then typed.log. A token names its file by content,
-// because rotation changes a file's name and copytruncate its inode too.
+// It reads typed.log.N down to typed.log.1, and then typed.log. A token identifies its file by
+// content, because rotation changes a file's name, and copytruncate changes its inode too.
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -27,20 +27,20 @@ constexpr size_t kLongestWord = 64;
 
 enum ErrorCode { kUnreadableLog = 1, kUnknownToken = 2 };
 
-// FNV-1a, which can go on from the digest of what came before.
+// Computes the FNV-1a hash. Pass the digest of the preceding bytes to continue from them.
 constexpr uint64_t kEmptyDigest = 0xcbf29ce484222325;
 uint64_t Digest(std::string_view bytes, uint64_t digest = kEmptyDigest) {
   for (const unsigned char byte : bytes) digest = (digest ^ byte) * 0x100000001b3;
   return digest;
 }
 
-// What a token says.
+// The point in the text log that a token encodes.
 struct Place {
   uint64_t file = 0;                 // Counts the files so far, which keeps tokens unique.
-  uint64_t offset = 0;               // Of the end of the line.
-  uint64_t word = 0;                 // In the line.
-  uint64_t digest = kEmptyDigest;    // Of the file up to `offset`.
-  uint64_t previous = kEmptyDigest;  // Of the file before, to tell apart two that begin alike.
+  uint64_t offset = 0;               // The byte offset of the end of the line.
+  uint64_t word = 0;                 // The word's number in the line.
+  uint64_t digest = kEmptyDigest;    // The digest of the file up to `offset`.
+  uint64_t previous = kEmptyDigest;  // The previous file's digest, for files that begin alike.
 
   std::string Token() const {
     std::ostringstream out;
@@ -54,15 +54,18 @@ struct Place {
   }
 };
 
+// The content of the text log and of its rotated files.
 struct Log {
   // The whole lines of each file that has any, oldest first. A half-written line is left for later.
   std::vector<std::string> files;
-  // The newest file begins with all of the one before: copytruncate has copied but not truncated.
+  // This is set if the newest file begins with the whole of the one before it, which means that
+  // copytruncate has copied the file but not yet truncated it.
   bool copying = false;
 
   uint64_t DigestBefore(size_t file) const { return Digest(file == 0 ? "" : files[file - 1]); }
 };
 
+// A directory entry. Comparing two listings shows whether the files were rotated in between.
 struct Listed {
   fs::path path;
   ino_t inode;
@@ -71,7 +74,7 @@ struct Listed {
   bool operator==(const Listed&) const = default;
 };
 
-// By age, which is 0 for the live file.
+// Lists the files, oldest first. The key is a file's age, which is 0 for the live file.
 std::map<unsigned, Listed, std::greater<>> List(const fs::path& live) {
   std::map<unsigned, Listed, std::greater<>> files;
   const std::string stem = live.filename().string() + ".";
@@ -86,7 +89,8 @@ std::map<unsigned, Listed, std::greater<>> List(const fs::path& live) {
   return files;
 }
 
-// Reads it all into memory, and again if it was rotated meanwhile. Throws if it cannot.
+// Reads all the files into memory, and starts again if they were rotated meanwhile. Throws if a
+// file cannot be read.
 Log Load(const fs::path& live) {
   while (true) {
     const auto listed = List(live);
@@ -107,7 +111,8 @@ Log Load(const fs::path& live) {
   }
 }
 
-// The file to go on in. If the place's own file is gone, moves it to the start of the next.
+// Returns the number of the file in which to continue. If the file that `place` refers to is gone,
+// it moves `place` to the start of the next one.
 size_t Find(const Log& log, Place& place) {
   std::optional<size_t> same_text;
   std::optional<size_t> same_previous;

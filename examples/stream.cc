@@ -1,5 +1,5 @@
-// A stand-in for a trainer: it writes each example to standard output and, however the stream ends,
-// leaves its last token in a file, after which its next run goes on.
+// A stand-in for a trainer. It writes each example to standard output. However the read ends, it
+// saves its token in a file, and the next run resumes after that token.
 //
 // Usage: example_stream COLLECTION TOKEN_FILE
 #include <fstream>

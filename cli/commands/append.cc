@@ -17,7 +17,8 @@ struct Options {
   bool skip_invalid = false;
 };
 
-// Under a schema, a whole number goes into a float feature.
+// Adds the float features of the collection's schema to the options, so that a whole number in such
+// a feature is stored as a float.
 StatusOr<RecordJsonOptions> WithSchema(RecordJsonOptions json, Client& client,
                                        std::string_view collection) {
   ASSIGN_OR_RETURN(const std::string text, client.GetSchema(collection));
@@ -54,7 +55,8 @@ Status Run(Context& context, const Options& options) {
   const bool piped = options.file == "-";
   ASSIGN_OR_RETURN(Input input, piped ? Input(Descriptor(STDIN_FILENO), "standard input")
                                       : Input::Open(options.file));
-  // `tail -f | append` only ever ends by a signal. It ends the input, so what was read is stored.
+  // `tail -f | append` only ever ends by a signal. The handler turns that signal into the end of
+  // the input, so that what was read is stored.
   std::optional<Interrupt> interrupt;
   if (piped)
     interrupt.emplace([] { ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO); });

@@ -40,13 +40,13 @@ Status Run(Context& context, const std::string& path) {
     RETURN_IF_ERROR(Copy(client, context.out, damage).status());
     return damage;
   }
-  // It holds everybody's examples.
+  // The backup holds every user's examples, so only its owner may read it.
   ::umask(077);
   ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
   Output out(file.fd(), Printable(path));
   ASSIGN_OR_RETURN(const uint64_t bytes, Copy(client, out, damage));
   RETURN_IF_ERROR(file.Finish());
-  // A damaged copy must not take the place of what may be the last sound one.
+  // A damaged copy must not replace what may be the last good backup.
   const std::string suffix = !damage.ok() && ::access(path.c_str(), F_OK) == 0 ? ".damaged" : "";
   RETURN_IF_ERROR(file.Publish(suffix));
   RETURN_IF_ERROR(SyncParent(path));

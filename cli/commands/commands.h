@@ -1,4 +1,5 @@
-// Each command declares itself, in a file of its name.
+// The commands of examplectl. Each function adds one command, and is defined in the file of that
+// name.
 #pragma once
 
 #include "cli/command.h"

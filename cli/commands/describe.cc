@@ -19,7 +19,7 @@ std::string Short(const JsonValue& number) {
   return number.is_whole() ? number.text() : fmt::format("{:.6g}", number.AsDouble().value_or(0));
 }
 
-// "3", or "1..40"
+// Formats a minimum and a maximum as "1..40", or as "3" if they are equal.
 std::string Span(const JsonValue& range) {
   const std::string low = Short(range["min"]);
   return range["min"].text() == range["max"].text() ? low : low + ".." + Short(range["max"]);
@@ -78,7 +78,8 @@ std::string BytesValues(const JsonValue& bytes) {
   return text + Span(bytes["sizes"]) + " bytes";
 }
 
-// "1..2, mean 1.5"; or, for a feature of several kinds, the values of each after its name.
+// Summarizes a feature's values, as in "1..2, mean 1.5". If the feature has several kinds, each
+// kind's summary follows the kind's name.
 std::string Values(const JsonValue& feature) {
   std::string text;
   for (const JsonValue& kind : feature["kinds"].items()) {
@@ -109,7 +110,8 @@ Status Run(Context& context, const Selection& selection) {
   };
   add({"FEATURE", "KIND", "PRESENT", "LENGTH", "HISTOGRAM", "VALUES"});
   for (const JsonValue& feature : report["features"].items()) {
-    // One kind's histogram would pass for that of all the values.
+    // A feature of several kinds gets no histogram, because that of one kind would be mistaken for
+    // that of all its values.
     const std::string histogram =
         feature["kinds"].size() == 1 ? Sparkline(feature[feature["kind"].text()]["histogram"]) : "";
     add({feature.key(), Kinds(feature), Share(Count(feature["present"]), records),

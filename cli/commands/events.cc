@@ -23,7 +23,7 @@ struct Options {
   std::string path;
 };
 
-// Logs lines to a run, which it opens at the first line's step.
+// A logger of JSON lines to a run. It opens the run at the step of the first line.
 class LineLog {
  public:
   LineLog(const ClientOptions& options, std::string_view run) : options_(options), run_(run) {}
@@ -47,7 +47,7 @@ class LineLog {
 };
 
 Status Log(Context& context, const Options& options) {
-  // A trainer may take minutes over its first line, so what can fail without it fails now.
+  // A trainer may take minutes to write its first line, so check the name and the daemon now.
   RETURN_IF_ERROR(CheckRunName(options.run));
   RETURN_IF_ERROR(context.Connect().status());
   ASSIGN_OR_RETURN(Input input, Input::Open("-"));
@@ -63,8 +63,8 @@ Status Log(Context& context, const Options& options) {
   return reader.status();
 }
 
-// The runs at a path. One bad file does not hide the others: it is reported, and fails the command
-// at its end.
+// A reader of the runs under a path. A bad file does not hide the others: it is reported, and the
+// command fails only at the end.
 class Runs {
  public:
   static StatusOr<Runs> Find(const std::string& path) {
@@ -85,7 +85,7 @@ class Runs {
       const StatusOr<EventFileProblems> flaws =
           ReadEventFile(file, [&](const tf::Event& event) { return visited = visit(event); });
       RETURN_IF_ERROR(one_file_ ? flaws.status() : visited);
-      // Its writer has removed it to make room.
+      // The file's writer has removed it to make room since it was listed.
       if (absl::IsNotFound(flaws.status())) continue;
       if (flaws.ok() && !flaws->unfinished.ok())
         Say(fmt::format("{}; it may still be being written", Message(flaws->unfinished)));
@@ -119,7 +119,7 @@ Status Show(Context& context, const Options& options) {
   return runs.Finish(context.out);
 }
 
-// Each begins with what goes before it in the list.
+// Prints a curve's points as elements of a JSON array, each preceded by "[" or ",".
 Status PrintPoints(std::string_view run, std::string_view tag, const Curve& curve, bool first,
                    Output& out) {
   for (const CurvePoint& point : curve) {

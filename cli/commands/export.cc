@@ -25,7 +25,8 @@ struct Options {
   bool commit = false;
 };
 
-// How many records the files are to share. Counted only where that matters.
+// Returns how many records are to be divided among the files. It scans the collection only if there
+// are several files, which need an exact count.
 StatusOr<uint64_t> Expected(Context& context, const Options& options, Client& client,
                             size_t files) {
   const CountLevel level = files > 1 ? CountLevel::kScan : CountLevel::kLow;

@@ -20,11 +20,12 @@ struct Options {
   bool again = false;
 };
 
-// Where a source stands after a record. It is stored, so its first two fields never change.
+// The offset that an import records for its source: how many records it has read, and their digest.
+// The daemon stores these bytes, so the layout of the first two fields must never change.
 struct SourceOffset {
   uint64_t records = 0;
   uint64_t digest = 0;
-  // The record's place, for messages.
+  // The remaining fields locate the record in the input, for error messages.
   uint64_t index = 0;
   uint64_t offset = 0;
   uint32_t file = 0;
@@ -43,13 +44,13 @@ struct SourceOffset {
   }
 };
 
-// One run of the command.
+// The state of one run of the `import` command.
 class Importer {
  public:
   Importer(Context& context, Client& client, const Options& options)
       : options_(options), ingest_(context, client, options.skip_invalid) {}
 
-  // The files, one after another, are the source.
+  // Imports the files, one after another, as a single source.
   Status Import(const std::vector<std::string>& files, const std::string& source) {
     const auto namer = [&files](std::string_view bytes) {
       const SourceOffset at = SourceOffset::From(bytes);
@@ -112,7 +113,8 @@ class Importer {
   uint64_t earlier_ = 0;
 };
 
-// Empty for a pipe, which has no name to be known by next time.
+// Returns the source name for a file, which is its canonical path. A pipe gets an empty name,
+// because a later run could not recognize it.
 std::string SourceOf(const std::string& path) {
   std::error_code error;
   if (path == "-" || !std::filesystem::is_regular_file(path, error)) return "";
@@ -120,7 +122,7 @@ std::string SourceOf(const std::string& path) {
 }
 
 Status Run(Context& context, const Options& options) {
-  // A slip in the last name should not leave the first files imported.
+  // Check every file first, so that a typo in the last name does not leave the others imported.
   std::vector<std::string> files;
   for (const std::string& pattern : options.files) {
     ASSIGN_OR_RETURN(const std::vector<std::string> shards, ExistingShardPaths(pattern));

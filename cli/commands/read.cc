@@ -32,7 +32,8 @@ struct Options {
   bool saves_progress() const { return commit || !token_file.empty(); }
 };
 
-// Notes that everything handed out so far has been written.
+// Syncs the output, and then saves the reader's token and commits its cursor, as the options ask.
+// Every record that the reader has returned must have been written already.
 Status SaveProgress(const Options& options, ReadState& reader) {
   if (!options.saves_progress() || reader.token().empty()) return OkStatus();
   // Pipes and terminals cannot be synced.
@@ -43,7 +44,7 @@ Status SaveProgress(const Options& options, ReadState& reader) {
   return options.commit ? reader.Commit() : OkStatus();
 }
 
-// Writes the next batch. Returns how many records it had; absent at the end.
+// Writes the next batch. Returns its number of records, or nullopt when the read has ended.
 StatusOr<std::optional<size_t>> WriteBatch(const Options& options, Reader& reader, Output& out) {
   const auto batch = reader.NextBatch();
   if (!batch) return std::nullopt;
@@ -85,7 +86,8 @@ Status Copy(Context& context, const Options& options, AnyReader& reader) {
     ASSIGN_OR_RETURN(const std::optional<size_t> written, WriteBatch(options, reader, context.out));
     if (!written) break;
     RETURN_IF_ERROR(context.out.Flush());
-    // Each time costs a sync. A follower's batch may be its last for hours, though.
+    // Saving costs a sync, so it is rate-limited. With --follow it happens after every batch,
+    // because the next one may be hours away.
     if (follow || Clock::now() >= save_at) {
       RETURN_IF_ERROR(SaveProgress(options, reader));
       save_at = Clock::now() + 250ms;
@@ -99,7 +101,7 @@ Status Copy(Context& context, const Options& options, AnyReader& reader) {
   return reader.status().ok() ? kept : reader.status();
 }
 
-// Empty if the options go together.
+// Returns why the options cannot be combined, or an empty string if they can.
 std::string_view Conflict(const Options& options) {
   const bool binary = options.format == RecordFormat::kTfRecord;
   if (options.selection.cursor.empty() && options.commit) return "--commit needs --cursor";
@@ -114,7 +116,7 @@ std::string_view Conflict(const Options& options) {
   return {};
 }
 
-// ReadOptions or TensorOptions.
+// Fills in the fields that ReadOptions and TensorOptions have in common.
 template <typename AnyOptions>
 AnyOptions Common(const Options& options) {
   AnyOptions read{.limit = options.limit,

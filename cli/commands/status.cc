@@ -24,7 +24,7 @@ Status Run(Context& context) {
   Table table("ll");
   table.Add({"daemon", fmt::format("exampled {}, process {}, started {}", status.version,
                                    status.pid, LocalTime(status.started))});
-  // Only root and the daemon's user are told the figures.
+  // The daemon reports these figures only to root and to its own user.
   const bool told = status.connections != 0;
   table.Add(
       {"socket", client.socket() + (told ? ", " + Plural(status.connections, "connection") : "")});

@@ -10,7 +10,8 @@
 namespace exampled {
 namespace {
 
-// The daemon folds waiting batches into one commit, so larger ones would only overlap less.
+// A batch of this size is full. The daemon merges waiting batches into one commit, so larger
+// batches would save nothing, and would reduce the overlap between sending and storing.
 constexpr size_t kFullBytes = 512 << 10;
 
 }  // namespace

@@ -11,30 +11,33 @@
 
 namespace exampled {
 
-// Records on their way to the daemon, encoded once, with the source's position after each.
+// One Append request under construction or awaiting its reply. Each record is encoded once,
+// straight into the frame. The batch also keeps the source's offset (`position`) after each record,
+// so that it can be truncated at a refused record.
 class Batch {
  public:
-  // `first_index` counts the writer's records before this batch.
+  // `first_index` is the number of records that the writer accepted before this batch.
   Batch(uint64_t first_index, size_t max_records);
 
   void Add(const RecordView& record, std::string_view position);
   void SetPosition(std::string_view position) { position_ = position; }
 
-  // Keeps only the first records, which must be at least one.
+  // Keeps only the first `records` records, which must be at least one.
   void Truncate(size_t records);
 
-  // The request's frame, which lasts until the batch changes. Gives the source this batch's
-  // position.
+  // Returns the request's frame, which is valid until the batch changes. It also sets the source's
+  // offset in `header` to this batch's.
   std::string_view Frame(wire::Append& header);
 
   uint64_t first_index() const { return first_index_; }
   size_t records() const { return ends_.size(); }
   std::string_view PositionAfter(size_t record) const;
   bool full() const;
-  // What it counts for in the writer's queue.
+  // Returns the size that the batch counts for against the limit of the writer's queue.
   size_t bytes() const;
 
  private:
+  // Where one record ends in `frame_`, and where its offset ends in `positions_`.
   struct End {
     uint32_t in_frame;
     uint32_t in_positions;

@@ -5,7 +5,7 @@ namespace exampled {
 Status BatchQueue::Push(const RecordView* record, std::string_view position, bool wait) {
   std::unique_lock lock(mutex_);
   while (stopped_.ok() && unacknowledged_bytes_ != 0 && unacknowledged_bytes_ >= max_bytes_) {
-    // Only sending makes room.
+    // Only sending makes room, so the last batch is due at once.
     if (std::exchange(last_due_, {}) != ipc::Deadline{}) sender_.Signal();
     if (!wait) return ResourceExhausted("the writer's queue is full");
     changed_.wait(lock);

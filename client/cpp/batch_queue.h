@@ -13,8 +13,9 @@
 
 namespace exampled {
 
-// Where a writer's producers and its pump meet. Its lock is never held across a system call that
-// waits, so a producer is held up for no longer than a copy takes.
+// The bounded queue between the threads that call a Writer (the producers) and its sender thread.
+// The lock is never held across a blocking system call, so it delays a producer for no longer than
+// a copy takes.
 class BatchQueue {
  public:
   BatchQueue(const WriterOptions& options, const ipc::Wakeup& sender)
@@ -23,23 +24,27 @@ class BatchQueue {
         max_bytes_(options.max_queued_bytes),
         sender_(sender) {}
 
-  // For producers. Without a record, Push only moves the source's position.
+  // Producers call these four methods. If `record` is null, Push only sets the source's offset.
   Status Push(const RecordView* record, std::string_view position, bool wait);
   Status Flush();
-  // Flushes, with one last attempt if it has stalled, and tells the pump to end.
+  // Flushes the queue, with one last attempt if the writer has stalled, and tells the sender to
+  // exit.
   void Close();
   AppendCounts counts() const;
 
-  // For the pump: a batch that should be sent now; or else when to ask again.
+  // The sender calls the remaining methods. Pop returns a batch that should be sent now. If the
+  // only batch is still waiting to fill, it sets `next` to the time when that batch is due.
   std::optional<Batch> Pop(ipc::Deadline& next);
-  // `refused` is not OK if the batch was cut short before a record that stops the writer.
+  // Records that the daemon has acknowledged the oldest batch. `refused` is an error if that batch
+  // was truncated before a refused record, and it then stops the writer.
   void Acknowledge(size_t bytes, const AppendCounts& total, const Status& refused);
-  // If `resumable`, only until a batch gets through or Flush is called.
+  // Stops the writer. If `resumable` is set, the writer is only stalled: it resumes when a batch is
+  // acknowledged or Flush is called.
   void Stop(const Status& reason, bool resumable);
-  // Waits while it is stopped, but lets a stalled writer try once a second. False once it is
-  // closed.
+  // Blocks while the writer is stopped, but lets a stalled writer retry once a second. Returns
+  // false once the queue is closed.
   bool AwaitWork();
-  // Whether it has given up once already, and so should make single attempts.
+  // Returns true if the sender has already given up once, and so should try without backing off.
   bool stalled() const;
 
  private:
@@ -52,7 +57,7 @@ class BatchQueue {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  // Not yet popped. The last takes more records unless it is full.
+  // The batches that have not been popped yet. The last one takes more records unless it is full.
   std::deque<Batch> batches_;
   ipc::Deadline last_due_;
   uint64_t records_ = 0;

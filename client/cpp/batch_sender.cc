@@ -9,11 +9,11 @@
 namespace exampled {
 namespace {
 
-// Few enough that their replies always fit in the daemon's buffers, so that sending cannot
-// deadlock.
+// The most unacknowledged batches. The replies to this many always fit in the daemon's buffers, so
+// sending cannot deadlock.
 constexpr size_t kMaxInFlight = 16;
 
-// A thread that the host's signals never land on.
+// Starts a thread with all signals blocked, so that it never handles those of the host program.
 template <typename Work>
 std::thread StartWithSignalsBlocked(Work work) {
   sigset_t all;
@@ -141,8 +141,8 @@ Status Writer::BatchSender::OnError(const wire::Error& error) {
   channel_.Disconnect();
   Status status = FromWire(error);
   InFlight& first = in_flight_.front();
-  // The daemon has forgotten this writer. A new name is safe if no earlier copy can have been
-  // stored.
+  // The daemon no longer knows this anonymous source. Starting again under a new name is safe only
+  // if no earlier copy of the batch can have been stored.
   if (absl::IsNotFound(status) && header_.source().anonymous() && first.times_sent == 1) {
     MakeAnonymous(*header_.mutable_source());
     acknowledged_ = 0;

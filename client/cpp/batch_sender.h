@@ -12,7 +12,8 @@
 
 namespace exampled {
 
-// What is behind a Writer: the thread that sends its batches until they are acknowledged.
+// The implementation of a Writer. It owns the thread that takes batches from the queue, and sends
+// and resends them until the daemon acknowledges them.
 class Writer::BatchSender {
  public:
   static StatusOr<std::unique_ptr<BatchSender>> Start(const ClientOptions& client,
@@ -24,6 +25,7 @@ class Writer::BatchSender {
   const std::string& start_position() const { return start_position_; }
 
  private:
+  // A batch that has left the queue and has not been acknowledged yet.
   struct InFlight {
     Batch batch;
     int times_sent = 0;
@@ -37,7 +39,7 @@ class Writer::BatchSender {
   Status Step();
   Status OnAppended(const wire::Appended& appended);
   Status OnError(const wire::Error& error);
-  // Tells the user of records with removed tokens that they have not heard of yet.
+  // Tells the user how many records were dropped for having retired tokens since the last report.
   void ReportRemoved();
   void Report(const wire::Refusal& refusal) const;
 
@@ -47,17 +49,18 @@ class Writer::BatchSender {
   Channel channel_;
   std::string start_position_;
   wire::Append header_;
-  // Taken from the queue and not yet acknowledged. The first has the sequence after
-  // `acknowledged_`.
+  // The unacknowledged batches, oldest first. The first has the sequence number `acknowledged_ +
+  // 1`.
   std::deque<InFlight> in_flight_;
-  size_t sent_ = 0;  // Of those, on this connection.
+  size_t sent_ = 0;  // How many of `in_flight_` have been sent on the current connection.
   ipc::Deadline answer_due_;
   uint64_t acknowledged_ = 0;
   AppendCounts source_counts_;
   AppendCounts counts_;
   uint64_t removed_reported_ = 0;
   ipc::Deadline next_report_;
-  // Stops the writer once the records before the refused one are stored.
+  // The error for a refused record. It stops the writer once the records before that one are
+  // stored.
   Status refused_;
   std::thread thread_;
 };

@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// However short `retry_for` is, a busy machine gets this long to answer a Hello, and a slow disk
-// this long to sync.
+// These are the minimum timeouts, however short `retry_for` is. The first gives a busy machine time
+// to answer a Hello, and the second gives a slow disk time to sync.
 constexpr std::chrono::milliseconds kShortestHelloTimeout = 2s;
 constexpr std::chrono::milliseconds kShortestSyncTimeout = 5s;
 constexpr std::chrono::milliseconds kShortestPause = 5ms;
@@ -107,12 +107,12 @@ StatusOr<bool> Channel::Receive(Received& received, ipc::Deadline deadline,
 StatusOr<bool> Channel::ReceiveWhileAlive(Received& received, const ipc::Wakeup* wakeup) {
   const std::chrono::milliseconds half = SilenceLimit() / 2;
   for (bool alive = true;;) {
-    // After a probe that got no answer, this only looks whether the reply has come meanwhile.
+    // After an unanswered probe, this does not wait. It only checks whether the reply has arrived.
     ASSIGN_OR_RETURN(const bool arrived, Receive(received, ipc::After(alive ? half : 0ms), wakeup));
     if (arrived || IsSignalled(wakeup)) return arrived;
     if (!alive) return NotAnswering();
-    // A refusal is an answer too. If the daemon has gone, this channel's own connection will say
-    // so.
+    // A probe that fails with an error still shows that the daemon is not hung. If the daemon has
+    // exited, this channel's own connection will report that.
     alive = Channel(options_).Handshake(ipc::After(half), wakeup).value_or(true);
   }
 }
@@ -150,7 +150,8 @@ StatusOr<Received> Channel::Call(std::string_view frame, Retry retry, bool& retr
                            Commas(kMaxRequestBytes));
   }
   Received received;
-  // Finds out whether the daemon has left since the last call, where sending would be a risk.
+  // This request cannot be resent, so first detect a connection that has closed since the last
+  // call.
   if (retry == Retry::kIfNotSent && connected()) Receive(received, ipc::After(0ms)).IgnoreError();
   for (bool sent = false;;) {
     Status status = Connect();

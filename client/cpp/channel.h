@@ -13,7 +13,7 @@
 
 namespace exampled {
 
-// A reply, with the frame that its records point into.
+// A reply from the daemon, together with the frame that its records point into.
 struct Received {
   ipc::Frame frame;
   wire::Reply reply;
@@ -22,8 +22,8 @@ struct Received {
   ipc::Frame buffer;
 };
 
-// A conversation with the daemon, and the patience to start it again. UNAVAILABLE from any call
-// means that the connection is gone.
+// A connection to the daemon, with the timeouts and the backoff for reconnecting. UNAVAILABLE from
+// any method means that the connection is gone.
 class Channel {
  public:
   explicit Channel(ClientOptions options) : options_(std::move(options)) {}
@@ -31,50 +31,58 @@ class Channel {
   const ClientOptions& options() const { return options_; }
   bool connected() const { return socket_.has_value(); }
 
-  // One attempt, with the handshake. Does nothing if it is connected. The bell cancels it.
+  // Makes one attempt to connect and exchange Hellos, unless the channel is already connected.
+  // Signalling `wakeup` cancels the attempt.
   Status Connect(const ipc::Wakeup* wakeup = nullptr);
   void Disconnect() { socket_.reset(); }
 
-  // A failure shows in the next Receive, after any replies that came before it. Returns
-  // false if the daemon cannot have got all of it.
+  // Sends encoded frames. Returns false if the daemon cannot have received all of them. The error
+  // itself comes from a later Receive, after any replies that arrived before it.
   bool Send(std::string_view frames);
 
-  // False if the deadline passed or the bell rang. A notice has been passed on to the user.
+  // Waits for a reply. Returns false if the deadline passed or `wakeup` was signalled. If the reply
+  // is a Notice, it has already been passed to Notify.
   StatusOr<bool> Receive(Received& received, ipc::Deadline deadline = ipc::kNever,
                          const ipc::Wakeup* wakeup = nullptr);
 
-  // The same for a reply that may take any time. While it waits, it now and then checks on another
-  // connection that the daemon still answers. False if the bell rang.
+  // Works like Receive, for a reply that may take any length of time. While it waits, it
+  // periodically checks on another connection that the daemon still answers. Returns false if
+  // `wakeup` was signalled.
   StatusOr<bool> ReceiveWhileAlive(Received& received, const ipc::Wakeup* wakeup = nullptr);
 
   // Passes a warning on to the user.
   void Notify(std::string_view text) const;
 
-  // Disconnects and waits a little, longer each time. Fails once the daemon has given no good reply
-  // for `retry_for`.
+  // Disconnects and sleeps, for longer each time. Fails once the daemon has sent no successful
+  // reply for `retry_for`.
   Status Backoff(const Status& cause, const ipc::Wakeup* wakeup = nullptr);
 
-  // When to take a daemon that has not answered an append or a commit for gone.
+  // Returns the deadline for the reply to an append or a commit that is sent now. A daemon that
+  // misses it is treated as gone.
   ipc::Deadline AnswerDeadline() const;
-  // Disconnects after a timeout. That wait has used up `retry_for`, so the next Backoff fails.
+  // Disconnects after a timeout, and returns the error for it. The wait has used up `retry_for`, so
+  // the next Backoff fails.
   Status NotAnswering();
 
+  // Says when Call may send a request again after its connection is lost.
   enum class Retry {
-    kAlways,
-    kIfNotSent,
-    kAlsoIfSlow,  // For requests that the daemon answers after one sync.
+    kAlways,      // The request is safe to repeat.
+    kIfNotSent,   // The request must not reach the daemon twice.
+    kAlsoIfSlow,  // Like kAlways, but the reply takes one sync and is due by AnswerDeadline.
   };
-  // Sends a request and returns its one reply; an Error becomes the status.
+  // Sends a request and returns its first reply other than a Notice. An Error becomes the status.
   StatusOr<Received> Call(wire::Request& request, Retry retry = Retry::kAlways);
-  // `retried` is set if the frame may have reached the daemon more than once.
+  // Does the same for an encoded request. Sets `retried` if the frame may have reached the daemon
+  // more than once.
   StatusOr<Received> Call(std::string_view frame, Retry retry, bool& retried);
 
   static constexpr uint64_t kCallId = 1;
 
  private:
-  // Connects and says Hello. False if no answer came before the deadline or the bell.
+  // Connects and sends Hello. Returns false if the deadline passed or `wakeup` was signalled before
+  // the answer came.
   StatusOr<bool> Handshake(ipc::Deadline deadline, const ipc::Wakeup* wakeup);
-  // How long the daemon may be silent before it counts as frozen.
+  // Returns how long the daemon may be silent before it is treated as hung.
   std::chrono::milliseconds SilenceLimit() const;
   StatusOr<bool> ReceiveOne(Received& received, ipc::Deadline deadline, const ipc::Wakeup* wakeup);
 

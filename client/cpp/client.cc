@@ -37,8 +37,8 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
     return InvalidArgument("a batch may have at most {} records; use a Writer for more",
                            Commas(kMaxBatchRecords));
   }
-  // Out of the map until this batch is acknowledged: after any other outcome its sequence is
-  // unknown.
+  // The source stays out of the map until this batch is acknowledged. After any other outcome its
+  // sequence number is unknown, so the next call must start a new source.
   State::Appending source;
   if (const auto known = state_->appending.find(collection); known != state_->appending.end()) {
     source = std::move(state_->appending.extract(known).mapped());

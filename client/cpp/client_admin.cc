@@ -64,7 +64,7 @@ StatusOr<CheckReport> Client::Check() {
 }
 
 Status Client::Backup(const std::function<Status(std::string_view, uint64_t)>& write) {
-  // On a connection of its own, which can simply be dropped part-way.
+  // The backup uses its own connection, so that closing it is enough to abandon the backup.
   Channel channel(state_->channel.options());
   wire::Request request;
   request.mutable_backup();

@@ -1,3 +1,4 @@
+// The private state of a Client, and the helpers that its source files share to build requests.
 #pragma once
 
 #include <functional>
@@ -13,6 +14,7 @@
 
 namespace exampled {
 
+// A client's connection, and its source for each collection that it has appended to.
 struct Client::State {
   // The anonymous source behind Client::Append, for one collection.
   struct Appending {
@@ -24,7 +26,7 @@ struct Client::State {
   std::map<std::string, Appending, std::less<>> appending;
 };
 
-// Fills in the fields that most requests have.
+// Checks the collection's name and sets it in the request. The overload below adds a selection.
 template <typename Request>
 Status SetTarget(std::string_view collection, Request& request) {
   RETURN_IF_ERROR(CheckName("collection", collection));
@@ -38,7 +40,7 @@ Status SetTarget(std::string_view collection, const Selection& selection, Reques
   return ToWire(selection, *request.mutable_selection());
 }
 
-// From ReadOptions or TensorOptions.
+// Fills in a Read request. `Options` is ReadOptions or TensorOptions.
 template <typename Options>
 Status MakeRead(std::string_view collection, const Selection& selection, const Options& options,
                 wire::Read& read) {

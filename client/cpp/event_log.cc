@@ -9,7 +9,7 @@
 namespace exampled {
 namespace {
 
-// `add` is one of AddScalar and its kin.
+// Logs an event with one value. `add` is AddScalar, AddHistogram or AddText.
 template <typename Value>
 Status LogValue(EventLog& log, void (*add)(std::string_view, Value, tf::Event&), int64_t step,
                 std::string_view tag, Value value) {

@@ -1,4 +1,4 @@
-// Between the library's own types and the protocol's messages.
+// Conversions between the library's public types and the protocol's messages.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,12 @@
 
 namespace exampled {
 
-// The message reads on from the record's name.
+// Checks the sizes of the example and the token. An error's message continues a sentence that
+// starts with the record's name.
 Status CheckSizes(const RecordView& record);
 
-// Also checks the cursor's name and the filter, which protobuf could not carry unless they are
-// text.
+// Converts a selection. It also checks the cursor's name and the filter, because a protobuf string
+// field can carry only UTF-8.
 Status ToWire(const Selection& selection, wire::Selection& message);
 Selection FromWire(const wire::Selection& message);
 
@@ -28,13 +29,13 @@ AppendCounts FromWire(const wire::AppendCounts& message);
 
 AppendCounts CountsSince(const AppendCounts& before, const AppendCounts& total);
 
-// What to tell the user when AppendCounts::removed has gone up by this much.
+// Returns the warning to show when AppendCounts::removed has grown by `records`.
 std::string RemovedTokensNotice(uint64_t records);
 
-// Absent for 0.
+// Returns nullopt for 0, which the protocol uses for "no time".
 std::optional<Time> TimeFromWire(int64_t unix_ms);
 
-// A source that nobody else has, before its first batch.
+// Resets `source` to a new anonymous source, with a random name and no batches yet.
 void MakeAnonymous(wire::Source& source);
 
 Status MakeCommit(std::string_view collection, std::string_view cursor,

@@ -7,10 +7,11 @@
 namespace exampled {
 namespace {
 
-// Batches that may be on their way. The socket's buffer bounds their bytes.
+// The number of batches that the daemon may send ahead. The socket's buffer limits their bytes.
 constexpr uint32_t kCredit = 64;
 
-// False unless the tensor lies within the buffer, so that no accessor of the view can leave it.
+// Points `view` at a tensor in `buffer`. Returns false unless the tensor lies within the buffer, so
+// that the view's accessors cannot read outside it.
 bool View(const wire::Tensor& tensor, std::string_view buffer, TensorView& view) {
   view = {.name = tensor.name(),
           .dtype = static_cast<DType>(tensor.dtype()),
@@ -37,8 +38,8 @@ ReadState::Stream::Stream(const ClientOptions& options, wire::Read read, ipc::Wa
 StatusOr<std::unique_ptr<ReadState::Stream>> ReadState::Stream::Open(const ClientOptions& options,
                                                                      wire::Read read) {
   ASSIGN_OR_RETURN(ipc::Wakeup wakeup, ipc::Wakeup::Make());
-  // The only reply before ReadOpened tells a follower that its collection is not there yet. That
-  // wait is left to the first Fetch, where it can be cancelled.
+  // The only reply that can precede ReadOpened tells a `follow` read that its collection does not
+  // exist yet. The first Fetch then does the waiting, because the caller can cancel it there.
   const bool may_wait = read.selection().follow();
   std::unique_ptr<Stream> stream(new Stream(options, std::move(read), std::move(wakeup)));
   do {

@@ -11,12 +11,13 @@
 
 namespace exampled {
 
-// What is behind a reader: one read, carried over as many connections as it takes.
+// The implementation of Reader and TensorReader. It carries out one read, and resumes it on a new
+// connection whenever the old one breaks.
 class ReadState::Stream {
  public:
   static StatusOr<std::unique_ptr<Stream>> Open(const ClientOptions& options, wire::Read read);
 
-  // Makes the next batch the current one. False at the end and after an error.
+  // Makes the next batch the current one. Returns false at the end and after an error.
   bool Fetch();
 
   std::string Token() const;
@@ -26,7 +27,8 @@ class ReadState::Stream {
 
   Received current;
   std::vector<TensorView> tensors;
-  // The last of its records that was handed out, until the batch is handed out as a whole.
+  // The record of `current` that was last returned to the caller. It is null if the batch was
+  // returned as a whole, and Token() then gives the batch's token.
   const RecordView* handed_out = nullptr;
 
   Status status;
@@ -38,7 +40,7 @@ class ReadState::Stream {
  private:
   Stream(const ClientOptions& options, wire::Read read, ipc::Wakeup wakeup);
 
-  // Waits for the next reply, connecting again where needed.
+  // Waits for the next reply, and reconnects if necessary.
   Status Await();
   Status AwaitOnce();
   Status TakeOpened();
@@ -49,12 +51,13 @@ class ReadState::Stream {
   std::atomic<bool> cancelled_ = false;
   Channel channel_;
   Channel commits_;
-  // Always the request that would continue after the current batch.
+  // This is kept up to date as the request that would resume the read after the current batch.
   wire::Request request_;
   uint32_t credit_used_ = 0;
   std::optional<std::string> cursor_state_;
   bool state_was_asked_for_ = false;
-  // A follower that has had an answer waits without probing, so that an idle daemon is not woken.
+  // This is set once a `follow` read has had a reply. It then waits without probing the daemon, so
+  // that an idle daemon is not woken.
   bool waits_for_records_ = false;
   bool ended_ = false;
 };

@@ -28,10 +28,11 @@ Other arguments are the worker's own.
 
 using Time = std::chrono::system_clock::time_point;
 
+// Everything that one run of the worker needs, whether the daemon or a user started it.
 struct Call {
   TrainingExamplesInput input;
   std::vector<std::string> arguments;
-  // Null if only the help is wanted.
+  // This is null if the user only asked for --help.
   std::unique_ptr<WorkerReceiver> receiver;
 };
 
@@ -53,7 +54,7 @@ StatusOr<Call> CallFromDaemon(const char* descriptor, const std::vector<std::str
   return Call{std::move(input), arguments, WorkerReceiver::ToDaemon(std::move(socket))};
 }
 
-// Returns false for an option that is not ours.
+// Applies one of the options in kHelp. Returns false for any other, which is the worker's own.
 StatusOr<bool> SetOption(std::string_view name, const std::string& value,
                          TrainingExamplesInput& input) {
   if (name == "--population") {

@@ -15,15 +15,18 @@ namespace exampled {
 namespace {
 
 constexpr size_t kFrameBytes = 128 << 10;
-// A slow worker's records still go out, so that a run that times out has made progress.
+// A frame that is not full is sent with the next record after this delay, so that a slow worker has
+// made progress even if its run times out.
 constexpr std::chrono::milliseconds kFrameDelay{100};
 
+// A receiver that sends the records to the daemon, several in each frame.
 class DaemonReceiver final : public WorkerReceiver {
  public:
   explicit DaemonReceiver(ipc::Socket socket) : socket_(std::move(socket)) {}
 
  private:
-  // The daemon does the checking, and so can tell the user what was wrong.
+  // This checks nothing. The daemon checks the records, so that it can tell the user what was
+  // wrong.
   Status Add(const RecordView& record) override {
     EncodeRecord(record, frame_);
     const bool due = frame_.size() >= kFrameBytes || std::chrono::steady_clock::now() >= due_;
@@ -52,7 +55,8 @@ class DaemonReceiver final : public WorkerReceiver {
   ipc::Deadline due_ = ipc::After(kFrameDelay);
 };
 
-// Prints a record when the daemon would commit it, so the output is what a run would store.
+// A receiver for a trial run from the command line. It prints each record at the point where the
+// daemon would commit it, so the output is what a real run would store.
 class TrialReceiver final : public WorkerReceiver {
  public:
   explicit TrialReceiver(bool ignore_tokens) : check_(ignore_tokens) {}

@@ -1,4 +1,5 @@
-// Where a worker's answer goes: to the daemon, or in a trial to standard output.
+// The receivers of a worker's records. One sends them to the daemon, and the other prints them when
+// a user runs the worker directly.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,8 @@
 
 namespace exampled {
 
-// Keeps a worker to the order of the conversation, and remembers the first failure.
+// The base class of both receivers. It enforces that nothing follows OnResult or OnError, and
+// remembers the first failure.
 class WorkerReceiver : public TrainingExamplesReceiver {
  public:
   static std::unique_ptr<WorkerReceiver> ToDaemon(ipc::Socket socket);
@@ -22,7 +24,7 @@ class WorkerReceiver : public TrainingExamplesReceiver {
   void OnResult(const TrainingExamplesOutput& output) final;
   void OnError(int error_code) final;
 
-  // How the run went, once the worker has returned.
+  // Returns the outcome of the run. Call it after the worker has returned.
   Status Close();
 
  private:

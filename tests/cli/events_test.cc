@@ -10,7 +10,7 @@ namespace {
 
 using Counts = std::map<std::string, int64_t>;
 
-// With no daemon to be found.
+// Runs an `events` command where it cannot find a daemon.
 Outcome Offline(const std::string& command, const std::string& path, bool json = false) {
   const Scratch scratch;
   std::vector<std::string> arguments{"examplectl", "events", command, path};
@@ -36,7 +36,7 @@ void CheckShown(const std::string& path, const JsonValue& expected) {
   Counts values;
   for (const std::string& line : Lines(shown.out)) {
     const JsonValue event = VALUE(ParseJson(line));
-    ++kinds[event[3].key()];  // After the run, the time and the step.
+    ++kinds[event[3].key()];  // The kind follows the run, the time and the step.
     for (const JsonValue& value : event["summary"]["value"].items())
       ++values[value.items().back().key()];
   }

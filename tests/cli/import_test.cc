@@ -49,7 +49,7 @@ TEST_CASE("Every real TFRecord file imports and reads back as TensorFlow reads i
     CHECK(daemon.Out({"count", name}) == fmt::format("{}\n", stored));
     CHECK(std::ssize(Lines(daemon.Out({"read", name}))) == stored);
     ++files;
-    // The expected digest also covers records that are no examples, which are never stored.
+    // The expected digest also covers records that are not examples, which are never stored.
     if (*facts["not_examples"].AsInt() != 0) continue;
     std::string digested;
     auto reader = VALUE(TfRecordReader::Open(

@@ -1,5 +1,5 @@
-// Input past a limit is refused under a cap on memory. Input with no end shows that the refusal
-// does not wait for one.
+// Tests that examplectl refuses input that exceeds a limit while its memory is capped. Endless
+// inputs show that it refuses without reading to the end.
 #include "base/bytes.h"
 #include "base/wire_format.h"
 #include "formats/tfrecord/tfrecord.h"
@@ -19,7 +19,7 @@ std::string Repeated(std::string_view piece, size_t times) {
   return text;
 }
 
-// Length-delimited fields with these numbers, each inside the one before.
+// Wraps `bytes` in length-delimited fields with these numbers, each inside the one before.
 std::string Nested(std::initializer_list<uint32_t> numbers, std::string bytes) {
   for (auto number = std::rbegin(numbers); number != std::rend(numbers); ++number) {
     std::string header;
@@ -35,7 +35,8 @@ std::string Framed(std::string_view record) {
   return bytes;
 }
 
-// The header of a record of this length. A length's checksum is made like a record's.
+// Returns the header of a TFRecord of this length. The length's checksum is computed in the same
+// way as a record's.
 std::string Header(uint64_t length) {
   std::string bytes;
   AppendFixed(length, bytes);
@@ -49,7 +50,7 @@ std::string DeepGroups() {
 
 class Capped {
  protected:
-  // These three give a line of shell that writes the input.
+  // Each of these three returns a shell command that writes the input.
   std::string File(std::string_view content) {
     return "cat " + daemon_.scratch.Write(std::to_string(++files_), content);
   }
@@ -218,7 +219,7 @@ TEST_CASE_METHOD(Capped, "A small model that would make a huge report is refused
 
 TEST_CASE_METHOD(Capped, "A model's large constants are held only once") {
   SKIP_IF_SANITIZED("it is about the cap");
-  // Four graphs, whose constants are holes in the file.
+  // The model has four graphs, whose constants are holes in a sparse file.
   constexpr size_t kConstant = 50 << 20;
   std::string graph = Nested({2, 2, 1, 5, 2, 8, 10}, std::string(kConstant, 0));
   graph.resize(graph.size() - kConstant);

@@ -8,7 +8,8 @@
 namespace exampled {
 namespace {
 
-// Objects in any order; numbers as the float32 or the integer that they are.
+// Compares two JSON values. The order of an object's keys does not matter, and fractional numbers
+// are compared as float32.
 bool Same(const JsonValue& a, const JsonValue& b) {
   if (a.kind() != b.kind() || a.size() != b.size()) return false;
   if (a.is_number() && !a.is_whole()) return !b.is_whole() && a.AsFloat() == b.AsFloat();

@@ -1,8 +1,8 @@
-// Loaded into the real daemon with LD_PRELOAD, puts the folder $DISK_FOLDER on a Disk. Once the
-// file $DISK_PLAN is there, it does what that says:
+// A library that tests load into the real daemon with LD_PRELOAD. It puts the folder $DISK_FOLDER
+// on a simulated Disk. Once the file $DISK_PLAN exists, it injects the fault that the file names:
 //
 //   sync N, write N, read N   fails the Nth such call from then on
-//   cut N FOLDER              at the Nth sync, writes a wreck to FOLDER and ends the process
+//   cut N FOLDER              at the Nth sync, writes what a power cut leaves to FOLDER and exits
 #include <unistd.h>
 
 #include <cstdlib>

@@ -1,5 +1,5 @@
-// A worker that takes its arguments as steps, and reports success unless a step has ended the run.
-// Each example has the feature "n", which counts from 0 or from after the resumption token.
+// A worker whose arguments are a script of steps. It reports success unless a step has ended the
+// run. Each example has the feature "n", which counts from 0 or from after the resumption token.
 #include <unistd.h>
 
 #include <csignal>
@@ -104,7 +104,7 @@ class TestWorker : public IsolatedWorker {
     while (true) ::pause();
   }
 
-  // A child, and an orphan that tries to get a session of its own. Returns once both are there.
+  // Starts a child, and an orphan that tries to get a session of its own. Returns once both exist.
   static void LeaveDescendants() {
     int ready[2];
     if (::pipe(ready) != 0) std::abort();

@@ -6,40 +6,43 @@
 
 namespace exampled {
 
-// A serialized example: 50 KB, as documented for Android's TrainingExampleRecord.
+// The largest serialized example. Android documents 50 KB for its TrainingExampleRecord.
 inline constexpr size_t kMaxExampleBytes = 51'200;
 
-// A producer's token, and a source's name or position: room for a path and an offset.
+// The longest producer's token, source name or source offset. It leaves room for a path and a byte
+// offset.
 inline constexpr size_t kMaxTokenBytes = 4096;
 
-// The name of a collection or a cursor.
+// The longest name of a collection or a cursor.
 inline constexpr size_t kMaxNameBytes = 128;
 
-// Records in one batch, in either direction, and tokens in one request.
+// The most records in one batch, in either direction, and the most tokens in one request.
 inline constexpr size_t kMaxBatchRecords = 16'384;
 
 // A delivered batch ends with the record that takes it past this size.
 inline constexpr size_t kReadBatchBytes = 512 << 10;
 
-// The tensors of one batch, whose number of rows is fixed.
+// The largest total size of the tensors in one batch. Such a batch has a fixed number of rows, so
+// it cannot end early as a batch of records does.
 inline constexpr size_t kMaxTensorBatchBytes = 32 << 20;
 
-// What a cursor's commit may carry: a small model's weights.
+// The largest state that can be committed with a cursor. It has room for a small model's weights.
 inline constexpr size_t kMaxCursorStateBytes = 4 << 20;
 
-// Shards of one read: more than any one device has trainers.
+// The most shards in one read. No single device has this many trainers.
 inline constexpr uint32_t kMaxShards = 1024;
 
-// A frame from a client: the largest state, and the tokens of every shard beside it.
+// The largest frame from a client. It holds the largest cursor state plus a token for every shard.
 inline constexpr size_t kMaxRequestBytes = kMaxCursorStateBytes + (128 << 10);
 
-// A frame from the daemon.
+// The largest frame from the daemon.
 inline constexpr size_t kMaxReplyBytes = 64 << 20;
 
-// Cursors of one user in one collection, each of which may hold a state.
+// The most cursors that one user may have in one collection. Each of them may hold a state.
 inline constexpr int64_t kMaxCursors = 256;
 
-// Producers' tokens of removed records that a collection remembers, the newest by position.
+// The most retired tokens that a collection remembers. A retired token is the producer's token of a
+// removed record. Those with the highest positions are kept.
 inline constexpr uint64_t kRememberedTokens = 100'000;
 
 // How long the daemon remembers an anonymous writer after its last append.

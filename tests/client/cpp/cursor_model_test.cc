@@ -1,4 +1,4 @@
-// Random histories of one cursor, held against a model that knows only what has been committed.
+// Checks random histories of one cursor against a model that knows only what has been committed.
 #include <map>
 #include <random>
 
@@ -60,7 +60,8 @@ class History {
     daemon_.Fill("c", std::exchange(stored_, end), end);
   }
 
-  // Half the trainers that it replaces have crashed; the others live on, and try to commit.
+  // Starts a trainer. About half of those that it fences out are dropped, as if they had crashed.
+  // The others live on, and try to commit.
   void Open(uint32_t shards, std::optional<uint32_t> index = {}) {
     Selection selection = options_;
     selection.shard = {index.value_or(Below(shards)), shards};
@@ -86,7 +87,8 @@ class History {
   void Commit(Trainer& trainer) {
     const std::string state = std::to_string(random_());
     const Status status = trainer.reader.Commit(state);
-    // One that has committed its range's end is also fenced out when the next range opens.
+    // A trainer that has committed the end of its range is also fenced out when the next range
+    // opens.
     if (trainer.fenced || (absl::IsAborted(status) && trainer.uncommitted.empty())) {
       return CHECK_ERROR(status, kAborted, "fenced out");
     }

@@ -117,7 +117,8 @@ TEST_CASE("Shards share a range and the next opens when even the empty ones have
   const Numbers second = shard(0);
   CHECK(second.size() == 3);
   CHECK(Sorted(second + shard(1) + shard(2)) == Sequence(2, 11));
-  // A visit that finds nothing must not make later records wait for the other shards' visits.
+  // A read of one shard that finds nothing must not make later records wait until the other shards
+  // have been read.
   CHECK(shard(0).empty());
   daemon.Fill("c", 11, 14);
   CHECK(shard(0).size() == 1);
@@ -198,7 +199,7 @@ TEST_CASE("A follower that was told of no state fails if another reader has comm
   Client client = daemon.Connect({.on_notice = [](std::string_view /*text*/) {}});
   Reader late = VALUE(client.Read("c", {.cursor = "k", .follow = true}));
   REQUIRE(!late.cursor_state());
-  // After this it reconnects only when it is next used.
+  // After the restart, `late` reconnects only when it is next used.
   daemon.Restart();
   daemon.Fill("c", 0, 10);
   REQUIRE_OK(VALUE(client.Read("c", {.cursor = "k"})).Commit("weights"));

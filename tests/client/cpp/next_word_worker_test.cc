@@ -36,7 +36,7 @@ struct TextLog {
     return Lines(outcome.out);
   }
 
-  // Goes on from the last call, and returns how many records are new.
+  // Runs the worker from the last stored token, and returns how many records are new.
   size_t Collect() {
     const Records more = After(stored.empty() ? "" : TokenOf(stored.back()));
     stored.insert(stored.end(), more.begin(), more.end());

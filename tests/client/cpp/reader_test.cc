@@ -8,7 +8,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Every third record has its producer's token, and they are not text.
+// Gives every third record a producer's token, which is not valid text.
 std::string TokenFor(int n) {
   return n % 3 == 0 ? std::string("\xff\0", 2) + std::to_string(n) : "";
 }
@@ -40,7 +40,7 @@ TEST_CASE("Every token of a read resumes right after its record") {
     // The token alone is enough, and repeating the options does no harm.
     Selection again = i % 2 == 0 ? Selection{.where = selection.where} : selection;
     again.after = whole.tokens[i];
-    // So does saving again at once, and resuming a second time.
+    // It is also harmless to take the token again without reading, and to resume from that one.
     again.after = ReadAll(client, "c", again, {.limit = 0}).last_token;
     const Delivered rest = ReadAll(client, "c", again);
     CHECK(rest.numbers == Numbers(whole.numbers.begin() + i + 1, whole.numbers.end()));

@@ -1,3 +1,4 @@
+// The API for reading records. Client::Read creates a Reader.
 #pragma once
 
 #include <cstddef>
@@ -14,48 +15,60 @@
 
 namespace exampled {
 
+// How a read is delivered. A Selection says which records it covers.
 struct ReadOptions {
-  // At most this many records in a batch. A batch also ends once it passes 512 KiB.
+  // The largest number of records in a batch. A batch also ends once it exceeds 512 KiB.
   uint32_t batch_records = 256;
+  // If this is set, the read stops after that many records.
   std::optional<uint64_t> limit = {};
-  // First run the collection's workers, and fail if one of them does.
+  // Runs the collection's workers before the read starts. If one of them fails, so does the read.
   bool refresh = false;
-  // Fail with FailedPrecondition unless the selection has this many records, counted once each.
+  // The read fails with FailedPrecondition if the selection has fewer records than this. Each
+  // record counts once, whatever the epochs and shards.
   uint64_t min_records = 0;
 };
 
-// What every reader has. A reader has a connection of its own, and if the daemon restarts it goes
-// on with no gap and no repeat. For one thread at a time, except Cancel.
+// The base class of Reader and TensorReader, which holds a read's status and its resume point.
+//
+// A reader has its own connection. If the daemon restarts, the reader reconnects and continues
+// without skipping or repeating a record. Use it from one thread at a time, except for Cancel.
 class ReadState {
  public:
   ReadState(ReadState&&) noexcept;
   ReadState& operator=(ReadState&&) noexcept;
   ~ReadState();
 
-  // An error is never the end of the data, and the end is never an error.
+  // Returns the error that ended the read, or OK. Check it when the records stop: reaching the end
+  // of the data is not an error, and an error does not mean that all the data was read.
   const absl::Status& status() const;
-  // Whether the range was read to its end, and not cut short by the limit or an error.
+  // Returns true if the range was read to its end, and not cut short by the limit or an error.
   bool finished() const;
 
-  // Resumes after the last record handed out, never after one that was only fetched. Once
-  // finished(), it is the end token, which opens the next range.
+  // Returns a token for Selection::after that resumes right after the last record returned to the
+  // caller. Records that were only prefetched do not count. Once finished() is true, this is the
+  // end token: a read that starts after it opens the next range.
   std::string token() const;
 
-  // Moves the selection's cursor to token(), with `state` in the same transaction.
+  // Moves the selection's cursor to token(). If `state` is given, it is stored with the cursor in
+  // the same transaction. Fails with FailedPrecondition if the selection has no cursor, and with
+  // Aborted if this reader has been fenced out.
   absl::Status Commit(std::optional<std::string_view> state = std::nullopt);
 
-  // The state of the cursor's last commit that had one, as of when this reader opened. A follower
-  // of a collection that does not exist yet has none, and fails with Aborted if there is one by the
-  // time it opens.
+  // Returns the state that was last committed with the cursor, as of when this read opened.
+  //
+  // A read that follows a collection which does not exist yet opens later, and has no state until
+  // then. If you call this before it opens, and another reader commits a state in the meantime, the
+  // read fails with Aborted.
   const std::optional<std::string>& cursor_state() const;
 
-  // How many records there were to read at the start, as Client::Count gives it at the low level.
+  // Returns how many records there were to read at the start. Like Client::Count with
+  // CountLevel::kLow, it may return kInfiniteCardinality or kUnknownCardinality.
   int64_t cardinality() const;
 
-  // Records that would have been delivered so far, had they not expired or been erased.
+  // Returns how many records the read has missed so far because they had expired or been erased.
   uint64_t missed() const;
 
-  // Ends the read with Cancelled. Safe from any thread, and in a signal handler.
+  // Ends the read with Cancelled. It is safe to call from any thread, and from a signal handler.
   void Cancel() const;
 
  protected:
@@ -71,9 +84,10 @@ class ReadState {
 //   for (const RecordView& record : reader) Train(*record.example);
 //   if (!reader.status().ok()) ...
 //
-// Records are views of the current batch: they last until the reader moves on to the next batch.
+// A RecordView points into the current batch, and is valid until the reader fetches the next batch.
 class Reader : public ReadState {
  public:
+  // A single-pass iterator, for use in a range-based for loop.
   class Iterator {
    public:
     using value_type = RecordView;
@@ -96,22 +110,23 @@ class Reader : public ReadState {
     const RecordView* record_;
   };
 
-  // A second loop goes on where the first left off.
+  // Consumes the next record, so a second loop continues where the first one stopped.
   Iterator begin() { return Iterator(this); }
   std::default_sentinel_t end() const { return {}; }
 
-  // Null at the end and after an error.
+  // Returns the next record, or null at the end and after an error.
   const RecordView* Next();
 
-  // The next batch, or the rest of the current one. Absent at the end and after an error. It is
-  // empty where the daemon only reports progress past filtered or removed records.
+  // Returns the rest of the current batch, or else the next batch. Returns nullopt at the end and
+  // after an error. A batch is empty if the daemon only reports progress past records that were
+  // filtered out or removed.
   std::optional<std::span<const RecordView>> NextBatch();
 
  private:
   friend class Client;
   using ReadState::ReadState;
 
-  // Of the current batch.
+  // The records of the current batch that have not been returned yet.
   std::span<const RecordView> rest_;
 };
 

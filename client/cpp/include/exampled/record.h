@@ -1,3 +1,4 @@
+// A record that owns its bytes. RecordView is the form that does not.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,8 @@
 
 namespace exampled {
 
-// An example and the token that resumes after it, as in Android's class of the same name.
+// A serialized example, and the token that resumes a read after it. It mirrors Android's class of
+// the same name.
 class TrainingExampleRecord {
  public:
   class Builder;
@@ -16,7 +18,7 @@ class TrainingExampleRecord {
   const std::optional<std::string>& training_example() const { return example_; }
   const std::optional<std::string>& resumption_token() const { return token_; }
 
-  // Implicit, as from a string to a string_view.
+  // Converts implicitly, as a string does to a string_view. The view must not outlive the record.
   operator RecordView() const {
     return {.example = example_, .token = token_ ? *token_ : std::string_view()};
   }
@@ -28,16 +30,17 @@ class TrainingExampleRecord {
   std::optional<std::string> token_;
 };
 
-// Either value may be left out. A token alone makes a marker, which names a place and is never
-// delivered; a record with neither is refused when it is appended.
+// Builds a TrainingExampleRecord. The example and the token are both optional. A record with only a
+// token is a marker: a read can resume after it, but it is never delivered. A record with neither
+// is refused when it is appended.
 class TrainingExampleRecord::Builder {
  public:
-  // A serialized tensorflow.Example.
+  // `example` is a serialized tensorflow.Example.
   Builder& SetTrainingExample(std::optional<std::string> example);
   Builder& SetResumptionToken(std::optional<std::string> token);
 
-  // Fails if the example is over 51,200 bytes or the token over 4,096, and on every later call: a
-  // builder makes one record.
+  // Fails if the example is over 51,200 bytes or the token is over 4,096 bytes. A builder makes
+  // only one record, so every call after the first fails too.
   absl::StatusOr<TrainingExampleRecord> Build();
 
  private:

@@ -1,3 +1,4 @@
+// The types that say which records of a collection a call applies to.
 #pragma once
 
 #include <chrono>
@@ -10,40 +11,50 @@ namespace exampled {
 
 using Time = std::chrono::system_clock::time_point;
 
-// A time, or an age that is measured whenever a range opens.
+// A point in time, given either absolutely or as an age. An age is measured back from the present
+// each time a read opens a new range.
 using Moment = std::variant<Time, std::chrono::milliseconds>;
 
+// One of `count` disjoint parts of a read, numbered from 0. The shards take the records in turn.
 struct Shard {
   uint32_t index = 0;
   uint32_t count = 1;
 };
 
+// The value of Selection::epochs that repeats the range without end.
 inline constexpr uint32_t kForever = 0;
 
-// Which records, in what order. The default is all that are there now, in order of arrival.
+// Says which records to read, and in what order. The default is every record that is stored now, in
+// order of arrival. The span of the collection that a read covers is called its range.
 struct Selection {
-  // Resume right after this token. It remembers its read's order, so nothing else need be set.
+  // Resumes right after this token. A token from a read remembers that read's range, seed, epochs
+  // and shard, so they need not be repeated. It does not hold `where`, nor `until` in a read in
+  // order of arrival, so give those again.
   std::string after = {};
-  // Start where this cursor was last committed, and fence out its shard's earlier reader. A new
-  // cursor remembers the options below, other than `follow` and `shard`.
+  // Names a cursor, which is a resume point that the daemon stores. The read starts where the
+  // cursor was last committed, and fences out the earlier reader of the same shard, which can then
+  // no longer commit. A new cursor remembers the options below, except for `follow` and `shard`.
   std::string cursor = {};
-  // Wait for more records instead of ending.
+  // Makes the read wait for more records instead of ending.
   bool follow = false;
-  // By arrival: at or after `since`, and before `until`.
+  // Selects only the records that arrived at or after `since`, and before `until`.
   std::optional<Moment> since = {};
   std::optional<Moment> until = {};
-  // The seed of a permutation of the whole range, different in each epoch.
+  // Shuffles the whole range with this seed. The permutation is different in each epoch.
   std::optional<uint64_t> shuffle = {};
-  // A number, or kForever.
+  // The number of passes over the range, or kForever. The default is one.
   std::optional<uint32_t> epochs = {};
-  // After an end token, read the whole window again instead of what is new.
+  // Applies when resuming after an end token, which a finished read returns. The read then covers
+  // everything between `since` and `until` again, instead of only the records that are new.
   bool replay = false;
+  // Reads only this shard. Shards that are shuffled or have several epochs need a cursor, or a
+  // token from Client::Pin.
   std::optional<Shard> shard = {};
   // A filter such as "label in (1, 3) and bucket(user, 100) < 90".
   std::string where = {};
 };
 
-// Cardinalities that are no number, as in tf.data.
+// The special results of a count, which have the same values as in tf.data.
 inline constexpr int64_t kInfiniteCardinality = -1;
 inline constexpr int64_t kUnknownCardinality = -2;
 

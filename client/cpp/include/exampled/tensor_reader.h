@@ -1,3 +1,4 @@
+// The API for reading records as tensors. Client::ReadTensors creates a TensorReader.
 #pragma once
 
 #include <cstdint>
@@ -11,27 +12,32 @@
 
 namespace exampled {
 
+// How the records of a read are parsed and batched.
 struct TensorOptions {
   // Every batch but the last has exactly this many rows.
   uint32_t batch_records = 256;
+  // If this is set, the read stops after that many records.
   std::optional<uint64_t> limit = {};
-  // A tensorflow.ExampleParserConfiguration, as text or binary. If empty, the collection's schema.
+  // The schema to parse with: a tensorflow.ExampleParserConfiguration in text or binary form. If it
+  // is empty, the collection's schema is used.
   std::string schema = {};
-  // Count records that do not fit and go on, instead of ending with an error.
+  // Skips and counts the records that do not fit the schema. Otherwise the first one ends the read
+  // with an error.
   bool skip_invalid = false;
-  // As in ReadOptions.
+  // These two mean the same as in ReadOptions.
   bool refresh = false;
   uint64_t min_records = 0;
 };
 
-// What tf.io.parse_example gives for some records, viewed in the buffer that it arrived in.
+// The tensors that tf.io.parse_example would return for a batch of records. They are views into the
+// buffer in which the batch arrived.
 struct TensorBatch {
-  // Null if there is none of that name.
+  // Returns the tensor with this name, or null if there is none.
   const TensorView* Find(std::string_view name) const;
 
   size_t rows = 0;
   std::vector<TensorView> tensors;
-  // Its last record's.
+  // The token of the last record, which resumes a read after this batch.
   std::string_view token;
 };
 
@@ -41,10 +47,11 @@ struct TensorBatch {
 //   if (!reader.status().ok()) ...
 class TensorReader : public ReadState {
  public:
-  // Null at the end and after an error. The batch lasts until the next call.
+  // Returns the next batch, or null at the end and after an error. The batch is valid until the
+  // next call.
   const TensorBatch* Next();
 
-  // Records that did not fit, so far.
+  // Returns how many records have been skipped so far because they did not fit the schema.
   uint64_t skipped() const;
 
  private:

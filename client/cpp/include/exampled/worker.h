@@ -1,4 +1,5 @@
-// Writing a worker: a program that the daemon runs in a sandbox to get examples from it.
+// The API for writing a worker, which is a program that the daemon runs in a sandbox to get
+// examples from it. Derive from IsolatedWorker, and call RunWorker from main().
 #pragma once
 
 #include <chrono>
@@ -13,17 +14,22 @@
 
 namespace exampled {
 
+// The daemon's request to a worker for one run.
 struct TrainingExamplesInput {
+  // These three names come from the worker's configuration.
   std::string population_name;
   std::string task_name;
   std::string collection_name;
-  // The last token that the daemon committed: go on right after it. Absent the first time.
+  // The worker's last token that the daemon committed. The worker should continue right after it.
+  // It is absent on the first run.
   std::optional<std::string> resumption_token;
-  // When the collection was last wholly erased or deleted. Make no examples of older data.
+  // When the collection was last deleted or erased in full, if ever. The worker must not make
+  // examples from data that is older than this.
   std::optional<std::chrono::system_clock::time_point> erased_at;
 };
 
-// Records that are few enough to give at once.
+// A list of records for OnResult. Use it when they are few enough to return all at once, and use
+// TrainingExamplesReceiver::Send otherwise.
 class TrainingExamplesOutput {
  public:
   class Builder;
@@ -34,12 +40,13 @@ class TrainingExamplesOutput {
   std::vector<TrainingExampleRecord> records_;
 };
 
+// Builds a TrainingExamplesOutput.
 class TrainingExamplesOutput::Builder {
  public:
   Builder& AddTrainingExampleRecord(TrainingExampleRecord record);
   Builder& SetTrainingExampleRecords(std::vector<TrainingExampleRecord> records);
 
-  // Fails on every call after the first: a builder makes one output.
+  // A builder makes only one output, so every call after the first fails.
   absl::StatusOr<TrainingExamplesOutput> Build();
 
  private:
@@ -47,42 +54,47 @@ class TrainingExamplesOutput::Builder {
   bool used_ = false;
 };
 
-// Takes a worker's answer: any number of Sends, then one OnResult or OnError. For one thread at a
-// time.
+// The object to which a worker gives its records. Call Send any number of times, and then either
+// OnResult or OnError once. Use it from one thread at a time.
 class TrainingExamplesReceiver {
  public:
   virtual ~TrainingExamplesReceiver() = default;
 
-  // Copies the record, and waits while the daemon is behind. An error means that the run is over,
-  // and has been reported: return.
+  // Copies the record, and blocks while the daemon is behind. An error means that the run is over.
+  // The library reports that error, so the worker should simply return.
   virtual absl::Status Send(const RecordView& record) = 0;
 
-  // Records travel in batches. Call this before a long pause, so that they commit meanwhile.
+  // Sends the records that are waiting for their batch to fill. Call it before a long pause, so
+  // that the daemon can commit them in the meantime.
   virtual absl::Status Flush() = 0;
 
-  // Sends these records too, and ends the run with success.
+  // Sends the records in `output`, and ends the run successfully.
   virtual void OnResult(const TrainingExamplesOutput& output) = 0;
   void OnResult() { OnResult(TrainingExamplesOutput()); }
 
-  // Fails the run. Records up to the last token are kept. Say why on standard error.
+  // Ends the run as a failure. The daemon keeps the records up to the last token that was sent. The
+  // worker should explain the failure on standard error.
   virtual void OnError(int error_code) = 0;
 };
 
+// The interface that a worker implements.
 class IsolatedWorker {
  public:
   virtual ~IsolatedWorker() = default;
 
-  // Gets the program's own arguments, before the call. Unless overridden, refuses any.
+  // Receives the program's own arguments, before OnTrainingExamples is called. The default
+  // implementation fails if there are any.
   virtual absl::Status OnArguments(const std::vector<std::string>& arguments);
 
-  // Must end the run before it returns.
+  // Produces the records of one run. It must call `receiver.OnResult` or `receiver.OnError` before
+  // it returns, unless Send or Flush has failed.
   virtual void OnTrainingExamples(const TrainingExamplesInput& input,
                                   TrainingExamplesReceiver& receiver) = 0;
 };
 
-// The whole of a worker's main(); returns its exit status. Started by the daemon, it answers the
-// daemon's call. Started by hand, it takes the input from its options (see --help), checks the
-// records as the daemon would, and prints them as JSON Lines.
+// Does all the work of a worker's main(), and returns the exit status. If the daemon started the
+// program, this answers the daemon's request. If a user started it, this takes the input from the
+// command line (see --help), checks the records as the daemon would, and prints them as JSON Lines.
 int RunWorker(IsolatedWorker& worker, int argc, const char* const* argv);
 
 }  // namespace exampled
