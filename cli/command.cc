@@ -90,7 +90,7 @@ int Command::Main(int argc, char** argv, const std::function<void(Command&)>& de
   Status status = chosen(context);
   if (status.ok()) status = context.out.Close();
   // A command that was told to stop need not say that it did.
-  if (status.ok() || absl::IsCancelled(status)) Interrupt::PassOn();
+  if (status.ok() || absl::IsCancelled(status)) Interrupt::Reraise();
   if (status.ok() || context.out.broken_pipe() || context.reader_left) return 0;
   if (context.usage_error) return ReportUsageError(app, Message(status));
   Say(Message(status));

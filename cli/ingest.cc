@@ -9,7 +9,7 @@
 namespace exampled::cli {
 namespace {
 
-constexpr int kMaxSkipsTold = 10;
+constexpr int kMaxSkipsReported = 10;
 
 }  // namespace
 
@@ -29,26 +29,26 @@ StatusOr<std::string> Ingest::Begin(const std::string& source, Namer namer) {
   return writer_->start_position();
 }
 
-Status Ingest::Add(const RecordView& record, std::string_view position) {
+Status Ingest::Add(const RecordView& record, std::string_view offset) {
   Status sizes = CheckTokenSize(record.token.size());
   if (record.example) sizes.Update(CheckExampleSize(record.example->size()));
-  if (sizes.ok()) return writer_->Append(record, position);
-  return Reject(InvalidArgument("{} {}", namer_(position), Message(sizes)), position);
+  if (sizes.ok()) return writer_->Append(record, offset);
+  return Reject(InvalidArgument("{} {}", namer_(offset), Message(sizes)), offset);
 }
 
-Status Ingest::Reject(const Status& problem, std::string_view position) {
+Status Ingest::Reject(const Status& problem, std::string_view offset) {
   rejected_ = !skip_invalid_;
   if (rejected_) return problem;
   NoteSkipped(Message(problem));
   ++counts_.skipped;
-  return writer_->SetPosition(position);
+  return writer_->SetPosition(offset);
 }
 
 void Ingest::NoteSkipped(std::string_view problem) {
-  if (skips_told_ > kMaxSkipsTold) return;
-  const int told = skips_told_++;
-  if (told < kMaxSkipsTold) Say(fmt::format("skipped {}", problem));
-  if (told == kMaxSkipsTold) Say("further skipped records are only counted");
+  if (skips_reported_ > kMaxSkipsReported) return;
+  const int reported = skips_reported_++;
+  if (reported < kMaxSkipsReported) Say(fmt::format("skipped {}", problem));
+  if (reported == kMaxSkipsReported) Say("further skipped records are only counted");
 }
 
 Status Ingest::End(const Status& outcome) {

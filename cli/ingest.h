@@ -18,19 +18,19 @@ namespace exampled::cli {
 // it, and reports the totals. Call Begin and End around each source.
 class Ingest {
  public:
-  // A function that names a record for the user, given the source offset (`position`) that the
+  // A function that names a record for the user, given the source offset (`offset`) that the
   // record was added with. It may be called on any thread.
-  using Namer = std::function<std::string(std::string_view position)>;
+  using Namer = std::function<std::string(std::string_view offset)>;
 
   Ingest(Context& context, Client& client, bool skip_invalid)
       : context_(context), client_(client), skip_invalid_(skip_invalid) {}
 
   // Starts a source, which is anonymous if `source` is empty. Returns the source's stored offset.
   StatusOr<std::string> Begin(const std::string& source, Namer namer);
-  Status Add(const RecordView& record, std::string_view position);
+  Status Add(const RecordView& record, std::string_view offset);
   // Handles input that could not be made into a record: skips it, or returns `problem`. The message
   // of `problem` must name that input.
-  Status Reject(const Status& problem, std::string_view position);
+  Status Reject(const Status& problem, std::string_view offset);
   // Waits until the source's records are stored. `outcome` is the result of reading the input.
   Status End(const Status& outcome);
 
@@ -44,7 +44,7 @@ class Ingest {
   bool skip_invalid_;
   Namer namer_;
   AppendCounts counts_;
-  std::atomic<int> skips_told_ = 0;
+  std::atomic<int> skips_reported_ = 0;
   // These say whether an invalid record ended the source. `refused_` is the message if the daemon
   // refused the record, and `rejected_` is set if this program did.
   std::string refused_;

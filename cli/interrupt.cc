@@ -40,7 +40,7 @@ void Interrupt::Trigger() { ::kill(::getpid(), SIGURG); }
 
 bool Interrupt::Signalled() { return caught != 0; }
 
-void Interrupt::PassOn() {
+void Interrupt::Reraise() {
   if (caught != 0) std::raise(caught);
 }
 

@@ -18,7 +18,7 @@ class Interrupt {
   static bool Signalled();
 
   // If a signal was caught, raises it again, so that the program dies of it as its sender expects.
-  static void PassOn();
+  static void Reraise();
 };
 
 }  // namespace exampled::cli

@@ -31,8 +31,8 @@ Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Ou
   return OkStatus();
 }
 
-void TellMissed(const ReadState& reader, uint64_t& told) {
-  const uint64_t missed = reader.missed() - std::exchange(told, reader.missed());
+void ReportMissed(const ReadState& reader, uint64_t& reported) {
+  const uint64_t missed = reader.missed() - std::exchange(reported, reader.missed());
   if (missed != 0)
     Say(fmt::format("missed {} that had expired or been erased", Plural(missed, "record")));
 }

@@ -19,8 +19,8 @@ void AddFormat(Command& command, RecordFormat& format);
 
 Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Output& out);
 
-// Tells the user if the reader has missed more than `told` records, and updates `told`.
-void TellMissed(const ReadState& reader, uint64_t& told);
+// Tells the user if the reader has missed more than `reported` records, and updates `reported`.
+void ReportMissed(const ReadState& reader, uint64_t& reported);
 
 // Returns the number of records to read, for a progress bar, if it is known and finite.
 std::optional<uint64_t> Total(const ReadState& reader);

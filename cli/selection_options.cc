@@ -105,10 +105,10 @@ void AddSelection(Command& command, Selection& selection) {
   command.Option(
       "--shard", "I/N", [&](const std::string& text) { return SetShard(text, selection); },
       "Every Nth position of the order, from the Ith; I counts from 0");
-  AddNarrowing(command, selection);
+  AddFilterOptions(command, selection);
 }
 
-void AddNarrowing(Command& command, Selection& selection) {
+void AddFilterOptions(Command& command, Selection& selection) {
   command.Option("--since", "TIME", MomentParser(selection.since),
                  "Records that arrived from then on: an age (30d) or a date (2026-03-01)");
   command.Option("--until", "TIME", MomentParser(selection.until),

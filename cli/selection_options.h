@@ -11,7 +11,7 @@ namespace exampled::cli {
 void AddSelection(Command& command, Selection& selection);
 
 // Adds only --since, --until and --where.
-void AddNarrowing(Command& command, Selection& selection);
+void AddFilterOptions(Command& command, Selection& selection);
 
 // Returns the command-line options that would give this selection, for display.
 std::string DescribeOptions(const Selection& selection);

@@ -41,7 +41,7 @@ class Server {
   Status Run(Descriptor socket) {
     ApplyConfig();
     // A crash may have interrupted the purge that follows an erasure.
-    runtime_.Spawn(PurgeRemoved(runtime_, Thoroughness::kErasure));
+    runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kErasure));
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
     AppendHooks appends{events_, changes_, *retention_};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));

@@ -35,7 +35,7 @@ uint64_t Digest(std::string_view bytes, uint64_t digest = kEmptyDigest) {
 }
 
 // The point in the text log that a token encodes.
-struct Place {
+struct LogOffset {
   uint64_t file = 0;                 // Counts the files so far, which keeps tokens unique.
   uint64_t offset = 0;               // The byte offset of the end of the line.
   uint64_t word = 0;                 // The word's number in the line.
@@ -113,7 +113,7 @@ Log Load(const fs::path& live) {
 
 // Returns the number of the file in which to continue. If the file that `place` refers to is gone,
 // it moves `place` to the start of the next one.
-size_t Find(const Log& log, Place& place) {
+size_t Find(const Log& log, LogOffset& place) {
   std::optional<size_t> same_text;
   std::optional<size_t> same_previous;
   for (size_t i = 0; i < log.files.size(); ++i) {
@@ -133,7 +133,8 @@ size_t Find(const Log& log, Place& place) {
 }
 
 // Sends an example for each word after `place.word`.
-bool SendLine(std::string_view line, Place place, exampled::TrainingExamplesReceiver& receiver) {
+bool SendLine(std::string_view line, LogOffset place,
+              exampled::TrainingExamplesReceiver& receiver) {
   // Zeros fill the hole that copytruncate leaves under a writer that does not append.
   const absl::ByAnyChar spaces(absl::string_view(" \t\r\n\0", 5));
   std::vector<std::string> words = absl::StrSplit(std::string(line), spaces, absl::SkipEmpty());
@@ -150,7 +151,8 @@ bool SendLine(std::string_view line, Place place, exampled::TrainingExamplesRece
   return true;
 }
 
-bool SendFile(std::string_view text, Place place, exampled::TrainingExamplesReceiver& receiver) {
+bool SendFile(std::string_view text, LogOffset place,
+              exampled::TrainingExamplesReceiver& receiver) {
   if (place.offset != 0) {
     const size_t begin = text.substr(0, place.offset - 1).rfind('\n') + 1;
     if (!SendLine(text.substr(begin, place.offset - begin), place, receiver)) return false;
@@ -178,7 +180,7 @@ class NextWordWorker : public exampled::IsolatedWorker {
 
   void OnTrainingExamples(const exampled::TrainingExamplesInput& input,
                           exampled::TrainingExamplesReceiver& receiver) override {
-    Place place;
+    LogOffset place;
     if (input.resumption_token && !place.Parse(*input.resumption_token)) {
       std::cerr << "the token is another worker's; `examplectl worker reset` starts afresh\n";
       return receiver.OnError(kUnknownToken);

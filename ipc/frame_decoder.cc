@@ -10,7 +10,7 @@
 
 namespace exampled::ipc {
 
-std::span<char> FrameDecoder::Room() {
+std::span<char> FrameDecoder::ReceiveBuffer() {
   if (partial_) return partial_->span().subspan(filled_);
   char* const data = buffer_.span().data();
   std::memmove(data, data + begin_, end_ - begin_);

@@ -33,7 +33,7 @@ class FrameDecoder {
 
   // Returns the buffer into which the next bytes should be read; call Received() afterwards. It is
   // never empty once Next() has run out of frames.
-  std::span<char> Room();
+  std::span<char> ReceiveBuffer();
   void Received(size_t bytes);
 
   // Returns the next frame, or nothing if it is still incomplete. An oversized frame fails before

@@ -118,7 +118,7 @@ StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Wakeup* 
     if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
     if (bool woken = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, wakeup, woken))
       return std::nullopt;
-    const std::span<char> room = decoder_.Room();
+    const std::span<char> room = decoder_.ReceiveBuffer();
     const ssize_t received = ::recv(fd_.get(), room.data(), room.size(), MSG_DONTWAIT);
     drained_ = received < std::ssize(room);
     if (received > 0) {

@@ -11,9 +11,9 @@
 #include "storage/maintenance/purge.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
-#include "storage/sqlite/log_check.h"
 #include "storage/sqlite/snapshot.h"
 #include "storage/sqlite/store_file.h"
+#include "storage/sqlite/wal_check.h"
 
 namespace exampled::storage {
 namespace {
@@ -63,17 +63,17 @@ Status Store::Load() {
   if (error == std::errc::no_such_file_or_directory) RETURN_IF_ERROR(Create(folder_));
   // SQLite would take such a file for a new database, and delete its WAL.
   if (bytes <= 1) return DataLoss("the store is damaged: its file is empty");
-  RETURN_IF_ERROR(CheckLog(DatabasePath(folder_)));
+  RETURN_IF_ERROR(CheckWal(DatabasePath(folder_)));
   ASSIGN_OR_RETURN(db_, Database::Open(DatabasePath(folder_), Database::Access::kWrite));
   RETURN_IF_ERROR(PrepareForWriting(*db_));
-  db_->KeepLogFiles();
+  db_->KeepWalFiles();
   RETURN_IF_ERROR(space_.Open(DatabasePath(folder_)));
   monitor_.emplace(space_, db_->file());
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(age_clock_, AgeClock::Load(*db_, clock_));
   // Reads need none of what follows, so errors are ignored, and the store opens on a full disk.
-  space_.ReserveLog().IgnoreError();
+  space_.ReserveWal().IgnoreError();
   Remove([this](Writer& /*writer*/) {
     db_->Run("INSERT OR IGNORE INTO garbage SELECT 'part', id FROM staged").IgnoreError();
   }).IgnoreError();
@@ -112,19 +112,19 @@ Status Store::Remove(absl::FunctionRef<void(Writer&)> changes) {
 
 Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
   for (bool first = true;; first = false) {
-    const bool log_was_empty = db_->wal_pages() == 0;
+    const bool wal_was_empty = db_->wal_pages() == 0;
     Status status = attempt();
     if (!absl::IsResourceExhausted(status)) return status;
     // A first attempt that did not start with an empty WAL is repeated once at the same size.
-    if ((log_was_empty || !first) && !step_.Halve()) {
-      step_ = {};
+    if ((wal_was_empty || !first) && !work_limit_.Halve()) {
+      work_limit_ = {};
       return status;
     }
     if (snapshots_->saved_bytes() != 0) snapshots_->Cancel(kBackupOutOfRoom);
     // If the database has to grow, the only room is the WAL's reserve, which truncating frees.
     const bool truncate = !first;
     db_->Checkpoint(truncate).IgnoreError();
-    if (truncate) space_.NoteLogTruncated();
+    if (truncate) space_.NoteWalTruncated();
   }
 }
 
@@ -132,15 +132,15 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   // After a failed sync, even a transaction that would write nothing is refused, because its answer
   // could vouch for a commit that is not on the disk.
   RETURN_IF_ERROR(monitor_->Writable());
-  Status room = CheckRoom();
+  Status space_status = CheckRoom();
   // The quota's estimates would be too low if a transaction that deleted sources were rolled back.
   absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
   Transaction transaction(*db_, Database::Access::kWrite);
   AgeClock age_clock = age_clock_;
   // If Tick fails, so does every later statement of the transaction.
   const Now now = age_clock.Tick(*db_, clock_).value_or(Now{});
-  Appender appender(*db_, *source_quota_, run_, now, std::move(room));
-  Writer writer(*db_, appender, now, step_);
+  Appender appender(*db_, *source_quota_, run_, now, std::move(space_status));
+  Writer writer(*db_, appender, now, work_limit_);
   changes(writer);
   RETURN_IF_ERROR(appender.Finish());
   // Idle sources are dropped only along with other changes, so that an idle store is never written.
@@ -159,7 +159,7 @@ Status Store::Commit(Transaction& transaction, Purpose purpose) {
   ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
   if (pages > pages_) {
     // Only a removal may grow the database into the WAL's reserve.
-    if (purpose == Purpose::kChange) RETURN_IF_ERROR(space_.ReserveLog());
+    if (purpose == Purpose::kChange) RETURN_IF_ERROR(space_.ReserveWal());
     RETURN_IF_ERROR(space_.GrowDatabase(pages_ * kPageBytes, (pages - pages_) * kPageBytes));
   }
   RETURN_IF_ERROR(transaction.Commit());
@@ -181,14 +181,14 @@ StatusOr<bool> Store::PurgeStep() {
     ASSIGN_OR_RETURN(more, TryPurgeStep());
     return OkStatus();
   }));
-  if (!more) step_ = {};
+  if (!more) work_limit_ = {};
   return more;
 }
 
 StatusOr<bool> Store::TryPurgeStep() {
   Transaction transaction(*db_, Database::Access::kWrite);
   int64_t collection = 0;
-  const StatusOr<bool> more = PurgeSome(*db_, step_, unpurgeable_, collection);
+  const StatusOr<bool> more = PurgeSome(*db_, work_limit_, unpurgeable_, collection);
   if (absl::IsDataLoss(more.status()) && collection != 0)
     return unpurgeable_.insert(collection).second;
   RETURN_IF_ERROR(more.status());
@@ -203,10 +203,10 @@ StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
   uint64_t pages = 0;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
     Transaction transaction(*db_, Database::Access::kWrite);
-    ASSIGN_OR_RETURN(pages, ShrinkSome(*db_, thorough, step_));
+    ASSIGN_OR_RETURN(pages, ShrinkSome(*db_, thorough, work_limit_));
     return Commit(transaction, Purpose::kRemoval);
   }));
-  if (pages == 0) step_ = {};
+  if (pages == 0) work_limit_ = {};
   return pages;
 }
 
@@ -214,8 +214,8 @@ StatusOr<uint64_t> Store::FreePages() { return db_->Number(0, "PRAGMA freelist_c
 
 StatusOr<bool> Store::TruncateWal() {
   StatusOr<bool> emptied = db_->Checkpoint(true);
-  space_.NoteLogTruncated();
-  space_.ReserveLog().IgnoreError();
+  space_.NoteWalTruncated();
+  space_.ReserveWal().IgnoreError();
   return emptied;
 }
 

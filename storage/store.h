@@ -45,7 +45,7 @@ class Store {
   Status Write(absl::FunctionRef<void(Writer&)> changes);
   // Works like Write, but is for changes that remove things, and succeeds on a full disk too. If
   // the transaction does not fit, it is rolled back and `changes` runs again with a smaller
-  // StepSize.
+  // WorkLimit.
   Status Remove(absl::FunctionRef<void(Writer&)> changes);
 
   // Keeps the WAL short. Call it after each Write, once its results have been passed on.
@@ -93,7 +93,7 @@ class Store {
   std::optional<StoreMonitor> monitor_;
   // The size of the database as of the last commit.
   uint64_t pages_ = 0;
-  StepSize step_;
+  WorkLimit work_limit_;
   int checkpoint_at_;
   int64_t idle_sources_dropped_at_ = 0;
   // The collections that are too damaged to purge. They are skipped, so that the others are purged.

@@ -41,7 +41,7 @@ Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,
 Status Writer::Create(std::string_view collection) {
   ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(db_, collection));
   if (found) return OkStatus();
-  RETURN_IF_ERROR(appender_.room());
+  RETURN_IF_ERROR(appender_.space_status());
   return CreateCollection(db_, collection).status();
 }
 
@@ -52,7 +52,7 @@ Status Writer::Advance(Scan& scan, RecordVisitor visit) {
 
 Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
   RETURN_IF_ERROR(Current(db_, appender_, collection).status());
-  if (!schema.empty()) RETURN_IF_ERROR(appender_.room());
+  if (!schema.empty()) RETURN_IF_ERROR(appender_.space_status());
   return SaveSchema(db_, collection, schema);
 }
 
@@ -109,7 +109,8 @@ StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record
   ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.family));
   ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(scan.collection));
   const uint64_t records = current.records;
-  StatusOr<uint64_t> removed = RemoveSome(db_, current, scan.spec.range, step_, should_remove);
+  StatusOr<uint64_t> removed =
+      RemoveSome(db_, current, scan.spec.range, work_limit_, should_remove);
   erased_ |= current.records != records || had_parts;
   scan.caught_up = scan.spec.range.size() == 0;
   return removed;
@@ -118,7 +119,7 @@ StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record
 StatusOr<Expiry> Writer::Expire(std::string_view collection, const CollectionLimits& limits) {
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(std::optional<Collection> current, FindCollection(db_, collection));
-  return current ? ExpireSome(db_, *current, limits, now_, step_) : Expiry{};
+  return current ? ExpireSome(db_, *current, limits, now_, work_limit_) : Expiry{};
 }
 
 }  // namespace exampled::storage

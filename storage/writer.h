@@ -62,13 +62,13 @@ class Writer {
 
  private:
   friend class Store;
-  Writer(Database& db, Appender& appender, Now now, StepSize step)
-      : db_(db), appender_(appender), now_(now), step_(step) {}
+  Writer(Database& db, Appender& appender, Now now, WorkLimit work)
+      : db_(db), appender_(appender), now_(now), work_limit_(work) {}
 
   Database& db_;
   Appender& appender_;
   Now now_;
-  StepSize step_;
+  WorkLimit work_limit_;
   // Whether anything was erased or deleted, which no snapshot may then keep.
   bool erased_ = false;
 };

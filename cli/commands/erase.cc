@@ -49,7 +49,7 @@ void AddErase(Command& root) {
   Command command =
       root.Subcommand("erase", "Remove records, leaving no trace in the store's files")
           .Collection();
-  AddNarrowing(command, options.selection);
+  AddFilterOptions(command, options.selection);
   command.Flag("--all", options.all, "Every record, and every cursor's state")
       .Flag("--dry-run", options.dry_run, "Only count")
       .Flag("--yes", options.yes, "Do not ask first")

@@ -140,8 +140,8 @@ int TerminalColumns() {
   return std::min<int>(size.ws_col, kMost);
 }
 
-Status PrintPicture(std::string_view run, std::string_view tag, const Curve& curve, bool first,
-                    Output& out) {
+Status PrintPlot(std::string_view run, std::string_view tag, const Curve& curve, bool first,
+                 Output& out) {
   constexpr int kRows = 9;
   const auto gaps = std::count_if(curve.begin(), curve.end(), [](const CurvePoint& point) {
     return !std::isfinite(point.value);
@@ -155,7 +155,7 @@ Status PrintPicture(std::string_view run, std::string_view tag, const Curve& cur
 
 Status Scalars(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(Runs runs, Runs::Find(options.path));
-  const auto print = context.json ? PrintPoints : PrintPicture;
+  const auto print = context.json ? PrintPoints : PrintPlot;
   bool first = true;
   for (const EventRun& run : runs.all()) {
     RunScalars scalars;

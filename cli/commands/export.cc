@@ -94,7 +94,7 @@ Status Run(Context& context, const Options& options) {
     RETURN_IF_ERROR(Annotate(reader.Commit(), "the files are written, but the commit failed"));
   }
   uint64_t missed = 0;
-  TellMissed(reader, missed);
+  ReportMissed(reader, missed);
   return Report(context, paths, records, reader);
 }
 

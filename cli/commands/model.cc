@@ -130,7 +130,7 @@ void AddModel(Command& root) {
       .Run([](Context& context) { return PrintSchema(context, options); });
   Command check =
       subcommand("check", "List what keeps a collection from feeding a signature").Collection();
-  AddNarrowing(check, options.selection);
+  AddFilterOptions(check, options.selection);
   check.Json().Run([](Context& context) { return Check(context, options); });
 }
 

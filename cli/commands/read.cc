@@ -92,11 +92,11 @@ Status Copy(Context& context, const Options& options, AnyReader& reader) {
       RETURN_IF_ERROR(SaveProgress(options, reader));
       save_at = Clock::now() + 250ms;
     }
-    if (follow) TellMissed(reader, missed);
+    if (follow) ReportMissed(reader, missed);
     records += *written;
     progress.Update(records, records, Total(reader));
   }
-  TellMissed(reader, missed);
+  ReportMissed(reader, missed);
   const Status kept = SaveProgress(options, reader);
   return reader.status().ok() ? kept : reader.status();
 }

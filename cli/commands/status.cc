@@ -25,12 +25,12 @@ Status Run(Context& context) {
   table.Add({"daemon", fmt::format("exampled {}, process {}, started {}", status.version,
                                    status.pid, LocalTime(status.started))});
   // The daemon reports these figures only to root and to its own user.
-  const bool told = status.connections != 0;
-  table.Add(
-      {"socket", client.socket() + (told ? ", " + Plural(status.connections, "connection") : "")});
+  const bool reported = status.connections != 0;
+  table.Add({"socket",
+             client.socket() + (reported ? ", " + Plural(status.connections, "connection") : "")});
   const std::string usage =
       fmt::format(", {} used, {} free", ByteSize(status.store_bytes), ByteSize(status.free_bytes));
-  table.Add({"store", status.state_dir + (told ? usage : "")});
+  table.Add({"store", status.state_dir + (reported ? usage : "")});
   table.Add({"holds",
              Plural(status.records, "record") + " in " + Plural(status.collections, "collection")});
   return table.Print(context.out);

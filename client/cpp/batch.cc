@@ -23,37 +23,37 @@ Batch::Batch(uint64_t first_index, size_t max_records)
   records_end_ = frame_.size();
 }
 
-void Batch::Add(const RecordView& record, std::string_view position) {
+void Batch::Add(const RecordView& record, std::string_view offset) {
   // A batch that has got this far is likely to fill, and growing in steps would copy it again.
   if (frame_.size() > kFullBytes / 8) frame_.reserve(kFullBytes + 2 * kMaxExampleBytes);
   EncodeRecord(record, frame_);
   records_end_ = frame_.size();
-  positions_ += position;
-  position_ = position;
-  ends_.push_back({static_cast<uint32_t>(records_end_), static_cast<uint32_t>(positions_.size())});
+  offsets_ += offset;
+  offset_ = offset;
+  ends_.push_back({static_cast<uint32_t>(records_end_), static_cast<uint32_t>(offsets_.size())});
 }
 
 void Batch::Truncate(size_t records) {
-  position_ = PositionAfter(records - 1);
+  offset_ = OffsetAfter(records - 1);
   ends_.resize(records);
   records_end_ = ends_.back().in_frame;
-  positions_.resize(ends_.back().in_positions);
+  offsets_.resize(ends_.back().in_offsets);
 }
 
 std::string_view Batch::Frame(wire::Append& header) {
-  header.mutable_source()->set_position(position_);
+  header.mutable_source()->set_position(offset_);
   frame_.resize(records_end_);
   EndFrame(0, header.source().sequence(), header, frame_);
   return frame_;
 }
 
-std::string_view Batch::PositionAfter(size_t record) const {
-  const size_t begin = record == 0 ? 0 : ends_[record - 1].in_positions;
-  return std::string_view(positions_).substr(begin, ends_[record].in_positions - begin);
+std::string_view Batch::OffsetAfter(size_t record) const {
+  const size_t begin = record == 0 ? 0 : ends_[record - 1].in_offsets;
+  return std::string_view(offsets_).substr(begin, ends_[record].in_offsets - begin);
 }
 
 bool Batch::full() const { return bytes() >= kFullBytes || records() == max_records_; }
 
-size_t Batch::bytes() const { return records_end_ + positions_.size() + records() * sizeof(End); }
+size_t Batch::bytes() const { return records_end_ + offsets_.size() + records() * sizeof(End); }
 
 }  // namespace exampled

@@ -12,15 +12,15 @@
 namespace exampled {
 
 // One Append request under construction or awaiting its reply. Each record is encoded once,
-// straight into the frame. The batch also keeps the source's offset (`position`) after each record,
+// straight into the frame. The batch also keeps the source's offset (`offset`) after each record,
 // so that it can be truncated at a refused record.
 class Batch {
  public:
   // `first_index` is the number of records that the writer accepted before this batch.
   Batch(uint64_t first_index, size_t max_records);
 
-  void Add(const RecordView& record, std::string_view position);
-  void SetPosition(std::string_view position) { position_ = position; }
+  void Add(const RecordView& record, std::string_view offset);
+  void SetPosition(std::string_view offset) { offset_ = offset; }
 
   // Keeps only the first `records` records, which must be at least one.
   void Truncate(size_t records);
@@ -31,25 +31,25 @@ class Batch {
 
   uint64_t first_index() const { return first_index_; }
   size_t records() const { return ends_.size(); }
-  std::string_view PositionAfter(size_t record) const;
+  std::string_view OffsetAfter(size_t record) const;
   bool full() const;
   // Returns the size that the batch counts for against the limit of the writer's queue.
   size_t bytes() const;
 
  private:
-  // Where one record ends in `frame_`, and where its offset ends in `positions_`.
+  // Where one record ends in `frame_`, and where its offset ends in `offsets_`.
   struct End {
     uint32_t in_frame;
-    uint32_t in_positions;
+    uint32_t in_offsets;
   };
 
   uint64_t first_index_;
   size_t max_records_;
   std::string frame_;
   size_t records_end_;
-  std::string positions_;
+  std::string offsets_;
   std::vector<End> ends_;
-  std::string position_;
+  std::string offset_;
 };
 
 }  // namespace exampled

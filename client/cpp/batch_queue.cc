@@ -2,7 +2,7 @@
 
 namespace exampled {
 
-Status BatchQueue::Push(const RecordView* record, std::string_view position, bool wait) {
+Status BatchQueue::Push(const RecordView* record, std::string_view offset, bool wait) {
   std::unique_lock lock(mutex_);
   while (stopped_.ok() && unacknowledged_bytes_ != 0 && unacknowledged_bytes_ >= max_bytes_) {
     // Only sending makes room, so the last batch is due at once.
@@ -20,15 +20,15 @@ Status BatchQueue::Push(const RecordView* record, std::string_view position, boo
   Batch& batch = batches_.back();
   const size_t before = begins ? 0 : batch.bytes();
   if (record != nullptr) {
-    batch.Add(*record, position);
+    batch.Add(*record, offset);
     ++records_;
   } else {
-    batch.SetPosition(position);
+    batch.SetPosition(offset);
   }
   unacknowledged_bytes_ += batch.bytes() - before;
-  const bool news = begins || batch.full();
+  const bool wake_sender = begins || batch.full();
   lock.unlock();
-  if (news) sender_.Signal();
+  if (wake_sender) sender_.Signal();
   return OkStatus();
 }
 

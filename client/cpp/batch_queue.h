@@ -25,7 +25,7 @@ class BatchQueue {
         sender_(sender) {}
 
   // Producers call these four methods. If `record` is null, Push only sets the source's offset.
-  Status Push(const RecordView* record, std::string_view position, bool wait);
+  Status Push(const RecordView* record, std::string_view offset, bool wait);
   Status Flush();
   // Flushes the queue, with one last attempt if the writer has stalled, and tells the sender to
   // exit.

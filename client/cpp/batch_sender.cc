@@ -71,7 +71,7 @@ Status Writer::BatchSender::Claim() {
 }
 
 void Writer::BatchSender::Run() {
-  const bool patient = channel_.options().retry_for == std::chrono::milliseconds::max();
+  const bool retry_forever = channel_.options().retry_for == std::chrono::milliseconds::max();
   while (queue_.AwaitWork()) {
     Status status;
     do {
@@ -80,11 +80,12 @@ void Writer::BatchSender::Run() {
     if (status.ok()) continue;
     channel_.Disconnect();
     const bool disk_full = absl::IsResourceExhausted(status);
-    const bool passing = disk_full || absl::IsUnavailable(status);
-    if (passing && in_flight_.empty()) continue;
-    if (passing && (patient || !disk_full) && !queue_.stalled()) status = channel_.Backoff(status);
+    const bool transient = disk_full || absl::IsUnavailable(status);
+    if (transient && in_flight_.empty()) continue;
+    if (transient && (retry_forever || !disk_full) && !queue_.stalled())
+      status = channel_.Backoff(status);
     if (status.ok()) continue;
-    queue_.Stop(status, passing);
+    queue_.Stop(status, transient);
     if (options_.on_stop) options_.on_stop(status);
   }
   ReportRemoved();
@@ -92,6 +93,7 @@ void Writer::BatchSender::Run() {
 
 Status Writer::BatchSender::Step() {
   if (!channel_.connected()) sent_ = 0;
+  if (sent_ != 0 && in_flight_.front().error) return OnError(*in_flight_.front().error);
   ipc::Deadline next = ipc::kNever;
   if (sent_ == in_flight_.size() && sent_ < kMaxInFlight && refused_.ok()) {
     if (std::optional<Batch> batch = queue_.Pop(next)) in_flight_.push_back({*std::move(batch)});
@@ -99,6 +101,7 @@ Status Writer::BatchSender::Step() {
   if (sent_ < in_flight_.size()) {
     RETURN_IF_ERROR(channel_.Connect());
     InFlight& flight = in_flight_[sent_++];
+    flight.error.reset();
     header_.mutable_source()->set_sequence(acknowledged_ + sent_);
     if (channel_.Send(flight.batch.Frame(header_))) ++flight.times_sent;
     next = {};
@@ -115,9 +118,11 @@ Status Writer::BatchSender::Step() {
   if (!arrived && sent_ != 0 && ipc::After({}) >= answer_due_) return channel_.NotAnswering();
   if (!arrived) wakeup_.Reset();
   if (arrived) answer_due_ = channel_.AnswerDeadline();
-  if (!arrived || in_flight_.empty() || received.reply.id() != acknowledged_ + 1) return OkStatus();
-  if (received.reply.has_error()) return OnError(received.reply.error());
-  return received.reply.has_appended() ? OnAppended(received.reply.appended()) : OkStatus();
+  const wire::Reply& reply = received.reply;
+  const uint64_t index = reply.id() - acknowledged_ - 1;
+  if (!arrived || index >= sent_) return OkStatus();
+  if (reply.has_error()) in_flight_[index].error = reply.error();
+  return index == 0 && reply.has_appended() ? OnAppended(reply.appended()) : OkStatus();
 }
 
 Status Writer::BatchSender::OnAppended(const wire::Appended& appended) {
@@ -141,6 +146,11 @@ Status Writer::BatchSender::OnError(const wire::Error& error) {
   channel_.Disconnect();
   Status status = FromWire(error);
   InFlight& first = in_flight_.front();
+  // None of the copies on that connection is stored, so they do not count as attempts in doubt.
+  if (absl::IsResourceExhausted(status)) {
+    for (size_t i = 0; i < sent_; ++i)
+      in_flight_[i].times_sent = std::max(0, in_flight_[i].times_sent - 1);
+  }
   // The daemon no longer knows this anonymous source. Starting again under a new name is safe only
   // if no earlier copy of the batch can have been stored.
   if (absl::IsNotFound(status) && header_.source().anonymous() && first.times_sent == 1) {
@@ -171,7 +181,7 @@ void Writer::BatchSender::Report(const wire::Refusal& refusal) const {
   const Batch& batch = in_flight_.front().batch;
   if (!options_.on_refusal || refusal.index() >= batch.records()) return;
   options_.on_refusal({batch.first_index() + refusal.index(),
-                       std::string(batch.PositionAfter(refusal.index())), refusal.reason()});
+                       std::string(batch.OffsetAfter(refusal.index())), refusal.reason()});
 }
 
 }  // namespace exampled

@@ -28,7 +28,10 @@ class Writer::BatchSender {
   // A batch that has left the queue and has not been acknowledged yet.
   struct InFlight {
     Batch batch;
+    // The number of copies that the daemon may have stored.
     int times_sent = 0;
+    // The daemon's refusal of the last copy, which can overtake the answers to earlier batches.
+    std::optional<wire::Error> error;
   };
 
   BatchSender(const ClientOptions& client, WriterOptions options, ipc::Wakeup wakeup);

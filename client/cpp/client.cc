@@ -39,9 +39,9 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
   }
   // The source stays out of the map until this batch is acknowledged. After any other outcome its
   // sequence number is unknown, so the next call must start a new source.
-  State::Appending source;
-  if (const auto known = state_->appending.find(collection); known != state_->appending.end()) {
-    source = std::move(state_->appending.extract(known).mapped());
+  State::AnonymousSource source;
+  if (const auto known = state_->sources.find(collection); known != state_->sources.end()) {
+    source = std::move(state_->sources.extract(known).mapped());
   } else {
     RETURN_IF_ERROR(SetTarget(collection, source.header));
     MakeAnonymous(*source.header.mutable_source());
@@ -56,12 +56,12 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
   bool retried = false;
   const StatusOr<Received> received =
       state_->channel.Call(frame, Channel::Retry::kAlsoIfSlow, retried);
-  const bool forgotten = absl::IsNotFound(received.status()) && sequence > 1;
-  if (forgotten && !retried) return Append(collection, records);
+  const bool source_expired = absl::IsNotFound(received.status()) && sequence > 1;
+  if (source_expired && !retried) return Append(collection, records);
   RETURN_IF_ERROR(received.status());
   const AppendCounts total = FromWire(received->reply.appended().source_counts());
   const AppendCounts counts = CountsSince(std::exchange(source.counts, total), total);
-  state_->appending.emplace(collection, std::move(source));
+  state_->sources.emplace(collection, std::move(source));
   if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
   return counts;
 }

@@ -17,13 +17,13 @@ namespace exampled {
 // A client's connection, and its source for each collection that it has appended to.
 struct Client::State {
   // The anonymous source behind Client::Append, for one collection.
-  struct Appending {
+  struct AnonymousSource {
     wire::Append header;
     AppendCounts counts;
   };
 
   Channel channel;
-  std::map<std::string, Appending, std::less<>> appending;
+  std::map<std::string, AnonymousSource, std::less<>> sources;
 };
 
 // Checks the collection's name and sets it in the request. The overload below adds a selection.

@@ -80,7 +80,7 @@ StatusOr<bool> SetOption(std::string_view name, const std::string& value,
   return true;
 }
 
-StatusOr<Call> CallByHand(const std::vector<std::string>& arguments) {
+StatusOr<Call> CallFromCommandLine(const std::vector<std::string>& arguments) {
   Call call;
   bool replace = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -130,25 +130,25 @@ Status IsolatedWorker::OnArguments(const std::vector<std::string>& arguments) {
 
 int RunWorker(IsolatedWorker& worker, int argc, const char* const* argv) {
   const std::string_view path = argc > 0 ? argv[0] : "worker";
-  const auto leave = [&](const Status& status, int exit_status) {
+  const auto exit_with = [&](const Status& status, int exit_status) {
     if (status.ok()) return 0;
     fmt::print(stderr, "{}: {}\n", path.substr(path.rfind('/') + 1), Message(status));
     return exit_status;
   };
   const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
   const char* descriptor = std::getenv("EXAMPLED_WORKER_FD");
-  const StatusOr<Call> call =
-      descriptor != nullptr ? CallFromDaemon(descriptor, arguments) : CallByHand(arguments);
-  if (!call.ok()) return leave(call.status(), kUsageError);
+  const StatusOr<Call> call = descriptor != nullptr ? CallFromDaemon(descriptor, arguments)
+                                                    : CallFromCommandLine(arguments);
+  if (!call.ok()) return exit_with(call.status(), kUsageError);
   if (!call->receiver) {
     fmt::print("{}", kHelp);
     return 0;
   }
   if (const Status status = worker.OnArguments(call->arguments); !status.ok()) {
-    return leave(status, kUsageError);
+    return exit_with(status, kUsageError);
   }
   worker.OnTrainingExamples(call->input, *call->receiver);
-  return leave(call->receiver->Close(), kFailure);
+  return exit_with(call->receiver->Close(), kFailure);
 }
 
 }  // namespace exampled

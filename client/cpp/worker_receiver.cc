@@ -57,9 +57,9 @@ class DaemonReceiver final : public WorkerReceiver {
 
 // A receiver for a trial run from the command line. It prints each record at the point where the
 // daemon would commit it, so the output is what a real run would store.
-class TrialReceiver final : public WorkerReceiver {
+class StdoutReceiver final : public WorkerReceiver {
  public:
-  explicit TrialReceiver(bool ignore_tokens) : check_(ignore_tokens) {}
+  explicit StdoutReceiver(bool ignore_tokens) : check_(ignore_tokens) {}
 
  private:
   Status Add(const RecordView& sent) override {
@@ -107,7 +107,7 @@ std::unique_ptr<WorkerReceiver> WorkerReceiver::ToDaemon(ipc::Socket socket) {
 }
 
 std::unique_ptr<WorkerReceiver> WorkerReceiver::ToStandardOutput(bool ignore_tokens) {
-  return std::make_unique<TrialReceiver>(ignore_tokens);
+  return std::make_unique<StdoutReceiver>(ignore_tokens);
 }
 
 bool WorkerReceiver::IsOpen() {

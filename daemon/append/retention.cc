@@ -53,7 +53,7 @@ Task Retention::Run(std::string collection) {
   running_.erase(collection);
   if (!std::exchange(purging_, true)) {
     while (std::exchange(purge_is_due_, false))
-      status.Update(co_await PurgeRemoved(runtime_, Thoroughness::kRoutine));
+      status.Update(co_await PurgeRemoved(runtime_, PurgeMode::kRoutine));
     purging_ = false;
   }
   if (!status.ok()) alarm_->FireWithin(kRetryAfterError);

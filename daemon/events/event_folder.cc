@@ -42,13 +42,14 @@ Status EventFolder::Enter(const std::string& name) {
   if (!made && errno != EEXIST) return Cannot("make the folder", path);
   Descriptor inner(::openat(folder_.get(), name.c_str(), kFolderFlags | O_NOFOLLOW));
   if (!inner) return Cannot("open the folder", path);
-  if (made) RETURN_IF_ERROR(Share(inner, 0700 | (mode_ & (S_ISGID | 0055)), name));
+  if (made) RETURN_IF_ERROR(SetPermissions(inner, 0700 | (mode_ & (S_ISGID | 0055)), name));
   folder_ = std::move(inner);
   path_ = path;
   return OkStatus();
 }
 
-Status EventFolder::Share(const Descriptor& made, mode_t mode, std::string_view name) const {
+Status EventFolder::SetPermissions(const Descriptor& made, mode_t mode,
+                                   std::string_view name) const {
   struct stat info {};
   if (::fstat(made.get(), &info) != 0) return Cannot("examine", Path(name));
   // Group permissions are meant for the events folder's group. If we cannot assign that group, we
@@ -68,7 +69,7 @@ StatusOr<Descriptor> EventFolder::Create(const std::string& name) const {
   const std::string path = Path(name);
   Descriptor file(::openat(folder_.get(), name.c_str(), kFileFlags | O_CREAT | O_EXCL, 0600));
   if (!file) return Cannot("make", path);
-  RETURN_IF_ERROR(Share(file, 0600 | (mode_ & 0044), name));
+  RETURN_IF_ERROR(SetPermissions(file, 0600 | (mode_ & 0044), name));
   return file;
 }
 

@@ -30,7 +30,7 @@ class EventFolder {
 
  private:
   Status Enter(const std::string& name);
-  Status Share(const Descriptor& made, mode_t mode, std::string_view name) const;
+  Status SetPermissions(const Descriptor& made, mode_t mode, std::string_view name) const;
 
   std::string path_;
   Descriptor folder_;

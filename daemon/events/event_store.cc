@@ -43,7 +43,7 @@ StatusOr<std::string> ToRecords(const wire::LogEvents& request) {
 
 // Fails if `name` would be a new run beyond kMaxRuns. Runs are counted on disk, because users make
 // room by deleting folders.
-Status CheckRoom(const std::string& folder, std::string_view name) {
+Status CheckRunLimit(const std::string& folder, std::string_view name) {
   std::error_code error;
   if (!fs::is_directory(folder, error)) return OkStatus();
   ASSIGN_OR_RETURN(const std::vector<EventRun> runs, FindRuns(folder));
@@ -88,13 +88,13 @@ Status EventStore::Log(const EventSettings& settings, const wire::LogEvents& req
   ASSIGN_OR_RETURN(const std::string records, ToRecords(request));
   if (records.empty()) return OkStatus();
   std::error_code error;
-  if (!Knows(settings, run) || !fs::exists(fs::path(settings.folder) / run, error))
-    RETURN_IF_ERROR(CheckRoom(settings.folder, run));
+  if (!IsCached(settings, run) || !fs::exists(fs::path(settings.folder) / run, error))
+    RETURN_IF_ERROR(CheckRunLimit(settings.folder, run));
   return Append(settings, run, records);
 }
 
 Status EventStore::LogOwn(const EventSettings& settings, tf::Event& event) {
-  if (!Knows(settings, kOwnRun))
+  if (!IsCached(settings, kOwnRun))
     own_step_ = std::max(own_step_, LastStep(fs::path(settings.folder) / kOwnRun));
   event.set_step(++own_step_);
   std::string record;
@@ -102,7 +102,7 @@ Status EventStore::LogOwn(const EventSettings& settings, tf::Event& event) {
   return Append(settings, kOwnRun, record);
 }
 
-bool EventStore::Knows(const EventSettings& settings, std::string_view run) const {
+bool EventStore::IsCached(const EventSettings& settings, std::string_view run) const {
   return folder_ == settings.folder && runs_.contains(run);
 }
 

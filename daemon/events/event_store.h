@@ -43,7 +43,7 @@ class EventStore {
   Status LogOwn(const EventSettings& settings, tf::Event& event);
 
  private:
-  bool Knows(const EventSettings& settings, std::string_view run) const;
+  bool IsCached(const EventSettings& settings, std::string_view run) const;
   Status Append(const EventSettings& settings, std::string_view run, std::string_view records);
 
   std::string folder_;  // The events folder that `runs_` describes.

@@ -8,17 +8,17 @@ Task HandleAppend(Service& service, Call& call) {
   const wire::Append& request = call.request().append();
   const storage::CollectionLimits limits = service.config.LimitsOf(request.collection());
   wire::Appended result;
-  Status judged;
+  Status append_status;
   const Status status = co_await call.Write([&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(const auto check, service.appends.validator.For(writer, request.collection()));
-    return judged = writer.Append(request, call.records(), call.peer().uid, check, result, limits,
-                                  call.pipeline());
+    return append_status = writer.Append(request, call.records(), call.peer().uid, check, result,
+                                         limits, call.pipeline());
   });
   if (!status.ok()) service.events.Note({.refusals = 1});
   if (status.ok()) {
     service.appends.NoteAppend(request.collection(), result.counts(), ExampleBytes(call.records()));
     *call.reply().mutable_appended() = std::move(result);
-  } else if (status == judged && !request.skip_invalid() && !result.refusals().empty()) {
+  } else if (status == append_status && !request.skip_invalid() && !result.refusals().empty()) {
     *call.reply().mutable_error()->mutable_refusal() = result.refusals(0);
   }
   co_return status;

@@ -43,7 +43,9 @@ void Batcher::Rewind() {
   scan.missed = skipped_ = 0;
 }
 
-bool Batcher::Overdue() { return source_.scan().caught_up || ++quiet_turns_ > kMaxQuietTurns; }
+bool Batcher::ShouldFlush() {
+  return source_.scan().caught_up || ++turns_without_batch_ > kMaxQuietTurns;
+}
 
 bool Batcher::HasProgress() const {
   return source_.scan().point.step != reported_.step && !source_.scan().finished();
@@ -52,7 +54,7 @@ bool Batcher::HasProgress() const {
 void Batcher::NoteBatch(const storage::ResumePoint& point, size_t records) {
   ++output_.batches;
   output_.records += records;
-  quiet_turns_ = 0;
+  turns_without_batch_ = 0;
   reported_ = point;
 }
 

@@ -56,7 +56,7 @@ class Batcher {
 
   // Returns whether the client has waited long enough to be sent a partial batch. Call it at most
   // once after each turn, because it counts the turns.
-  bool Overdue();
+  bool ShouldFlush();
   // Returns whether the scan has advanced since the last batch without finishing, so that neither a
   // batch nor the end token tells the client of that progress.
   bool HasProgress() const;
@@ -73,7 +73,7 @@ class Batcher {
   Output output_;
 
  private:
-  int quiet_turns_ = 0;
+  int turns_without_batch_ = 0;
   storage::ResumePoint reported_;
 };
 

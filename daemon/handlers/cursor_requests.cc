@@ -34,7 +34,7 @@ Task HandleDeleteCursor(Service& service, Call& call) {
   call.reply().mutable_done();
   // On a nearly full disk, a user who deletes a cursor wants the space of its saved state back.
   if (service.runtime.monitor.IsShortOfRoom())
-    (co_await PurgeRemoved(service.runtime, Thoroughness::kRoutine)).IgnoreError();
+    (co_await PurgeRemoved(service.runtime, PurgeMode::kRoutine)).IgnoreError();
   co_return OkStatus();
 }
 

@@ -50,7 +50,7 @@ Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& 
 // Completes an erase or delete request: notifies reads, logs the removal and purges the store.
 Task Finish(Service& service, Call& call, const std::string& collection, std::string_view act,
             uint64_t records) {
-  call.EndTurn();
+  call.ReleaseChangeGate();
   service.changes.Announce(collection, ChangeFeed::Kind::kErasure);
   for (const auto& [name, worker] : service.config.workers) {
     if (!worker.replace || worker.key.collection != collection) continue;
@@ -62,7 +62,7 @@ Task Finish(Service& service, Call& call, const std::string& collection, std::st
   Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
       Plural(records, "record"));
   call.reply().mutable_deleted()->set_records(records);
-  const Status purged = co_await PurgeRemoved(service.runtime, Thoroughness::kErasure);
+  const Status purged = co_await PurgeRemoved(service.runtime, PurgeMode::kErasure);
   co_return Annotate(
       purged, "the records are removed, but some of their bytes may still be in the store's files");
 }

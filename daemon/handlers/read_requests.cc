@@ -89,7 +89,7 @@ Task Open(Service& service, Call& call, FilteredScan& source) {
     });
   }
   // Opening a cursor is a change, so it waits for any commit that this connection sent earlier.
-  CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
+  CO_RETURN_IF_ERROR(co_await call.AcquireChangeGate());
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
     return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
   }));
@@ -108,23 +108,23 @@ Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan
   // blocking the others.
   constexpr int kMaxTurns = 16;
   if (!batcher.large()) co_return co_await call.Read(turn);
-  CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+  CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
   if (!service.sessions.memory.under_pressure()) {
-    call.Hold(batcher.held() + kTurnBytes);
+    call.SetMemoryUsage(batcher.held() + kTurnBytes);
     co_return co_await call.Read(turn);
   }
   // The call never waits for its client while it holds the ticket, because a slow client could then
   // block the other reads.
   std::optional<FifoGate::Ticket> ticket;
-  while (!ticket || !call.has_room()) {
+  while (!ticket || !call.can_send()) {
     ticket.reset();
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
     ticket.emplace(service.tensor_gate, [&call] { call.Wake(); });
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket->first(); }));
   }
   for (int turns = 0; turns < kMaxTurns && call.cancelled().ok(); ++turns) {
     call.NoteProgress();
-    call.Hold(batcher.held());
+    call.SetMemoryUsage(batcher.held());
     CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read(turn));
     if (batcher.has_output() || scan.caught_up || !batcher.large()) break;
   }
@@ -170,7 +170,7 @@ Task HandleRead(Service& service, Call& call) {
   std::optional<Schema> schema;
   if (read.has_tensors()) {
     CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
-    call.Hold(Batcher::SchemaBytes(*schema));
+    call.SetMemoryUsage(Batcher::SchemaBytes(*schema));
   }
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(service, call, source));
@@ -191,7 +191,7 @@ Task HandleRead(Service& service, Call& call) {
                               : Batcher::OfRecords(call.request(), source);
   // Earlier erasures do not matter, because no record has been read yet.
   watcher.TakeErasure();
-  call.Hold(batcher->held());
+  call.SetMemoryUsage(batcher->held());
   while (!batcher->limit_reached() && !source.scan().finished()) {
     if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
@@ -204,7 +204,7 @@ Task HandleRead(Service& service, Call& call) {
     Batcher::Output output = batcher->Take();
     call.credit -= output.batches;
     if (output.records != 0) service.events.Note({.records_streamed = output.records});
-    call.Hold(batcher->held());
+    call.SetMemoryUsage(batcher->held());
     call.SendFrames(std::move(output.frames));
     call.SendNotices(source.TakeWarnings());
     CO_RETURN_IF_ERROR(status);

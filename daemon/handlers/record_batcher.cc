@@ -21,7 +21,7 @@ class RecordBatcher : public Batcher {
   Status Produce(storage::Reader& reader, uint64_t credit) override {
     Status status =
         source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
-    const bool due = !status.ok() || Overdue();
+    const bool due = !status.ok() || ShouldFlush();
     if (due && output_.batches < credit && (records_ != 0 || HasProgress())) FinishBatch();
     return status;
   }

@@ -86,7 +86,7 @@ Task Dispatch(Service& service, Call& call) {
 
 Task Handle(Service& service, Call& call) {
   CO_RETURN_IF_ERROR(Authorize(service.config, call.peer(), call.request()));
-  if (IsChange(call.request())) CO_RETURN_IF_ERROR(co_await call.AwaitTurn());
+  if (IsChange(call.request())) CO_RETURN_IF_ERROR(co_await call.AcquireChangeGate());
   co_return co_await Dispatch(service, call);
 }
 

@@ -8,14 +8,14 @@ namespace exampled::daemon {
 namespace {
 
 // A record visitor that counts the records which do not fit a schema.
-class Audit {
+class SchemaViolationCounter {
  public:
-  Audit(Schema schema, const storage::Scan& scan)
+  SchemaViolationCounter(Schema schema, const storage::Scan& scan)
       : checker_(std::make_shared<SchemaChecker>(std::move(schema))), scan_(scan) {}
 
   bool operator()(const storage::Record& record) {
     const Status fit = checker_->Check(record.example);
-    if (!fit.ok() && misfits_++ == 0) {
+    if (!fit.ok() && violations_++ == 0) {
       first_ =
           fmt::format("the first, with token {}, {}", Quote(scan_.TokenOf(record)), Message(fit));
     }
@@ -23,16 +23,16 @@ class Audit {
   }
 
   // Describes the records that do not fit, or returns an empty string if all of them fit.
-  std::string Finding() const {
-    if (misfits_ == 0) return "";
-    return fmt::format("the schema does not fit {} already there: {}", Plural(misfits_, "record"),
-                       first_);
+  std::string Summary() const {
+    if (violations_ == 0) return "";
+    return fmt::format("the schema does not fit {} already there: {}",
+                       Plural(violations_, "record"), first_);
   }
 
  private:
   std::shared_ptr<SchemaChecker> checker_;
   const storage::Scan& scan_;
-  uint64_t misfits_ = 0;
+  uint64_t violations_ = 0;
   std::string first_;
 };
 
@@ -47,7 +47,7 @@ Task HandleSetSchema(Service& service, Call& call) {
   }
   FilteredScan source;
   storage::Scan& scan = source.scan();
-  std::optional<Audit> audit;
+  std::optional<SchemaViolationCounter> audit;
   std::string canonical;
   const auto prepare = [&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(request.schema()));
@@ -62,7 +62,7 @@ Task HandleSetSchema(Service& service, Call& call) {
   const auto visit = [&](const storage::Record& record) { return (*audit)(record); };
   CO_RETURN_IF_ERROR(co_await source.VisitAll(call, visit));
 
-  const Audit audited = *audit;
+  const SchemaViolationCounter audited = *audit;
   const storage::Scan scanned = scan;
   CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
     // This checks the records that other connections have appended since the scan. The write thread
@@ -72,12 +72,12 @@ Task HandleSetSchema(Service& service, Call& call) {
     do {
       RETURN_IF_ERROR(writer.Advance(scan, visit));
     } while (!scan.caught_up);
-    if (!audit->Finding().empty() && !request.force()) {
-      return FailedPrecondition("{}. Use --force to set it all the same", audit->Finding());
+    if (!audit->Summary().empty() && !request.force()) {
+      return FailedPrecondition("{}. Use --force to set it all the same", audit->Summary());
     }
     return writer.SetSchema(request.collection(), canonical);
   }));
-  if (const std::string finding = audit->Finding(); !finding.empty()) call.SendNotices({finding});
+  if (const std::string finding = audit->Summary(); !finding.empty()) call.SendNotices({finding});
   co_return OkStatus();
 }
 

@@ -57,7 +57,7 @@ Task HandleBackup(Service& service, Call& call) {
   CO_RETURN_IF_ERROR(co_await RunIntegrityCheck(call, check));
 
   for (uint64_t left = snapshot->bytes(); left != 0;) {
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.has_room(); }));
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
     wire::Reply reply;
     wire::BackupPart& part = *reply.mutable_backup_part();
     part.set_total_bytes(snapshot->bytes());

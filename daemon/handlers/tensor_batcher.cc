@@ -42,8 +42,8 @@ class TensorBatcher : public Batcher {
     if (parser_.rows() != 0) {
       // Only the last batch may be short, however long the next record takes to arrive.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
-    } else if (status.ok() && Overdue() && output_.batches < credit && HasProgress()) {
-      MoveUp({});
+    } else if (status.ok() && ShouldFlush() && output_.batches < credit && HasProgress()) {
+      AdvanceResumePoint({});
       FinishBatch();
     }
     return status;
@@ -87,7 +87,7 @@ class TensorBatcher : public Batcher {
       parser_.Clear();
       return false;
     }
-    MoveUp(source_.scan().plain() ? record.producer_token : "");
+    AdvanceResumePoint(source_.scan().plain() ? record.producer_token : "");
     --records_left_;
     if (parser_.rows() < batch_records_ && !limit_reached()) return true;
     const size_t batch_bytes = parser_.bytes();
@@ -98,7 +98,7 @@ class TensorBatcher : public Batcher {
 
   // Advances the batch's resume point to the scan's, and adds the records that were missed or
   // skipped on the way to the batch's counts.
-  void MoveUp(std::string_view producer_token) {
+  void AdvanceResumePoint(std::string_view producer_token) {
     point_ = source_.scan().point;
     producer_token_ = producer_token;
     batch_missed_ += std::exchange(source_.scan().missed, 0);

@@ -18,20 +18,20 @@ Task RunWorker(Service& service, Call& call, const std::string& name, wire::Appe
   CO_RETURN_IF_ERROR(CheckConfigured(service, name));
   const bool may_see = May(service.config, call.peer(), Right::kManage,
                            service.config.workers.at(name).key.collection);
-  const auto ticket = service.workers.Request(name, [&call] { call.Wake(); });
-  const Status waited = co_await call.Until([&] { return ticket->done; });
-  ticket->wake = nullptr;
+  const auto run = service.workers.Request(name, [&call] { call.Wake(); });
+  const Status waited = co_await call.Until([&] { return run->done; });
+  run->wake = nullptr;
   CO_RETURN_IF_ERROR(waited);
-  counts = ticket->counts;
-  if (ticket->status.ok()) co_return OkStatus();
-  std::string message(Message(ticket->status));
+  counts = run->counts;
+  if (run->status.ok()) co_return OkStatus();
+  std::string message(Message(run->status));
   if (counts.stored() != 0)
     message += fmt::format("\nBefore that it stored {}.", Plural(counts.stored(), "record"));
-  if (may_see && !ticket->stderr_tail.empty())
-    message += "\nThe end of its standard error:\n" + ticket->stderr_tail;
+  if (may_see && !run->stderr_tail.empty())
+    message += "\nThe end of its standard error:\n" + run->stderr_tail;
   // Only these two codes are used, because some others would make the daemon log this private
   // message, or make the client retry.
-  co_return ErrorKind{absl::IsDeadlineExceeded(ticket->status)
+  co_return ErrorKind{absl::IsDeadlineExceeded(run->status)
                           ? StatusCode::kDeadlineExceeded
                           : StatusCode::kFailedPrecondition}("{}", message);
 }

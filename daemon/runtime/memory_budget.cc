@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kPressureBytes = 64 << 20;
 // This is enough for two reads of the largest tensor batches, or for two hundred reads of records.
 constexpr size_t kMostBytes = 256 << 20;
-constexpr size_t kMaxLeavingBytes = 64 << 20;
+constexpr size_t kMaxEvictedBytes = 64 << 20;
 // A connection that holds no more than this is too small to matter.
 constexpr size_t kSmallBytes = 32 << 10;
 
@@ -32,12 +32,12 @@ void MemoryBudget::Share::NoteProgress() {
 
 void MemoryBudget::Share::Set(size_t bytes) {
   const size_t before = std::exchange(bytes_, bytes);
-  (evict_ ? budget_.bytes_ : budget_.leaving_[user_]) += bytes - before;
+  (evict_ ? budget_.bytes_ : budget_.evicted_bytes_[user_]) += bytes - before;
   if (!evict_ || bytes <= before) return;
   if (before <= kSmallBytes) NoteProgress();
   while (budget_.bytes_ > kMostBytes) budget_.Evict(budget_.ChooseVictim());
   if (evict_ && bytes > kSmallBytes &&
-      budget_.bytes_ + budget_.leaving_[user_] > kMostBytes + kMaxLeavingBytes)
+      budget_.bytes_ + budget_.evicted_bytes_[user_] > kMostBytes + kMaxEvictedBytes)
     budget_.Evict(*this);
 }
 
@@ -66,7 +66,7 @@ MemoryBudget::Share& MemoryBudget::ChooseVictim() const {
 void MemoryBudget::Evict(Share& share) {
   shares_.erase(share.entry_);
   bytes_ -= share.bytes_;
-  leaving_[share.user_] += share.bytes_;
+  evicted_bytes_[share.user_] += share.bytes_;
   std::exchange(share.evict_, nullptr)();
 }
 

@@ -51,7 +51,7 @@ class MemoryBudget {
   std::list<Share*> shares_;
   size_t bytes_ = 0;
   // What each user's evicted shares still hold, such as appends that are waiting for the disk.
-  std::map<uid_t, size_t> leaving_;
+  std::map<uid_t, size_t> evicted_bytes_;
 };
 
 }  // namespace exampled::daemon

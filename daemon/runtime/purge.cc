@@ -17,8 +17,8 @@ Task RetryWhileBusy(Runtime& runtime, absl::FunctionRef<StatusOr<bool>(storage::
   co_return DeadlineExceeded("another program is reading the store's files and holds its log open");
 }
 
-Task PurgeRemoved(Runtime& runtime, Thoroughness thoroughness) {
-  const bool erasure = thoroughness == Thoroughness::kErasure;
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode) {
+  const bool erasure = mode == PurgeMode::kErasure;
   Status status;
   uint64_t pages_to_free = 0;
   for (bool more = true; more && status.ok();) {

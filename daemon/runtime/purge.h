@@ -10,7 +10,7 @@ namespace exampled::daemon {
 Task RetryWhileBusy(Runtime& runtime, absl::FunctionRef<StatusOr<bool>(storage::Store&)> attempt);
 
 // How completely PurgeRemoved cleans up.
-enum class Thoroughness {
+enum class PurgeMode {
   // Leaves some free pages for later appends, and does not wait for readers.
   kRoutine,
   // Leaves no trace of what was removed, in the database or in its write-ahead log.
@@ -18,6 +18,6 @@ enum class Thoroughness {
 };
 
 // Purges removed records from the store's files, in small steps between other work.
-Task PurgeRemoved(Runtime& runtime, Thoroughness thoroughness);
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode);
 
 }  // namespace exampled::daemon

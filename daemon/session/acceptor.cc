@@ -25,8 +25,10 @@ size_t ConnectionLimit() {
 
 }  // namespace
 
-Acceptor::Acceptor(SessionContext& context, ipc::Callback on_leave)
-    : context_(context), on_leave_(std::move(on_leave)), connection_limit_(ConnectionLimit()) {}
+Acceptor::Acceptor(SessionContext& context, ipc::Callback on_session_end)
+    : context_(context),
+      on_session_end_(std::move(on_session_end)),
+      connection_limit_(ConnectionLimit()) {}
 
 Status Acceptor::Open(Descriptor socket) {
   ASSIGN_OR_RETURN(listener_,
@@ -53,7 +55,7 @@ void Acceptor::Accept(std::unique_ptr<ipc::Connection> connection) {
     sessions_.erase(session);
     if (--by_user_[uid] == 0) by_user_.erase(uid);
     context_.connections = sessions_.size();
-    on_leave_();
+    on_session_end_();
   });
   ++by_user_[peer->uid];
   context_.connections = sessions_.size();

@@ -14,8 +14,8 @@ namespace exampled::daemon {
 // The daemon's listener. It admits clients within the connection limits, and owns their sessions.
 class Acceptor {
  public:
-  // `on_leave` is called whenever a session has ended.
-  Acceptor(SessionContext& context, ipc::Callback on_leave);
+  // `on_session_end` is called whenever a session has ended.
+  Acceptor(SessionContext& context, ipc::Callback on_session_end);
 
   Status Open(Descriptor socket);
   // Stops accepting connections, and ends every session.
@@ -30,7 +30,7 @@ class Acceptor {
   Status Admit(const ipc::Peer& peer) const;
 
   SessionContext& context_;
-  ipc::Callback on_leave_;
+  ipc::Callback on_session_end_;
   size_t connection_limit_;
   std::unique_ptr<ipc::Listener> listener_;
   std::list<std::optional<Session>> sessions_;

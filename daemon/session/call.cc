@@ -25,8 +25,8 @@ void Call::SendFrames(std::string frames) { session_.Send(std::move(frames)); }
 
 void Call::NoteProgress() { session_.memory_.NoteProgress(); }
 
-void Call::Hold(size_t bytes) {
-  session_.call_bytes_ += bytes - std::exchange(held_, bytes);
+void Call::SetMemoryUsage(size_t bytes) {
+  session_.call_bytes_ += bytes - std::exchange(memory_bytes_, bytes);
   session_.ReportMemory();
 }
 
@@ -46,30 +46,30 @@ void Call::ReleaseNotices() {
   if (const auto held = std::exchange(held_notices_, std::nullopt)) SendNotices(*held);
 }
 
-bool Call::has_room() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
+bool Call::can_send() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
 
 Task Call::Read(ReadWork work) {
   const FifoGate::Ticket ticket(session_.read_gate_, [this] { Wake(); });
-  CO_RETURN_IF_ERROR(co_await Until([&] { return ticket.first() && has_room(); }));
+  CO_RETURN_IF_ERROR(co_await Until([&] { return ticket.first() && can_send(); }));
   co_return co_await session_.context_.runtime.readers.Read(work);
 }
 
-Task Call::AwaitTurn() {
-  turn_.emplace(session_.change_gate_, [this] { Wake(); });
-  co_return co_await Until([this] { return turn_->first(); });
+Task Call::AcquireChangeGate() {
+  change_ticket_.emplace(session_.change_gate_, [this] { Wake(); });
+  co_return co_await Until([this] { return change_ticket_->first(); });
 }
 
 Lane* Call::lane() const { return &session_.lane_; }
 
-// EndTurn() wakes the next change through the loop, so that change starts only after this one has
-// been queued.
+// ReleaseChangeGate() wakes the next change through the loop, so that change starts only after this
+// one has been queued.
 Task Call::Write(WriteWork work) {
-  EndTurn();
+  ReleaseChangeGate();
   return session_.context_.runtime.writer.Write(incoming_.bytes(), work, lane());
 }
 
 Task Call::Remove(WriteWork work) {
-  EndTurn();
+  ReleaseChangeGate();
   return session_.context_.runtime.writer.Remove(work, lane());
 }
 

@@ -56,19 +56,20 @@ class Call {
   // Moves the connection to the back of the MemoryBudget's eviction order.
   void NoteProgress();
   // Tells the MemoryBudget how much memory the handler now keeps between waits.
-  void Hold(size_t bytes);
+  void SetMemoryUsage(size_t bytes);
 
   // Returns whether the connection's unsent output is small enough to produce more.
-  bool has_room() const;
+  bool can_send() const;
 
-  // Runs `work` on a read thread, once has_room() holds. A connection's calls do this one at a
+  // Runs `work` on a read thread, once can_send() holds. A connection's calls do this one at a
   // time, which bounds its memory and its share of the threads.
   Task Read(ReadWork work);
 
   // Waits for this call's turn to change the store. A connection's changes run in the order in
-  // which they were sent: the next starts when this one calls EndTurn() or its handler returns.
-  Task AwaitTurn();
-  void EndTurn() { turn_.reset(); }
+  // which they were sent: the next starts when this one calls ReleaseChangeGate() or its handler
+  // returns.
+  Task AcquireChangeGate();
+  void ReleaseChangeGate() { change_ticket_.reset(); }
   // Returns the connection's lane on the write thread, for a change that takes several steps.
   Lane* lane() const;
   // Queues the last step of a change on the write thread, and ends the turn. The step runs even if
@@ -94,9 +95,9 @@ class Call {
   Incoming incoming_;
   wire::Reply reply_;
   std::shared_ptr<storage::Pipeline> pipeline_;
-  std::optional<FifoGate::Ticket> turn_;
+  std::optional<FifoGate::Ticket> change_ticket_;
   std::optional<std::vector<std::string>> held_notices_;
-  size_t held_ = 0;
+  size_t memory_bytes_ = 0;
   Status cancelled_;
   std::coroutine_handle<> waiter_;
 };

@@ -17,9 +17,9 @@ using namespace std::chrono_literals;
 constexpr size_t kMaxOpenCalls = 64;
 constexpr size_t kMaxRequestBytesHeld = 7 << 20;
 constexpr size_t kMaxUnsentBytes = 2 << 20;
-// While all connections together have more than kPlentyOfAppends bytes of appends waiting, the disk
-// is busy anyway, and the tight limit replaces kMaxRequestBytesHeld.
-constexpr size_t kPlentyOfAppends = 12 << 20;
+// While all connections together have more than kAppendBacklogBytes bytes of appends waiting, the
+// disk is busy anyway, and the tight limit replaces kMaxRequestBytesHeld.
+constexpr size_t kAppendBacklogBytes = 12 << 20;
 constexpr size_t kTightRequestBytesHeld = 128 << 10;
 
 // A stream (an open read) can wait for ever, so streams must not be able to use up kMaxOpenCalls.
@@ -155,7 +155,7 @@ Detached Session::Run(Incoming incoming) {
 
   call.pipeline_ = pipelines_.Join(call.request().append());
   const Status status = co_await context_.handle(call);
-  call.EndTurn();
+  call.ReleaseChangeGate();
   pipelines_.Leave(call.request().append(), std::move(call.pipeline_), !status.ok());
   call.ReleaseNotices();
   if (!status.ok()) ToWire(status, *call.reply().mutable_error());
@@ -167,7 +167,7 @@ Detached Session::Run(Incoming incoming) {
   calls_.erase(id);
   request_bytes_ -= bytes;
   context_.append_bytes -= appended;
-  call_bytes_ -= cost + call.held_;
+  call_bytes_ -= cost + call.memory_bytes_;
   streams_ -= streams;
   pipelines_.full() ? End(Unavailable("too many appends have failed on this connection"))
                     : UpdateState();
@@ -191,7 +191,7 @@ void Session::Evict() {
 void Session::UpdateState() {
   ReportMemory();
   const size_t most_held =
-      context_.append_bytes > kPlentyOfAppends ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
+      context_.append_bytes > kAppendBacklogBytes ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
   // The byte limit does not apply if only streams are open. None of them would end by itself, and
   // their Credit messages must still be read.
   const bool busy =

@@ -71,13 +71,14 @@ class Run {
       // Records that arrive together share a commit, which is made as soon as the socket is idle.
       int wait_ms = stream_.can_commit() ? 0 : -1;
       if (stream_.end()) {
-        wait_ms = std::chrono::ceil<std::chrono::milliseconds>(heard_ + kTimeToExit - Clock::now())
+        wait_ms = std::chrono::ceil<std::chrono::milliseconds>(last_received_ + kTimeToExit -
+                                                               Clock::now())
                       .count();
         if (wait_ms <= 0) break;
       }
       std::array<pollfd, 4> polled{{{cancel_.fd(), POLLIN},
                                     {process_.ended(), POLLIN},
-                                    {listening_ ? process_.socket() : -1, POLLIN},
+                                    {socket_open_ ? process_.socket() : -1, POLLIN},
                                     {output_open_ ? process_.output() : -1, POLLIN}}};
       if (::poll(polled.data(), polled.size(), wait_ms) < 0 && errno != EINTR) {
         return SystemError(errno, "could not be waited for");
@@ -94,20 +95,20 @@ class Run {
     const WorkerExit exit = process_.Stop();
     // After this, reads return whatever the worker left in the socket, and then end of file.
     ::shutdown(process_.socket(), SHUT_RD);
-    while (listening_) RETURN_IF_ERROR(ReadSocket());
+    while (socket_open_) RETURN_IF_ERROR(ReadSocket());
     return stream_.end().value_or(Explain(exit));
   }
 
   Status ReadSocket() {
-    const std::span<char> room = stream_.Room();
+    const std::span<char> room = stream_.ReceiveBuffer();
     const ssize_t bytes = ::read(process_.socket(), room.data(), room.size());
     if (bytes <= 0) {
-      listening_ = bytes < 0 && (errno == EAGAIN || errno == EINTR);
+      socket_open_ = bytes < 0 && (errno == EAGAIN || errno == EINTR);
       return OkStatus();
     }
     RETURN_IF_ERROR(stream_.Received(bytes));
-    heard_ = Clock::now();
-    listening_ = !stream_.end();
+    last_received_ = Clock::now();
+    socket_open_ = !stream_.end();
     return OkStatus();
   }
 
@@ -156,7 +157,7 @@ class Run {
   Status ExplainTimeout() const {
     const std::string timeout = FormatDuration(command_.timeout);
     const std::string records = Plural(stream_.records(), "record");
-    if (stream_.records() != 0 && Clock::now() - heard_ < command_.timeout / 4) {
+    if (stream_.records() != 0 && Clock::now() - last_received_ < command_.timeout / 4) {
       return DeadlineExceeded("was still sending at its timeout of {}, and was killed after {}",
                               timeout, records);
     }
@@ -167,8 +168,8 @@ class Run {
   const ipc::Wakeup& cancel_;
   WorkerProcess process_;
   WorkerStream stream_;
-  bool listening_ = true;
-  Clock::time_point heard_;
+  bool socket_open_ = true;
+  Clock::time_point last_received_;
   bool output_open_ = true;
   size_t output_bytes_ = 0;
   std::string tail_;

@@ -41,7 +41,7 @@ Task WorkerRun::Run() {
     status.Update(co_await runtime_.writer.Remove(
         [&](storage::Writer& writer) { return writer.workers().DropStaged(collection).status(); }));
   }
-  runtime_.Spawn(PurgeRemoved(runtime_, Thoroughness::kRoutine));
+  runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kRoutine));
   co_return status;
 }
 
@@ -80,21 +80,21 @@ Task WorkerRun::Call() {
 Task WorkerRun::Commit(std::span<const RecordView> records) {
   const uint64_t bytes = ExampleBytes(records);
   wire::AppendCounts counts;
-  Status judged;
+  Status append_status;
   limits_ = daemon_config_.LimitsOf(config_.key.collection);
   CO_RETURN_IF_ERROR(co_await runtime_.writer.Write(bytes, [&](storage::Writer& writer) {
     RETURN_IF_ERROR(CheckNotErased(writer));
     counts.Clear();
-    judged = config_.replace ? Stage(writer, records) : Append(writer, records, counts);
+    append_status = config_.replace ? Stage(writer, records) : Append(writer, records, counts);
     return OkStatus();
   }));
   if (config_.replace) {
     ++staged_parts_;
     staged_bytes_ += bytes;
   } else {
-    Count(counts, judged.ok() ? bytes : 0);
+    Count(counts, append_status.ok() ? bytes : 0);
   }
-  co_return judged;
+  co_return append_status;
 }
 
 Status WorkerRun::CheckNotErased(storage::Writer& writer) const {

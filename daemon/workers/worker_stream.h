@@ -20,7 +20,7 @@ class WorkerStream {
   WorkerStream(bool ignore_tokens, CommitRecords commit);
 
   // Returns the buffer into which the next bytes should be read.
-  std::span<char> Room() { return decoder_.Room(); }
+  std::span<char> ReceiveBuffer() { return decoder_.ReceiveBuffer(); }
   // Parses `bytes` new bytes in Room(), and commits only when a batch is full. Do not call it again
   // after an error, or once end() has a value.
   Status Received(size_t bytes);

@@ -21,11 +21,11 @@ constexpr milliseconds kLongestConditionWait = 1min;
 
 // Adds the worker's name to an error. UNAVAILABLE and CANCELLED become ABORTED, so that a caller
 // does not mistake the worker's failure for the daemon's.
-Status Name(const std::string& worker, const Status& status) {
+Status AnnotateWithWorker(const std::string& worker, const Status& status) {
   if (status.ok()) return status;
-  const bool passing = absl::IsUnavailable(status) || absl::IsCancelled(status);
-  return ErrorKind{passing ? StatusCode::kAborted : status.code()}("worker {}: {}", Quote(worker),
-                                                                   Message(status));
+  const bool transient = absl::IsUnavailable(status) || absl::IsCancelled(status);
+  return ErrorKind{transient ? StatusCode::kAborted : status.code()}("worker {}: {}", Quote(worker),
+                                                                     Message(status));
 }
 
 }  // namespace
@@ -98,20 +98,20 @@ void Workers::Schedule() {
   }
 }
 
-std::shared_ptr<Workers::Ticket> Workers::Request(const std::string& name, ipc::Callback wake) {
+std::shared_ptr<Workers::RunRequest> Workers::Request(const std::string& name, ipc::Callback wake) {
   State& state = states_[name];
   // Tickets whose callers have gone need no run.
-  std::erase_if(state.tickets, [](const auto& ticket) { return ticket.use_count() == 1; });
-  std::shared_ptr<Ticket> ticket =
-      state.tickets.emplace_back(std::make_shared<Ticket>(Ticket{std::move(wake)}));
+  std::erase_if(state.requests, [](const auto& request) { return request.use_count() == 1; });
+  std::shared_ptr<RunRequest> request =
+      state.requests.emplace_back(std::make_shared<RunRequest>(RunRequest{std::move(wake)}));
   if (!state.running) runtime_.Spawn(Serve(name, false));
-  return ticket;
+  return request;
 }
 
 Task Workers::Serve(std::string name, bool scheduled) {
   State& state = states_[name];
   state.running = true;
-  while ((scheduled || !state.tickets.empty()) && !runtime_.stopping &&
+  while ((scheduled || !state.requests.empty()) && !runtime_.stopping &&
          daemon_config_.workers.contains(name)) {
     const WorkerConfig config = daemon_config_.workers.at(name);
     if (std::exchange(scheduled, false)) {
@@ -120,10 +120,10 @@ Task Workers::Serve(std::string name, bool scheduled) {
     }
     (co_await RunOnce(config, state)).IgnoreError();
   }
-  for (const auto& ticket : std::exchange(state.tickets, {})) {
-    ticket->status = NotFound("worker {} is no longer configured", Quote(name));
-    ticket->done = true;
-    if (ticket->wake) ticket->wake();
+  for (const auto& request : std::exchange(state.requests, {})) {
+    request->status = NotFound("worker {} is no longer configured", Quote(name));
+    request->done = true;
+    if (request->wake) request->wake();
   }
   state.running = false;
   Schedule();
@@ -144,10 +144,10 @@ Task Workers::CheckConditions(const WorkerConfig& config, State& state) {
 }
 
 Task Workers::RunOnce(const WorkerConfig& config, State& state) {
-  const std::vector<std::shared_ptr<Ticket>> tickets = std::exchange(state.tickets, {});
+  const std::vector<std::shared_ptr<RunRequest>> requests = std::exchange(state.requests, {});
   const std::string& name = config.key.name;
   const StatusOr<ipc::Wakeup> cancel = ipc::Wakeup::Make();
-  Ticket outcome{.done = true, .status = cancel.status()};
+  RunRequest outcome{.done = true, .status = cancel.status()};
   if (cancel.ok()) {
     WorkerRun run(daemon_config_, runtime_, appends_, config, *cancel);
     state.cancel = &*cancel;
@@ -166,15 +166,15 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
   state.last.set_finished_unix_ms(WallClockMs());
   *state.last.mutable_counts() = outcome.counts;
   state.last.set_error(Printable(Message(outcome.status)));
-  outcome.status = Name(name, outcome.status);
+  outcome.status = AnnotateWithWorker(name, outcome.status);
   if (!outcome.status.ok()) LogSparingly(Severity::kWarning, Message(outcome.status));
   const std::string report = state.last.SerializeAsString();
   const Status saved = co_await runtime_.writer.Write(
       0, [&](storage::Writer& writer) { return writer.workers().SetLastRun(name, report); });
-  for (const auto& ticket : tickets) {
-    outcome.wake = ticket->wake;
-    *ticket = outcome;
-    if (ticket->wake) ticket->wake();
+  for (const auto& request : requests) {
+    outcome.wake = request->wake;
+    *request = outcome;
+    if (request->wake) request->wake();
   }
   co_return saved;
 }

@@ -19,7 +19,7 @@ namespace exampled::daemon {
 class Workers {
  public:
   // A caller's request for a run. It receives the outcome of the next run that starts.
-  struct Ticket {
+  struct RunRequest {
     // This is called once `done` is set, unless the caller has cleared it.
     ipc::Callback wake;
     bool done = false;
@@ -33,7 +33,7 @@ class Workers {
 
   // Requests a run of a worker, which must be in the current configuration. Callers who are waiting
   // when a run starts share that run.
-  std::shared_ptr<Ticket> Request(const std::string& name, ipc::Callback wake);
+  std::shared_ptr<RunRequest> Request(const std::string& name, ipc::Callback wake);
   wire::WorkerInfo Describe(const std::string& name);
   bool Running(const std::string& name) { return states_[name].cancel != nullptr; }
 
@@ -49,7 +49,7 @@ class Workers {
     bool loaded = false;
     bool running = false;
     const ipc::Wakeup* cancel = nullptr;
-    std::vector<std::shared_ptr<Ticket>> tickets;
+    std::vector<std::shared_ptr<RunRequest>> requests;
     wire::WorkerInfo last;
     int failures = 0;
     // Both are Uptime() values: when the last run ended, and the earliest time at which the

@@ -154,7 +154,7 @@ void Connection::SetReading(bool reading) {
     return;
   }
   const auto lend_room = [](uv_handle_t* handle, size_t /*suggested*/, uv_buf_t* buffer) {
-    const std::span<char> room = static_cast<Connection*>(handle->data)->decoder_.Room();
+    const std::span<char> room = static_cast<Connection*>(handle->data)->decoder_.ReceiveBuffer();
     *buffer = {room.data(), room.size()};
   };
   const auto on_read = [](uv_stream_t* stream, ssize_t bytes, const uv_buf_t* /*buffer*/) {

@@ -40,7 +40,7 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
   }
   if (!result.repeat()) {
     const bool new_named_source = source && !source->is_stored() && !batch.anonymous();
-    if (!records.empty() || new_named_source) RETURN_IF_ERROR(room_);
+    if (!records.empty() || new_named_source) RETURN_IF_ERROR(space_status_);
     if (source) {
       RETURN_IF_ERROR(source_quota_.Reserve(db_, *source, batch.anonymous(),
                                             batch.position().size(), limits.source_quota(),
@@ -77,7 +77,7 @@ Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
   ASSIGN_OR_RETURN(Source source,
                    Source::Load(db_, {request.collection(), owner, request.name()}, run_));
   if (!source.is_stored()) {
-    RETURN_IF_ERROR(room_);
+    RETURN_IF_ERROR(space_status_);
     RETURN_IF_ERROR(source_quota_.Reserve(db_, source, false, 0, limits.source_quota(), now_.age));
   }
   return source.Claim(db_, now_.age, result);
@@ -96,7 +96,7 @@ StatusOr<Appender::Target*> Appender::Open(const std::string& name, bool& create
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db_, name));
   created = !collection;
   if (created) {
-    RETURN_IF_ERROR(room_);
+    RETURN_IF_ERROR(space_status_);
     ASSIGN_OR_RETURN(collection, CreateCollection(db_, name));
     collection->appending_run = run_;
   }
@@ -226,7 +226,8 @@ Status Appender::Flush() {
 Status Appender::Finish() {
   RETURN_IF_ERROR(Flush());
   for (const auto& [name, grown] : grown_) {
-    // Damage among the oldest records must not stop appends. Background retention reports it.
+    // A damaged chunk among the oldest records does not stop appends, and background retention
+    // reports it. A damaged B-tree page does stop them here, because it fails the transaction.
     const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_);
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
   }

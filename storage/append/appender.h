@@ -22,12 +22,16 @@ namespace exampled::storage {
 // so that they are written once for many small batches.
 class Appender {
  public:
-  // If `room` is an error, nothing may be added to the store, and attempts fail with that error.
-  // `run` identifies this run of the daemon; see identity.h.
-  Appender(Database& db, SourceQuota& source_quota, uint64_t run, Now now, Status room)
-      : db_(db), source_quota_(source_quota), run_(run), now_(now), room_(std::move(room)) {}
+  // If `space_status` is an error, nothing may be added to the store, and attempts fail with that
+  // error. `run` identifies this run of the daemon; see identity.h.
+  Appender(Database& db, SourceQuota& source_quota, uint64_t run, Now now, Status space_status)
+      : db_(db),
+        source_quota_(source_quota),
+        run_(run),
+        now_(now),
+        space_status_(std::move(space_status)) {}
 
-  const Status& room() const { return room_; }
+  const Status& space_status() const { return space_status_; }
   SourceQuota& source_quota() { return source_quota_; }
 
   // See Writer::Append.
@@ -78,7 +82,7 @@ class Appender {
   SourceQuota& source_quota_;
   uint64_t run_;
   Now now_;
-  Status room_;
+  Status space_status_;
   std::map<std::string, Target, std::less<>> targets_;
   // The collections with retention that this transaction has appended to, each with its row as it
   // was before the first of those appends.

@@ -38,7 +38,7 @@ StatusOr<uint64_t> MeasureSources(Database& db, const SourceKey& key, bool anony
 
 // Deletes the least recently used quarter of the user's anonymous sources in the collection, except
 // for `key` itself and any that were used within kShortestIdleMs.
-Status ForgetIdlest(Database& db, const SourceKey& key, int64_t age) {
+Status EvictIdleSources(Database& db, const SourceKey& key, int64_t age) {
   return db.Run(
       "WITH times AS (SELECT last_used FROM sources WHERE collection = ?1 AND owner = ?2 AND "
       "anonymous) DELETE FROM sources WHERE collection = ?1 AND owner = ?2 AND anonymous AND "
@@ -67,7 +67,7 @@ Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, 
   if (is_new || (!fits() && age - estimate.measured_at >= kMeasureEveryMs)) {
     ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
     if (anonymous && !fits()) {
-      RETURN_IF_ERROR(ForgetIdlest(db, key, age));
+      RETURN_IF_ERROR(EvictIdleSources(db, key, age));
       ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
     }
     estimate.measured_at = age;

@@ -47,7 +47,7 @@ StatusOr<std::optional<int64_t>> WorkerTable::ErasedAt(std::string_view collecti
 }
 
 Status WorkerTable::Stage(std::string_view collection, uint64_t part, std::string_view bytes) {
-  RETURN_IF_ERROR(appender_.room());
+  RETURN_IF_ERROR(appender_.space_status());
   ASSIGN_OR_RETURN(const Collection found, GetCollection(db_, collection));
   RETURN_IF_ERROR(
       db_.Run("DELETE FROM garbage WHERE kind = 'part' AND key = ?", Key(found.id, part)));
@@ -74,7 +74,7 @@ Status WorkerTable::Replace(std::string_view collection, uint64_t parts,
                               "(SELECT key FROM garbage WHERE kind = 'part')",
                               Key(found.id, 0), Key(found.id, kPositionLimit)));
   if (staged != parts) return Aborted("the collection was erased or deleted during the run");
-  if (parts != 0) RETURN_IF_ERROR(appender_.room());
+  if (parts != 0) RETURN_IF_ERROR(appender_.space_status());
   RETURN_IF_ERROR(Clear(db_, found));
   for (uint64_t part = 0; part < parts; ++part) {
     StatusOr<std::string> bytes;

@@ -16,7 +16,7 @@ void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
   collection_ = collection.id;
   salt_ = collection.salt;
   in_order_ = in_order;
-  horizon_ = collection.next;
+  not_in_file_from_ = collection.next;
   inner_.clear();
   leaf_number_ = 0;
   current_ = nullptr;
@@ -25,14 +25,14 @@ void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
 }
 
 bool DirectChunkReader::Read(uint64_t position, Record& record) {
-  if (position >= horizon_) return false;
+  if (position >= not_in_file_from_) return false;
   const int64_t key = Key(collection_, position);
   Located* chunk = Find(key);
   if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
   Search(key);
   chunk = Find(key);
   if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
-  horizon_ = position;
+  not_in_file_from_ = position;
   return false;
 }
 
@@ -53,12 +53,12 @@ void DirectChunkReader::Search(int64_t key) {
   }
   // A chunk's key is that of its first record, so the wanted chunk may end the previous leaf.
   uint32_t before = 0;
-  if (!NoteLeaf(root_, key, before)) NoteLeaf(before, key, before);
+  if (!CacheChunkInLeaf(root_, key, before)) CacheChunkInLeaf(before, key, before);
 }
 
 // Descends from `page` to a leaf, and caches the leaf's last chunk that starts at or before `key`.
 // Returns whether there is one, and sets `before` to the nearest subtree to the left of the path.
-bool DirectChunkReader::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
+bool DirectChunkReader::CacheChunkInLeaf(uint32_t page, int64_t key, uint32_t& before) {
   for (int level = 0; level < kMaxLevels && page != leaf_number_; ++level) {
     auto known = inner_.find(page);
     if (known == inner_.end()) {
@@ -74,11 +74,11 @@ bool DirectChunkReader::NoteLeaf(uint32_t page, int64_t key, uint32_t& before) {
   if (page == 0 || page != leaf_number_) return false;
   std::vector<Cell> cells = CellsOf(leaf_);
   while (!cells.empty() && cells.back().key > key) cells.pop_back();
-  if (!cells.empty()) Remember(cells.back());
+  if (!cells.empty()) CacheChunk(cells.back());
   return !cells.empty();
 }
 
-void DirectChunkReader::Remember(const Cell& cell) {
+void DirectChunkReader::CacheChunk(const Cell& cell) {
   std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
   if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
       cell.overflow_pages > kMaxChunkPages ||
@@ -114,14 +114,14 @@ bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
   const size_t first = extent.begin / kOverflowBytes;
   const size_t last = (extent.end - 1) / kOverflowBytes;
   if (chunk.pages[last] - chunk.pages[first] != last - first) return false;
-  constexpr size_t kSeam = kPageBytes - kOverflowBytes;
-  const size_t size = extent.size() + (last - first) * kSeam;
+  constexpr size_t kPageOverheadBytes = kPageBytes - kOverflowBytes;
+  const size_t size = extent.size() + (last - first) * kPageOverheadBytes;
   if (buffer_.size() < size) buffer_.resize(size);
   loaded_ = {};
   const size_t skipped = extent.begin % kOverflowBytes;
   if (!db_.ReadFile(OverflowOffset(chunk.pages[first]) + skipped, {buffer_.data(), size}))
     return false;
-  for (size_t to = kOverflowBytes - skipped, from = to + kSeam; to < extent.size();
+  for (size_t to = kOverflowBytes - skipped, from = to + kPageOverheadBytes; to < extent.size();
        to += kOverflowBytes, from += kPageBytes) {
     std::memmove(&buffer_[to], &buffer_[from], std::min(kOverflowBytes, extent.size() - to));
   }

@@ -42,8 +42,8 @@ class DirectChunkReader {
   Located* Find(int64_t key);
   // Searches the chunks table's B-tree in the file, and caches the chunk that holds `key`.
   void Search(int64_t key);
-  bool NoteLeaf(uint32_t page, int64_t key, uint32_t& before);
-  void Remember(const Cell& cell);
+  bool CacheChunkInLeaf(uint32_t page, int64_t key, uint32_t& before);
+  void CacheChunk(const Cell& cell);
   bool ReadFrom(Located& chunk, int64_t key, Record& record);
   bool LoadFrame(const Located& chunk, Range extent);
   bool LoadPages(Located& chunk, size_t first);
@@ -58,7 +58,7 @@ class DirectChunkReader {
   uint32_t salt_ = 0;
   bool in_order_ = false;
   // Records from this position on seem not to have been checkpointed into the file yet.
-  uint64_t horizon_ = 0;
+  uint64_t not_in_file_from_ = 0;
   // The B-tree's inner pages that have been read, and the leaf that was read last.
   std::unordered_map<uint32_t, std::string> inner_;
   uint32_t leaf_number_ = 0;

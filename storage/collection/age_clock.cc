@@ -18,7 +18,7 @@ constexpr int64_t kJumpMs = 60'000;
 constexpr int64_t kFarFutureMs = int64_t{30} * 86'400'000;
 
 // Makes the records that arrived before the wall clock was set count as arriving now.
-Status Restamp(Database& db, int64_t since_age, Now now) {
+Status ResetArrivalTimes(Database& db, int64_t since_age, Now now) {
   RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
                          now.wall, now.age, since_age));
   return db.Run(
@@ -63,7 +63,7 @@ StatusOr<Now> AgeClock::Tick(Database& db, const Clock& clock) {
       now.age += jump;
     }
     if (unset_since_ != kNever)
-      RETURN_IF_ERROR(Restamp(db, std::exchange(unset_since_, kNever), now));
+      RETURN_IF_ERROR(ResetArrivalTimes(db, std::exchange(unset_since_, kNever), now));
     RETURN_IF_ERROR(ClampFutureTimes(db, now.wall));
     anchor_ = now;
   }

@@ -36,7 +36,7 @@ StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_
   return open.begin;
 }
 
-Status ForgetArrivals(Database& db, const Collection& collection, uint64_t position) {
+Status DeleteArrivalsBefore(Database& db, const Collection& collection, uint64_t position) {
   return db.Run(
       "DELETE FROM arrivals WHERE id >= ?1 AND id < (SELECT max(id) FROM arrivals WHERE id BETWEEN "
       "?1 AND ?2)",

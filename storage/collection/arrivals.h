@@ -20,6 +20,6 @@ StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_
                               int64_t Now::*kind = &Now::wall);
 
 // Deletes the arrival times that only positions before `position` need.
-Status ForgetArrivals(Database& db, const Collection& collection, uint64_t position);
+Status DeleteArrivalsBefore(Database& db, const Collection& collection, uint64_t position);
 
 }  // namespace exampled::storage

@@ -89,7 +89,7 @@ Status SaveCollection(Database& db, const Collection& collection) {
       collection.other_token_bytes, collection.markers_added, collection.id);
 }
 
-StatusOr<uint64_t> Gaps::Look(uint64_t position) {
+StatusOr<uint64_t> Gaps::SkipRemovedInTable(uint64_t position) {
   Rows gap = db_.Query("SELECT id, first_position FROM gaps WHERE id BETWEEN ? AND ? LIMIT 1",
                        Key(collection_.id, position), Key(collection_.id, kPositionLimit));
   const uint64_t gap_begin = gap.Next() ? gap.Int(1) : collection_.next;

@@ -62,11 +62,11 @@ class Gaps {
   StatusOr<uint64_t> SkipRemoved(uint64_t position) {
     if (position < collection_.first) return collection_.first;
     if (!collection_.has_gaps() || live_.Contains(position)) return position;
-    return Look(position);
+    return SkipRemovedInTable(position);
   }
 
   // Does the same from the gaps table alone, for use while the collection's counters are changing.
-  StatusOr<uint64_t> Look(uint64_t position);
+  StatusOr<uint64_t> SkipRemovedInTable(uint64_t position);
 
  private:
   Database& db_;

@@ -30,9 +30,9 @@ struct TokenRow {
 };
 
 // Takes one transaction's worth of rows from a query for `resume_at` and `token`.
-StatusOr<std::vector<TokenRow>> TakeRows(Rows rows, StepSize step) {
+StatusOr<std::vector<TokenRow>> TakeRows(Rows rows, WorkLimit work) {
   std::vector<TokenRow> taken;
-  for (int64_t budget = step.Of(kTokenBytesAtOnce); budget > 0 && rows.Next();) {
+  for (int64_t budget = work.Of(kTokenBytesAtOnce); budget > 0 && rows.Next();) {
     taken.push_back({static_cast<uint64_t>(rows.Int(0)), std::string(rows.Bytes(1))});
     budget -= OtherTokenBytes(taken.back().token.size());
   }
@@ -41,26 +41,26 @@ StatusOr<std::vector<TokenRow>> TakeRows(Rows rows, StepSize step) {
 }
 
 Status DeleteMarker(Database& db, Collection& collection, const TokenRow& row) {
-  Discount(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
+  SaturatingSubtract(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
   return db.Run("DELETE FROM markers WHERE collection = ? AND resume_at = ? AND token = ?",
                 collection.id, row.resume_at, row.token);
 }
 
 Status DeleteRetired(Database& db, Collection& collection, const TokenRow& row) {
-  Discount(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
-  Discount(collection.retired, 1);
+  SaturatingSubtract(collection.other_token_bytes, OtherTokenBytes(row.token.size()));
+  SaturatingSubtract(collection.retired, 1);
   return db.Run("DELETE FROM retired_tokens WHERE collection = ? AND resume_at = ? AND token = ?",
                 collection.id, row.resume_at, row.token);
 }
 
-StatusOr<bool> RetireMarkers(Database& db, Collection& collection, StepSize step) {
+StatusOr<bool> RetireMarkers(Database& db, Collection& collection, WorkLimit work) {
   ASSIGN_OR_RETURN(
       const std::vector<TokenRow> markers,
       TakeRows(
           db.Query("SELECT resume_at, token FROM markers WHERE collection = ? AND resume_at < ? "
                    "LIMIT ?",
-                   collection.id, collection.purged, step.Of(kTokensAtOnce)),
-          step));
+                   collection.id, collection.purged, work.Of(kTokensAtOnce)),
+          work));
   for (const TokenRow& marker : markers) {
     RETURN_IF_ERROR(DeleteMarker(db, collection, marker));
     RETURN_IF_ERROR(RetireToken(db, collection, marker.resume_at, marker.token));
@@ -68,7 +68,8 @@ StatusOr<bool> RetireMarkers(Database& db, Collection& collection, StepSize step
   return !markers.empty();
 }
 
-StatusOr<bool> ForgetOldest(Database& db, Collection& collection, StepSize step, uint64_t quota) {
+StatusOr<bool> DeleteOldestTokens(Database& db, Collection& collection, WorkLimit work,
+                                  uint64_t quota) {
   const auto too_many = [&] {
     return collection.retired > kRememberedTokens || collection.other_token_bytes > quota;
   };
@@ -81,8 +82,8 @@ StatusOr<bool> ForgetOldest(Database& db, Collection& collection, StepSize step,
                              "ORDER BY resume_at, token LIMIT ?"
                            : "SELECT resume_at, token FROM markers WHERE collection = ? "
                              "ORDER BY resume_at, serial LIMIT ?",
-                   collection.id, step.Of(kTokensAtOnce)),
-          step));
+                   collection.id, work.Of(kTokensAtOnce)),
+          work));
   // The counter is too high if a repair has dropped rows.
   if (oldest.empty()) (retired ? collection.retired : collection.other_token_bytes) = 0;
   for (const TokenRow& row : oldest) {
@@ -102,7 +103,9 @@ uint64_t LiveTokenBytes(size_t token_size) {
   return kEntryBytes + (token_size == 0 ? 0 : token_size + RowBytes(token_size));
 }
 
-void Discount(uint64_t& counter, uint64_t amount) { counter -= std::min(counter, amount); }
+void SaturatingSubtract(uint64_t& counter, uint64_t amount) {
+  counter -= std::min(counter, amount);
+}
 
 Status AddMarker(Database& db, Collection& collection, uint64_t resume_at, std::string_view token) {
   collection.other_token_bytes += OtherTokenBytes(token.size());
@@ -119,9 +122,9 @@ Status RetireToken(Database& db, Collection& collection, uint64_t resume_at,
   return OkStatus();
 }
 
-StatusOr<bool> TrimTokens(Database& db, Collection& collection, StepSize step, uint64_t quota) {
-  ASSIGN_OR_RETURN(const bool retired, RetireMarkers(db, collection, step));
-  ASSIGN_OR_RETURN(const bool forgot, ForgetOldest(db, collection, step, quota));
+StatusOr<bool> TrimTokens(Database& db, Collection& collection, WorkLimit work, uint64_t quota) {
+  ASSIGN_OR_RETURN(const bool retired, RetireMarkers(db, collection, work));
+  ASSIGN_OR_RETURN(const bool forgot, DeleteOldestTokens(db, collection, work, quota));
   return retired || forgot;
 }
 

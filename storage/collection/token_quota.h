@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "storage/collection/collection.h"
-#include "storage/collection/step_size.h"
+#include "storage/collection/work_limit.h"
 
 namespace exampled::storage {
 
@@ -19,7 +19,7 @@ namespace exampled::storage {
 uint64_t LiveTokenBytes(size_t token_size);
 
 // Lowers a counter, but not below 0, since it may never have counted what is being removed.
-void Discount(uint64_t& counter, uint64_t amount);
+void SaturatingSubtract(uint64_t& counter, uint64_t amount);
 
 // Adds a marker. Its token must already be in the token index.
 Status AddMarker(Database& db, Collection& collection, uint64_t resume_at, std::string_view token);
@@ -31,7 +31,7 @@ Status RetireToken(Database& db, Collection& collection, uint64_t resume_at,
 // Does a bounded amount of work towards three goals, and returns whether there was any to do: the
 // markers among purged positions are retired, there are at most kRememberedTokens retired tokens,
 // and `other_token_bytes` is at most `quota`. It deletes retired tokens first, and then markers.
-StatusOr<bool> TrimTokens(Database& db, Collection& collection, StepSize step,
+StatusOr<bool> TrimTokens(Database& db, Collection& collection, WorkLimit work,
                           uint64_t quota = UINT64_MAX);
 
 }  // namespace exampled::storage

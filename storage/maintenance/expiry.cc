@@ -50,7 +50,7 @@ StatusOr<int64_t> TimeUntilTooOld(Database& db, const Collection& collection, in
 }  // namespace
 
 StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
-                            Now now, StepSize step) {
+                            Now now, WorkLimit work) {
   uint64_t too_old = collection.first;
   if (limits.max_age_ms) {
     ASSIGN_OR_RETURN(too_old,
@@ -66,11 +66,11 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
   Expiry expiry;
   Range positions{collection.first, too_big() ? collection.next : too_old};
   ASSIGN_OR_RETURN(expiry.removed,
-                   RemoveSome(db, collection, positions, step, [&](const Record& record) {
+                   RemoveSome(db, collection, positions, work, [&](const Record& record) {
                      return record.position < too_old || too_big();
                    }));
   const uint64_t other_quota = token_quota - std::min(collection.live_token_bytes, token_quota / 2);
-  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, step, other_quota));
+  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work, other_quota));
   if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
 
   expiry.progressed = expiry.removed != 0 || trimmed;
@@ -87,7 +87,7 @@ Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLi
   for (bool more = collection.has_value(); more;) {
     ASSIGN_OR_RETURN(const bool behind, IsFallingBehind(db, *collection, before, limits, now));
     if (!behind) break;
-    ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db, *collection, limits, now, StepSize()));
+    ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db, *collection, limits, now, WorkLimit()));
     more = expiry.more;
   }
   return OkStatus();

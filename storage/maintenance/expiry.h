@@ -6,7 +6,7 @@
 
 #include "storage/collection/age_clock.h"
 #include "storage/collection/collection_limits.h"
-#include "storage/collection/step_size.h"
+#include "storage/collection/work_limit.h"
 
 namespace exampled::storage {
 
@@ -26,7 +26,7 @@ struct Expiry {
 
 // Removes a few megabytes of what is past the limits, and saves the collection.
 StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
-                            Now now, StepSize step);
+                            Now now, WorkLimit work);
 
 // Applies backpressure to appends that outrun background retention. If the collection is far past a
 // limit, this removes about as much as the transaction has added since `before`.

@@ -47,7 +47,7 @@ Status IntegrityCheck::Step(Database& db) {
   if (current.ok()) {
     ASSIGN_OR_RETURN(const bool through, CheckRecords(db, *current));
     if (!through) return OkStatus();
-    status = CheckTheRest(db, *current);
+    status = CheckMetadata(db, *current);
     ++collections_;
   }
   pending_.pop_back();
@@ -68,7 +68,7 @@ Status IntegrityCheck::Start(Database& db) {
 
 Status IntegrityCheck::CheckTable(Database& db, const std::string& table) {
   std::optional<CheckedOverflow> checked;
-  if (!ChecksItself(table)) checked.emplace(db);
+  if (!HasOwnChecksums(table)) checked.emplace(db);
   Rows row = db.Query("SELECT * FROM pragma_integrity_check(?) LIMIT 1", Text{table});
   if (row.Next() && row.Bytes(0) != "ok") return DataLoss("{}", Quote(row.Bytes(0)));
   return row.status();
@@ -126,7 +126,7 @@ void IntegrityCheck::EndDamage(const Collection& collection) {
                      progress_->damage));
 }
 
-Status IntegrityCheck::CheckTheRest(Database& db, const Collection& collection) {
+Status IntegrityCheck::CheckMetadata(Database& db, const Collection& collection) {
   // The totals cannot be compared if records were damaged, or were removed during the check.
   const bool comparable =
       !progress_->any_damaged && progress_->removed == collection.next - collection.records;

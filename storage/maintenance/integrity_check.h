@@ -39,7 +39,7 @@ class IntegrityCheck {
   Status CheckTable(Database& db, const std::string& table);
   // Checks the collection's next few megabytes of records, and returns whether it reached the end.
   StatusOr<bool> CheckRecords(Database& db, const Collection& collection);
-  Status CheckTheRest(Database& db, const Collection& collection);
+  Status CheckMetadata(Database& db, const Collection& collection);
   void EndDamage(const Collection& collection);
   // Reports DATA_LOSS as a problem and returns OK for it. Any other status is returned as it is.
   Status Note(const Status& status);

@@ -76,21 +76,21 @@ constexpr Purge kGarbagePurges[] = {
 
 // Runs the first of the purges that finds any rows, and returns whether there was one.
 template <typename... Args>
-StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, StepSize step, Args... args) {
+StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, WorkLimit work, Args... args) {
   for (const Purge& purge : purges) {
-    RETURN_IF_ERROR(db.Run(purge.sql, args..., step.Of(purge.rows)));
+    RETURN_IF_ERROR(db.Run(purge.sql, args..., work.Of(purge.rows)));
     if (db.changes() != 0) return true;
   }
   return false;
 }
 
-StatusOr<bool> PurgeLiveCollection(Database& db, Collection& collection, StepSize step) {
+StatusOr<bool> PurgeLiveCollection(Database& db, Collection& collection, WorkLimit work) {
   if (collection.purged < collection.first) {
-    RETURN_IF_ERROR(PurgeCleared(db, collection, step));
+    RETURN_IF_ERROR(PurgeCleared(db, collection, work));
     return true;
   }
   if (collection.first == 0 && collection.retired == 0) return false;
-  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, step));
+  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work));
   if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
   return trimmed;
 }
@@ -107,11 +107,11 @@ Status MarkDeleted(Database& db, const Collection& collection) {
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 
-StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
+StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
                          int64_t& id) {
   const auto is_done = [](const StatusOr<bool>& found) { return found.ok() && !*found; };
   StatusOr<bool> found = false;
-  if (!damaged.contains(id = kGarbageId)) found = RunFirst(db, kGarbagePurges, step);
+  if (!damaged.contains(id = kGarbageId)) found = RunFirst(db, kGarbagePurges, work);
   if (!is_done(found)) return found;
 
   id = 0;
@@ -119,24 +119,24 @@ StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& d
     ASSIGN_OR_RETURN(
         id, db.Number(0, "SELECT min(id) FROM collections WHERE name IS NULL AND id > ?", id));
   } while (damaged.contains(id));
-  if (id != 0) return RunFirst(db, kDeletedCollectionPurges, step, id);
+  if (id != 0) return RunFirst(db, kDeletedCollectionPurges, work, id);
 
   ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(db));
   for (Collection& collection : collections) {
-    if (!damaged.contains(id = collection.id)) found = PurgeLiveCollection(db, collection, step);
+    if (!damaged.contains(id = collection.id)) found = PurgeLiveCollection(db, collection, work);
     if (!is_done(found)) return found;
   }
   return false;
 }
 
-StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step) {
+StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, WorkLimit work) {
   constexpr int64_t kPagesAtOnce = 256;
   // Giving a page back means moving another, which is wasted where appends will soon want it.
   ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
   if (free_pages <= (thorough ? 0 : pages / 8)) return 0;
   RETURN_IF_ERROR(
-      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", step.Of(kPagesAtOnce))));
+      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", work.Of(kPagesAtOnce))));
   ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
   return std::max<int64_t>(0, free_pages - still_free);
 }

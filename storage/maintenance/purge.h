@@ -5,7 +5,7 @@
 #include <set>
 
 #include "storage/collection/collection.h"
-#include "storage/collection/step_size.h"
+#include "storage/collection/work_limit.h"
 #include "storage/sqlite/sql.h"
 
 namespace exampled::storage {
@@ -15,10 +15,10 @@ Status MarkDeleted(Database& db, const Collection& collection);
 
 // Implements Store::PurgeStep. It skips the collections in `damaged`, and sets `id` to the one that
 // it works on, so that the caller knows which one an error is from.
-StatusOr<bool> PurgeSome(Database& db, StepSize step, const std::set<int64_t>& damaged,
+StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
                          int64_t& id);
 
 // Implements Store::ShrinkStep.
-StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, StepSize step);
+StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, WorkLimit work);
 
 }  // namespace exampled::storage

@@ -9,18 +9,18 @@
 
 #include "storage/collection/collection.h"
 #include "storage/collection/record.h"
-#include "storage/collection/step_size.h"
+#include "storage/collection/work_limit.h"
 
 namespace exampled::storage {
 
 // Removes the records that `should_remove` picks among the first few megabytes of `positions`, and
 // moves `positions.begin` past those that it examined. Returns how many it removed.
-StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions, StepSize step,
-                              absl::FunctionRef<bool(const Record&)> should_remove);
+StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
+                              WorkLimit work, absl::FunctionRef<bool(const Record&)> should_remove);
 
 // Removes every record at once, and leaves their rows for PurgeCleared to purge.
 Status Clear(Database& db, Collection& collection);
-Status PurgeCleared(Database& db, Collection& collection, StepSize step);
+Status PurgeCleared(Database& db, Collection& collection, WorkLimit work);
 
 // Marks the positions in `gap` as removed. No chunk may hold a record for any of them. This does
 // not save the collection.

@@ -14,9 +14,9 @@
 #include "storage/sqlite/file_pages.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
-#include "storage/sqlite/log_check.h"
 #include "storage/sqlite/page_checksum.h"
 #include "storage/sqlite/store_file.h"
+#include "storage/sqlite/wal_check.h"
 
 namespace exampled::storage {
 namespace {
@@ -57,7 +57,7 @@ class Salvage {
     RETURN_IF_ERROR(transaction.Commit());
     for (Collection& collection : collections) {
       RETURN_IF_ERROR(CopyRecords(collection));
-      RETURN_IF_ERROR(DropDamagedExtras(collection));
+      RETURN_IF_ERROR(RepairMetadata(collection));
     }
     return dropped_;
   }
@@ -67,7 +67,7 @@ class Salvage {
   Status CopyTable(const std::string& table, const std::string& backwards) {
     if (table == "garbage" && old_format_ < 2) return OkStatus();
     std::optional<CheckedOverflow> checked;
-    if (!ChecksItself(table)) checked.emplace(old_);
+    if (!HasOwnChecksums(table)) checked.emplace(old_);
     Status forwards =
         old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED", table), fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
@@ -189,7 +189,7 @@ class Salvage {
                       record.producer_token, record.position + 1);
   }
 
-  Status DropDamagedExtras(const Collection& collection) {
+  Status RepairMetadata(const Collection& collection) {
     // Records whose arrival times are lost take those of the next that has one.
     RETURN_IF_ERROR(fresh_.Run(
         "INSERT INTO arrivals SELECT ?2, coalesce(min(time), ?4), coalesce(min(age), ?5) FROM "
@@ -269,7 +269,7 @@ StatusOr<std::vector<std::string>> MakeDraft(const std::string& folder) {
   const uint64_t bytes = std::filesystem::file_size(DatabasePath(folder), error);
   if (error) return NotFound("there is no store there");
   if (bytes < kPageBytes) return DataLoss("nothing is left of it; remove it, or restore a backup");
-  const Status log = CheckLog(DatabasePath(folder));
+  const Status log = CheckWal(DatabasePath(folder));
   if (!absl::IsDataLoss(log)) RETURN_IF_ERROR(log);
   std::unique_ptr<Database> old;
   ASSIGN_OR_RETURN(const int64_t format, OpenOld(folder, old));

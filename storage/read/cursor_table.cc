@@ -18,7 +18,8 @@ StatusOr<Cursor> CursorFromRow(const Rows& row) {
   const std::string_view progress = row.Bytes(2);
   stored::Cursor saved;
   if (Crc32c(progress) != row.Int(3) ||
-      !saved.ParseFromArray(progress.data(), static_cast<int>(progress.size()))) {
+      !saved.ParseFromArray(progress.data(), static_cast<int>(progress.size())) ||
+      (!saved.spec().empty() && !ReadSpec::Decode(saved.spec()))) {
     return DataLoss("the store is damaged: cursor {} fails its checksum", Quote(row.Bytes(1)));
   }
   return Cursor(row.Int(0), std::string(row.Bytes(1)), std::move(saved));

@@ -33,7 +33,9 @@ std::string ReadSpec::Encode() const {
 std::optional<ReadSpec> ReadSpec::Decode(std::string_view encoded) {
   if (encoded.empty()) return std::nullopt;
   std::string_view fields = encoded.substr(1);
-  return TakeFields(static_cast<uint8_t>(encoded[0]), fields);
+  const std::optional<ReadSpec> spec = TakeFields(static_cast<uint8_t>(encoded[0]), fields);
+  // This comparison catches unknown flags and extra fields.
+  return spec && spec->Encode() == encoded ? spec : std::nullopt;
 }
 
 }  // namespace exampled::storage

@@ -14,7 +14,7 @@ namespace exampled::storage {
 namespace {
 
 // This is enough for the largest removal that cannot be split, which is that of a cursor's state.
-constexpr uint64_t kLogReserveBytes = 8 << 20;
+constexpr uint64_t kWalReserveBytes = 8 << 20;
 
 uint64_t SizeOf(const Descriptor& file) {
   struct stat info {};
@@ -42,13 +42,13 @@ Status Allocate(const Descriptor& file, uint64_t from, uint64_t bytes) {
 
 Status DiskSpace::Open(const std::string& database_path) {
   database_ = Descriptor(::open(database_path.c_str(), O_WRONLY | O_CLOEXEC));
-  if (database_) log_ = Descriptor(::open((database_path + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
-  return log_ ? OkStatus() : SystemError(errno, Printable(database_path));
+  if (database_) wal_ = Descriptor(::open((database_path + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
+  return wal_ ? OkStatus() : SystemError(errno, Printable(database_path));
 }
 
 DiskUsage DiskSpace::Usage() const {
   const struct statvfs disk = FileSystemOf(database_);
-  return {.store_bytes = SizeOf(database_) + SizeOf(log_),
+  return {.store_bytes = SizeOf(database_) + SizeOf(wal_),
           .free_bytes = FreeBytes(),
           .capacity_bytes = uint64_t{disk.f_blocks} * disk.f_frsize};
 }
@@ -58,10 +58,10 @@ uint64_t DiskSpace::FreeBytes() const {
   return uint64_t{disk.f_bavail} * disk.f_frsize;
 }
 
-Status DiskSpace::ReserveLog() {
-  if (log_is_reserved_) return OkStatus();
-  RETURN_IF_ERROR(Allocate(log_, 0, std::min(kLogReserveBytes, Usage().capacity_bytes / 4)));
-  log_is_reserved_ = true;
+Status DiskSpace::ReserveWal() {
+  if (wal_is_reserved_) return OkStatus();
+  RETURN_IF_ERROR(Allocate(wal_, 0, std::min(kWalReserveBytes, Usage().capacity_bytes / 4)));
+  wal_is_reserved_ = true;
   return OkStatus();
 }
 

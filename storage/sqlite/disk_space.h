@@ -33,16 +33,16 @@ class DiskSpace {
   uint64_t FreeBytes() const;
 
   // These two return RESOURCE_EXHAUSTED if the disk lacks the room.
-  Status ReserveLog();
+  Status ReserveWal();
   Status GrowDatabase(uint64_t from, uint64_t bytes) const;
 
   // Call this after truncating the WAL, which gives its reserve back to the file system.
-  void NoteLogTruncated() { log_is_reserved_ = false; }
+  void NoteWalTruncated() { wal_is_reserved_ = false; }
 
  private:
   Descriptor database_;
-  Descriptor log_;
-  bool log_is_reserved_ = false;
+  Descriptor wal_;
+  bool wal_is_reserved_ = false;
 };
 
 }  // namespace exampled::storage

@@ -10,12 +10,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "storage/sqlite/format.h"
-#include "storage/sqlite/log_check.h"
+#include "storage/sqlite/wal_check.h"
 
 namespace exampled::storage {
 namespace {
 
-void RemoveLog(const std::string& database) {
+void RemoveWal(const std::string& database) {
   for (const char* suffix : {"-wal", "-shm"}) ::unlink((database + suffix).c_str());
 }
 
@@ -41,7 +41,7 @@ std::string DatabasePath(const std::string& folder) {
 std::string DraftPath(const std::string& folder) { return DatabasePath(folder) + ".draft"; }
 
 void RemoveDraft(const std::string& folder) {
-  RemoveLog(DraftPath(folder));
+  RemoveWal(DraftPath(folder));
   ::unlink(DraftPath(folder).c_str());
 }
 
@@ -59,15 +59,15 @@ Status AdoptDraft(const std::string& folder) {
   // The old WAL must never be applied to the new file. Opening and closing a connection checkpoints
   // it into the old file, unless that is too damaged.
   if (::access(path.c_str(), F_OK) == 0) {
-    CheckLog(path).IgnoreError();
+    CheckWal(path).IgnoreError();
     if (auto old = Database::Open(path, Database::Access::kWrite); old.ok())
       (*old)->Run("PRAGMA schema_version").IgnoreError();
   }
-  RemoveLog(path);
+  RemoveWal(path);
   RETURN_IF_ERROR(SyncParent(path));
   if (::rename(draft.c_str(), path.c_str()) != 0) return SystemError(errno, Printable(path));
   RETURN_IF_ERROR(SyncParent(path));
-  ForgetLogDamage(path);
+  ClearWalDamage(path);
   return SyncParent(path);
 }
 

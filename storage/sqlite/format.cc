@@ -150,7 +150,7 @@ Status Migrate(Database& db, size_t from, std::span<const Migration> migrations)
 
 }  // namespace
 
-bool ChecksItself(std::string_view table) {
+bool HasOwnChecksums(std::string_view table) {
   return table == "chunks" || table == "cursors" || table == "cursor_states" ||
          table == "schemas" || table == "staged";
 }

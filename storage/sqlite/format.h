@@ -43,7 +43,7 @@ constexpr int64_t Key(int64_t collection, uint64_t position) {
 constexpr uint64_t PositionOf(int64_t key) { return key & kPositionLimit; }
 
 // Returns whether the table's long values have checksums of their own. See CheckedOverflow.
-bool ChecksItself(std::string_view table);
+bool HasOwnChecksums(std::string_view table);
 
 // One change of the stored format. Format N is the result of applying the first N migrations to an
 // empty database. A migration that has been released never changes.

@@ -205,7 +205,7 @@ bool Database::ReadFile(uint64_t offset, std::span<char> to) {
   return file_->ReadUnchecked(to, static_cast<int64_t>(offset)) == SQLITE_OK;
 }
 
-void Database::KeepLogFiles() {
+void Database::KeepWalFiles() {
   int keep = 1;
   sqlite3_file_control(db_, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
 }

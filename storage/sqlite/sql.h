@@ -52,7 +52,6 @@ class Rows {
 
  private:
   friend class Database;
-  class StoreFile;
   Rows(Database& db, const char* sql);
   void Bind(int index, std::integral auto value) { BindInt(index, static_cast<int64_t>(value)); }
   void Bind(int index, std::string_view blob);
@@ -129,7 +128,7 @@ class Database {
 
   // Keeps the WAL and its -shm file when the connection closes, so that opening the database again
   // needs no room on the disk.
-  void KeepLogFiles();
+  void KeepWalFiles();
   // Keeps SQLite out of the last bytes of each page. It works only on a new database.
   void ReservePageBytes(int bytes);
   StoreFile& file() { return *file_; }

@@ -8,8 +8,8 @@
 #include "base/bytes.h"
 #include "storage/sqlite/file_pages.h"
 #include "storage/sqlite/format.h"
-#include "storage/sqlite/log_check.h"
 #include "storage/sqlite/page_checksum.h"
+#include "storage/sqlite/wal_check.h"
 
 namespace exampled::storage {
 namespace {
@@ -29,7 +29,7 @@ StoreFile::StoreFile(sqlite3_file* real, StoreFile* database)
     : real_(real), database_(database != nullptr ? *database : *this) {}
 
 bool StoreFile::IsPage(std::span<const char> bytes, int64_t offset) {
-  if (is_log()) return false;
+  if (is_wal()) return false;
   // Either sign is enough, so that one flipped bit cannot turn the checksums off.
   if (offset == 0 && bytes.size() >= kApplicationIdOffset + sizeof(uint32_t)) {
     is_store_ |= bytes[kReservedBytesOffset] == kPageBytes - kUsableBytes ||
@@ -50,10 +50,10 @@ int StoreFile::ReadUnchecked(std::span<char> to, int64_t offset) {
 // asks for pages by rising number, which for new records is also how they lie in the WAL.
 bool StoreFile::ReadAhead(std::span<char> to, int64_t offset) {
   const int64_t end = offset + std::ssize(to);
-  const bool is_next = offset == std::exchange(read_until_, end) + int64_t{kLogFrameHeaderBytes};
+  const bool is_next = offset == std::exchange(read_until_, end) + int64_t{kWalFrameHeaderBytes};
   if (offset < read_ahead_offset_ || end > read_ahead_offset_ + std::ssize(read_ahead_)) {
     if (!is_next) return false;
-    read_ahead_.resize(kReadAheadFrames * (kLogFrameHeaderBytes + kPageBytes));
+    read_ahead_.resize(kReadAheadFrames * (kWalFrameHeaderBytes + kPageBytes));
     read_ahead_offset_ = offset;
     if (ReadUnchecked(read_ahead_, offset) != SQLITE_OK) read_ahead_.clear();
   }
@@ -65,7 +65,7 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
   int code = SQLITE_OK;
   if (offset + to.size() <= first_page_.size()) {
     first_page_.copy(to.data(), to.size(), offset);
-  } else if (!is_log() || !database_.sync_follows_ || !ReadAhead(to, offset)) {
+  } else if (!is_wal() || !database_.sync_follows_ || !ReadAhead(to, offset)) {
     code = ReadUnchecked(to, offset);
   }
   if (!IsPage(to, offset)) return code;
@@ -91,9 +91,9 @@ int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
 
   // Readers are shown a commit as soon as its last page has been written.
   const bool is_commit =
-      std::exchange(commit_follows_, is_log() && bytes.size() == kLogFrameHeaderBytes &&
+      std::exchange(commit_follows_, is_wal() && bytes.size() == kWalFrameHeaderBytes &&
                                          Load<uint32_t>(&bytes[kFrameCommitOffset]) != 0);
-  if (is_log() ? is_commit : !sync_follows_) return Flush();
+  if (is_wal() ? is_commit : !sync_follows_) return Flush();
   const int64_t to_boundary = kJoinBytes - buffer_offset_ % kJoinBytes;
   return std::ssize(buffer_) >= to_boundary ? Flush(to_boundary) : SQLITE_OK;
 }
@@ -114,7 +114,7 @@ int StoreFile::Truncate(int64_t size) {
   if (before_change_) before_change_(size, UINT64_MAX);
   const int code = real_->pMethods->xTruncate(real_, size);
   // The WAL is truncated to get rid of erased records, which a power cut must not bring back.
-  return code == SQLITE_OK && is_log() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;
+  return code == SQLITE_OK && is_wal() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;
 }
 
 int StoreFile::Sync(int flags) {

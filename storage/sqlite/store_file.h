@@ -59,7 +59,7 @@ class StoreFile {
 
  private:
   bool ReadAhead(std::span<char> to, int64_t offset);
-  bool is_log() const { return &database_ != this; }
+  bool is_wal() const { return &database_ != this; }
   // Returns whether these bytes are a whole page of a store's database. If they include the file's
   // header, it first notes whether that is a store's header.
   bool IsPage(std::span<const char> bytes, int64_t offset);

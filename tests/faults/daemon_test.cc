@@ -57,8 +57,8 @@ TEST_CASE("What the daemon has acknowledged or delivered is there after a power 
     for (size_t i = 0; i <= names.size(); ++i)
       clients.push_back(daemon.Connect({.retry_for = 0ms}));
     Reader follower = VALUE(clients.back().Read("a", {.follow = true}));
-    const Scratch wreck;
-    daemon.Plan(fmt::format("cut {} {}", sync, wreck.path()));
+    const Scratch crash_image;
+    daemon.Plan(fmt::format("cut {} {}", sync, crash_image.path()));
     std::vector<int64_t> acknowledged(names.size(), kBatch);
     int64_t delivered = 0;
     {
@@ -74,7 +74,7 @@ TEST_CASE("What the daemon has acknowledged or delivered is there after a power 
     REQUIRE(daemon.process().Wait().status == kPowerCutStatus);
 
     fs::remove_all(daemon.state_dir());
-    fs::copy(wreck.path(), daemon.state_dir());
+    fs::copy(crash_image.path(), daemon.state_dir());
     daemon.Start();
     Client client = daemon.Connect();
     for (size_t i = 0; i < names.size(); ++i) {

@@ -50,7 +50,7 @@ bool IsReported(const std::string& folder) {
       [&](Writer& writer) { writer.workers().SetLastRun("w", report).IgnoreError(); });
   CHECK((written.ok() || absl::IsDataLoss(written)));
   const Facts& expected = ExpectedFacts().back();
-  const Facts facts = open->Look();
+  const Facts facts = open->CollectFacts();
   bool reported = false;
   for (const auto& [name, value] : facts) {
     if (value == "error: DATA_LOSS") {
@@ -76,7 +76,7 @@ Repaired RepairAndLook(const std::string& folder) {
   Repaired repaired{.dropped = VALUE(Repair(folder))};
   const OpenStore open = VALUE(OpenStore::Open(folder));
   CHECK(VALUE(open.Problems()) == Names());
-  repaired.facts = open.Look();
+  repaired.facts = open.CollectFacts();
   const std::set<std::string> before = RecordsIn(ExpectedFacts().back());
   const std::set<std::string> after = RecordsIn(repaired.facts);
   CHECK(std::ranges::includes(before, after));

@@ -21,7 +21,8 @@ constexpr size_t kSectorBytes = 512;
 
 Disk* current = nullptr;
 sqlite3_vfs* real_vfs = nullptr;
-// The mutex is recursive, because `before` may open a copy of the store that Wreck has made.
+// The mutex is recursive, because `before` may open a copy of the store that WriteCrashImage has
+// made.
 std::recursive_mutex mutex;
 
 std::string Content(const fs::path& path) {
@@ -51,7 +52,7 @@ int Failed(int code) {
 
 struct DiskVfs {
   using Call = Disk::Call;
-  using Fate = Disk::Fate;
+  using Effect = Disk::Effect;
 
   static bool Watched(const char* path) {
     return current != nullptr && path != nullptr &&
@@ -60,7 +61,7 @@ struct DiskVfs {
 
   static int Read(sqlite3_file* file, void* to, int size, sqlite3_int64 offset) {
     const std::lock_guard lock(mutex);
-    if (Watched(ExtraOf(file).path) && current->before(Call::kRead) != Fate::kDone)
+    if (Watched(ExtraOf(file).path) && current->before(Call::kRead) != Effect::kDone)
       return Failed(SQLITE_IOERR_READ);
     return ExtraOf(file).real->xRead(file, to, size, offset);
   }
@@ -69,22 +70,22 @@ struct DiskVfs {
     const std::lock_guard lock(mutex);
     const Extra& extra = ExtraOf(file);
     if (!Watched(extra.path)) return extra.real->xWrite(file, from, size, offset);
-    const Fate fate = current->before(Call::kWrite);
-    if (fate != Fate::kDone) size = fate == Fate::kTooLate ? 0 : size / 2;
+    const Effect effect = current->before(Call::kWrite);
+    if (effect != Effect::kDone) size = effect == Effect::kKilled ? 0 : size / 2;
     if (size != 0) {
       current->Track(extra.path)
           .unsynced.push_back({static_cast<size_t>(offset),
                                {static_cast<const char*>(from), static_cast<size_t>(size)}});
       if (const int code = extra.real->xWrite(file, from, size, offset)) return code;
     }
-    if (fate == Fate::kDone) return SQLITE_OK;
-    return fate == Fate::kFull ? SQLITE_FULL : Failed(SQLITE_IOERR_WRITE);
+    if (effect == Effect::kDone) return SQLITE_OK;
+    return effect == Effect::kFull ? SQLITE_FULL : Failed(SQLITE_IOERR_WRITE);
   }
 
   static int Truncate(sqlite3_file* file, sqlite3_int64 size) {
     const std::lock_guard lock(mutex);
     if (const char* path = ExtraOf(file).path; Watched(path)) {
-      if (current->before(Call::kWrite) != Fate::kDone) return Failed(SQLITE_IOERR_TRUNCATE);
+      if (current->before(Call::kWrite) != Effect::kDone) return Failed(SQLITE_IOERR_TRUNCATE);
       current->Track(path).unsynced.push_back({static_cast<size_t>(size)});
     }
     return ExtraOf(file).real->xTruncate(file, size);
@@ -94,13 +95,13 @@ struct DiskVfs {
   static int Sync(sqlite3_file* file, int /*flags*/) {
     const std::lock_guard lock(mutex);
     if (!Watched(ExtraOf(file).path)) return SQLITE_OK;
-    const Fate fate = current->before(Call::kSync);
-    if (fate == Fate::kTooLate) return Failed(SQLITE_IOERR_FSYNC);
+    const Effect effect = current->before(Call::kSync);
+    if (effect == Effect::kKilled) return Failed(SQLITE_IOERR_FSYNC);
     Disk::File& tracked = current->Track(ExtraOf(file).path);
     for (const Disk::Change& change : std::exchange(tracked.unsynced, {})) {
-      if (fate == Fate::kDone) Disk::Apply(change, tracked.safe);
+      if (effect == Effect::kDone) Disk::Apply(change, tracked.safe);
     }
-    return fate == Fate::kDone ? SQLITE_OK : Failed(SQLITE_IOERR_FSYNC);
+    return effect == Effect::kDone ? SQLITE_OK : Failed(SQLITE_IOERR_FSYNC);
   }
 
   static int Control(sqlite3_file* file, int operation, void* argument) {
@@ -108,8 +109,9 @@ struct DiskVfs {
     // SQLite has not read the pragma's value yet, and the string is its own copy, so it can be
     // overwritten. 1 means NORMAL.
     auto* const pragma = static_cast<char**>(argument);
-    if (operation == SQLITE_FCNTL_PRAGMA && Watched(ExtraOf(file).path) && current->careless &&
-        ::strcasecmp(pragma[1], "synchronous") == 0 && pragma[2] != nullptr) {
+    if (operation == SQLITE_FCNTL_PRAGMA && Watched(ExtraOf(file).path) &&
+        current->force_synchronous_normal && ::strcasecmp(pragma[1], "synchronous") == 0 &&
+        pragma[2] != nullptr) {
       std::copy_n("1", 2, pragma[2]);
     }
     return ExtraOf(file).real->xFileControl(file, operation, argument);
@@ -136,7 +138,7 @@ struct DiskVfs {
   static int Remove(sqlite3_vfs* /*vfs*/, const char* path, int sync_folder) {
     const std::lock_guard lock(mutex);
     if (Watched(path) && fs::exists(path)) {
-      if (current->before(Call::kWrite) != Fate::kDone) return Failed(SQLITE_IOERR_DELETE);
+      if (current->before(Call::kWrite) != Effect::kDone) return Failed(SQLITE_IOERR_DELETE);
       current->Track(path).removed = true;
     }
     return real_vfs->xDelete(real_vfs, path, sync_folder);
@@ -172,7 +174,7 @@ void Disk::Apply(const Change& change, std::string& content) {
   content.replace(change.offset, change.bytes.size(), change.bytes);
 }
 
-void Disk::Wreck(const std::string& to, std::mt19937& random) const {
+void Disk::WriteCrashImage(const std::string& to, std::mt19937& random) const {
   const auto write = [&](const fs::path& path, const std::string& content) {
     std::ofstream(to / path.filename()) << content;
   };

@@ -22,13 +22,13 @@ class Disk {
  public:
   enum class Call { kRead, kWrite, kSync };
   // The outcome of a call.
-  enum class Fate {
+  enum class Effect {
     kDone,
     // A write stops halfway. A sync loses the changes that it was to save, though they can still be
     // read, as on Linux.
     kFails,
-    kFull,     // A write finds no room.
-    kTooLate,  // Nothing happens: the process has been killed.
+    kFull,    // A write finds no room.
+    kKilled,  // Nothing happens: the process has been killed.
   };
 
   explicit Disk(std::string folder);
@@ -37,14 +37,14 @@ class Disk {
 
   // This is called before each call, and decides its outcome. Truncating counts as writing. It may
   // use databases in other folders.
-  std::function<Fate(Call)> before = [](Call /*call*/) { return Fate::kDone; };
+  std::function<Effect(Call)> before = [](Call /*call*/) { return Effect::kDone; };
 
   // Writes to the folder `to` what a power cut now might leave. Of the unsynced changes, the copy
   // has none, or the first so many, or arbitrary sectors in any sequence, some of them garbled.
-  void Wreck(const std::string& to, std::mt19937& random) const;
+  void WriteCrashImage(const std::string& to, std::mt19937& random) const;
 
   // If set, connections from now on get synchronous=NORMAL, whatever they ask for.
-  bool careless = false;
+  bool force_synchronous_normal = false;
 
  private:
   friend struct DiskVfs;

@@ -11,11 +11,11 @@ namespace {
 [[maybe_unused]] const bool kInstalled = (InstallDisks(), true);
 
 // Cuts the power before each sync and after each step, from the store's creation to its closing.
-PowerCuts CutEverywhere(bool careless, int times) {
+PowerCuts CutEverywhere(bool force_synchronous_normal, int times) {
   ExpectedFacts();
   const Scratch scratch;
   Disk disk(scratch.path());
-  disk.careless = careless;
+  disk.force_synchronous_normal = force_synchronous_normal;
   PowerCuts power;
   size_t done = 0;
   const auto cut = [&](bool under_way) {
@@ -23,7 +23,7 @@ PowerCuts CutEverywhere(bool careless, int times) {
   };
   disk.before = [&](Disk::Call call) {
     if (call == Disk::Call::kSync) cut(done < Workload().size());
-    return Disk::Fate::kDone;
+    return Disk::Effect::kDone;
   };
   {
     const OpenStore open = VALUE(OpenStore::Open(scratch.path()));
@@ -66,19 +66,19 @@ TEST_CASE("A commit that a killed process never synced is made safe before it is
   bool killed = false;
   disk.before = [&](Disk::Call call) {
     killed |= call == Disk::Call::kSync;
-    return killed ? Disk::Fate::kTooLate : Disk::Fate::kDone;
+    return killed ? Disk::Effect::kKilled : Disk::Effect::kDone;
   };
   REQUIRE(!store->Write(create).ok());
   store.reset();
-  disk.before = [](Disk::Call /*call*/) { return Disk::Fate::kDone; };
+  disk.before = [](Disk::Call /*call*/) { return Disk::Effect::kDone; };
   store = open();
   REQUIRE(VALUE(VALUE(store->NewReader())->Exists("c")));
   REQUIRE_OK(store->Write(create));
   std::mt19937 random(1);
   for (int i = 0; i < 10; ++i) {
-    const Scratch wreck;
-    disk.Wreck(wreck.path(), random);
-    CHECK(VALUE(VALUE(OpenStore::Open(wreck.path())).reader->Exists("c")));
+    const Scratch crash_image;
+    disk.WriteCrashImage(crash_image.path(), random);
+    CHECK(VALUE(VALUE(OpenStore::Open(crash_image.path())).reader->Exists("c")));
   }
 }
 
@@ -101,7 +101,7 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
   const auto examine = [&](const std::string& folder) {
     if (const StatusOr<OpenStore> open = OpenStore::Open(folder); open.ok()) {
       ++old_ones;
-      CHECK(Differences(open->Look(), ExpectedFacts().back()).empty());
+      CHECK(Differences(open->CollectFacts(), ExpectedFacts().back()).empty());
       CHECK(VALUE(open->Problems()).empty());
       return;
     }
@@ -118,22 +118,23 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
   for (int last = 0; interrupted; last += FullSize() || last < 2 ? 1 : 43) {
     const Scratch scratch;
     scratch.Write(kDatabaseFile, ReadFile(DatabasePath(original.path())));
-    const Scratch wreck;
+    const Scratch crash_image;
     {
       Disk disk(scratch.path());
       int calls = 0;
       disk.before = [&](Disk::Call call) {
         calls += call != Disk::Call::kRead;
-        return calls > last && call != Disk::Call::kRead ? Disk::Fate::kTooLate : Disk::Fate::kDone;
+        return calls > last && call != Disk::Call::kRead ? Disk::Effect::kKilled
+                                                         : Disk::Effect::kDone;
       };
       PrepareForWriting(
           *VALUE(Database::Open(DatabasePath(scratch.path()), Database::Access::kWrite)), future)
           .IgnoreError();
-      disk.Wreck(wreck.path(), random);
+      disk.WriteCrashImage(crash_image.path(), random);
       interrupted = calls > last;
     }
     examine(scratch.path());
-    examine(wreck.path());
+    examine(crash_image.path());
   }
   CHECK(old_ones > 4);
   CHECK(new_ones > 1);

@@ -170,7 +170,7 @@ StatusOr<OpenStore> OpenStore::Open(const std::string& folder) {
   return open;
 }
 
-Facts OpenStore::Look() const {
+Facts OpenStore::CollectFacts() const {
   Facts facts;
   Read(*reader, "read of a", "a", 0, facts);
   Read(*reader, "shuffle of a", "a", 7, facts);
@@ -227,10 +227,10 @@ const std::vector<Facts>& ExpectedFacts() {
   static const std::vector<Facts> expected = [] {
     const Scratch scratch;
     const OpenStore open = VALUE(OpenStore::Open(scratch.path()));
-    std::vector<Facts> all = {open.Look()};
+    std::vector<Facts> all = {open.CollectFacts()};
     for (const Step& step : Workload()) {
       REQUIRE_OK(Annotate(step.run(open), step.name));
-      all.push_back(open.Look());
+      all.push_back(open.CollectFacts());
     }
     for (const auto& [name, value] : all.back()) REQUIRE(!value.starts_with("error"));
     REQUIRE(all.back().size() > 200);

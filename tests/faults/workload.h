@@ -24,7 +24,7 @@ struct OpenStore {
   static StatusOr<OpenStore> Open(const std::string& folder);
 
   // Collects the facts. Some need a write transaction, and are errors if the store refuses that.
-  Facts Look() const;
+  Facts CollectFacts() const;
   // Returns the problems that `examplectl check` would report.
   StatusOr<std::vector<std::string>> Problems() const;
 

@@ -31,7 +31,7 @@ void CheckDecoder(std::string_view stream) {
   const uint32_t dice = Crc32c(stream);
   ipc::FrameDecoder decoder(kLargest, kFrameHeaderBytes + dice % 64);
   for (size_t sent = 0, taken = 0; sent < stream.size();) {
-    const std::span<char> room = decoder.Room();
+    const std::span<char> room = decoder.ReceiveBuffer();
     EXPECT(!room.empty());
     const size_t size =
         stream.copy(room.data(), std::min<size_t>(room.size(), 1 + dice % 97), sent);
@@ -146,7 +146,7 @@ void CheckWorkerOutput(const std::string& body) {
     return OkStatus();
   };
   daemon::WorkerStream stream(false, commit);
-  const std::span<char> room = stream.Room();
+  const std::span<char> room = stream.ReceiveBuffer();
   EXPECT(Accepted(stream.Received(Framed(body).copy(room.data(), room.size()))) == valid);
   if (!valid) return;
   ExpectOk(stream.Commit());

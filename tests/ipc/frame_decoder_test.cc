@@ -13,7 +13,7 @@ namespace exampled::ipc {
 namespace {
 
 size_t Feed(FrameDecoder& decoder, std::string_view bytes) {
-  const std::span<char> room = decoder.Room();
+  const std::span<char> room = decoder.ReceiveBuffer();
   const size_t size = bytes.copy(room.data(), room.size());
   decoder.Received(size);
   return size;

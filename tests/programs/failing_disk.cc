@@ -14,15 +14,15 @@ namespace exampled {
 namespace {
 
 struct Plan {
-  Disk::Fate Decide(const Disk& disk, Disk::Call call) {
+  Disk::Effect Decide(const Disk& disk, Disk::Call call) {
     if (what.empty()) std::ifstream(std::getenv("DISK_PLAN")) >> what >> number >> folder;
     const Disk::Call awaited = what == "read"    ? Disk::Call::kRead
                                : what == "write" ? Disk::Call::kWrite
                                                  : Disk::Call::kSync;
-    if (what.empty() || call != awaited || ++calls != number) return Disk::Fate::kDone;
-    if (what != "cut") return Disk::Fate::kFails;
+    if (what.empty() || call != awaited || ++calls != number) return Disk::Effect::kDone;
+    if (what != "cut") return Disk::Effect::kFails;
     std::mt19937 random(number);
-    disk.Wreck(folder, random);
+    disk.WriteCrashImage(folder, random);
     ::_exit(kPowerCutStatus);
   }
 

@@ -24,7 +24,7 @@ namespace {
 // These calls reach no further than the process itself, its descriptors, and the files that
 // Landlock lets it read. They are listed by name because each architecture has only some of them.
 // setsid and setpgid are left out so that one signal to the process group reaches every descendant.
-constexpr const char* kHarmless =
+constexpr const char* kAllowedCalls =
     // Descriptors.
     "read readv pread64 preadv preadv2 write writev lseek _llseek sendfile sendfile64 close "
     "close_range dup dup2 dup3 pipe pipe2 eventfd eventfd2 flock fadvise64 fadvise64_64 "
@@ -77,7 +77,7 @@ class Rules {
   }
 
   // Makes a call fail with ENOSYS, as on an older kernel, so that libraries fall back on another.
-  void Hide(int call) { Add(SCMP_ACT_ERRNO(ENOSYS), call, {}); }
+  void FailWithEnosys(int call) { Add(SCMP_ACT_ERRNO(ENOSYS), call, {}); }
 
   StatusOr<std::vector<sock_filter>> Compile() const {
     if (error_ != 0) return SystemError(error_, "seccomp");
@@ -150,16 +150,16 @@ StatusOr<std::vector<sock_filter>> CompileFilter(bool signals_are_scoped) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   Rules rules;
-  rules.Allow(kHarmless);
+  rules.Allow(kAllowedCalls);
   AllowOpening(rules, "open", 1);
   AllowOpening(rules, "openat", 2);
   AllowDescriptorControl(rules);
   AllowProcessControl(rules, signals_are_scoped);
   // These two keep their flags in memory, where a filter cannot see them.
-  rules.Hide(SYS_clone3);
-  rules.Hide(SYS_openat2);
+  rules.FailWithEnosys(SYS_clone3);
+  rules.FailWithEnosys(SYS_openat2);
   // Calls that are newer than this allowlist appear not to exist.
-  for (int newer = 1; newer <= 60; ++newer) rules.Hide(SYS_futex_waitv + newer);
+  for (int newer = 1; newer <= 60; ++newer) rules.FailWithEnosys(SYS_futex_waitv + newer);
   return rules.Compile();
 }
 

@@ -16,7 +16,8 @@ Status OutcomeOf(std::string_view first, std::string_view second) {
   AppendFixed(static_cast<uint32_t>(body.size()), frame);
   const auto commit = [](std::span<const RecordView> /*records*/) { return OkStatus(); };
   WorkerStream stream(false, commit);
-  RETURN_IF_ERROR(stream.Received((frame + body).copy(stream.Room().data(), stream.Room().size())));
+  RETURN_IF_ERROR(stream.Received(
+      (frame + body).copy(stream.ReceiveBuffer().data(), stream.ReceiveBuffer().size())));
   return stream.end().value_or(Internal("there is no end"));
 }
 

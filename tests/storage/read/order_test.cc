@@ -78,7 +78,7 @@ TEST_CASE("The shuffle never changes because stored tokens depend on it") {
   CHECK(large == Values{94443, 2370, 9860, 45840, 96990, 45395});
 }
 
-TEST_CASE("Dealing anew leaves exactly the steps that were not committed") {
+TEST_CASE("Resharding leaves exactly the steps that were not committed") {
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {
     ShardAssignment assignment(100);
@@ -106,7 +106,7 @@ TEST_CASE("Dealing anew leaves exactly the steps that were not committed") {
   }
 }
 
-TEST_CASE("A deal forgets generations once later ones have read what they left") {
+TEST_CASE("A shard assignment forgets generations once later ones have read what they left") {
   ShardAssignment assignment;
   for (int i = 0; i < 1000; ++i)
     assignment.Remove(i % 2 == 0 ? ShardAssignment::Committed{9, 5}
@@ -114,7 +114,7 @@ TEST_CASE("A deal forgets generations once later ones have read what they left")
   CHECK(assignment.removed().size() <= 2);
 }
 
-TEST_CASE("A minted token gives its place back and any change to it is noticed") {
+TEST_CASE("A minted token gives its resume point back and any change to it is noticed") {
   const ResumePoint point = GENERATE(
       ResumePoint{.identity = 1, .step = 8, .record = 7},
       ResumePoint{.identity = ~0UL, .step = 0, .ended = true},

@@ -82,7 +82,7 @@ class Writer {
 
   // Copies the record into the queue, and blocks while the queue is full. A record that exceeds a
   // size limit fails at once, and leaves the writer unchanged. `position` is the source's offset
-  // after this record.
+  // after this record. With a named source, give it every time, since the last one given is kept.
   absl::Status Append(const RecordView& record, std::string_view position = {});
 
   // Works like Append, but never blocks on the daemon, the disk or the queue. If the queue is full,

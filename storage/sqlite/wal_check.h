@@ -9,7 +9,7 @@ namespace exampled::storage {
 
 // Each page in SQLite's write-ahead log (WAL) follows a frame header. The header's u32 at
 // kFrameCommitOffset is nonzero if the page ends a commit.
-inline constexpr size_t kLogFrameHeaderBytes = 24;
+inline constexpr size_t kWalFrameHeaderBytes = 24;
 inline constexpr size_t kFrameCommitOffset = 4;
 
 // Returns DATA_LOSS if the WAL is damaged in a way that would lose acknowledged commits.
@@ -21,9 +21,9 @@ inline constexpr size_t kFrameCommitOffset = 4;
 //
 // Call this before SQLite opens the database. Opening destroys the evidence, so the finding is kept
 // in a file beside the WAL until the database is replaced.
-Status CheckLog(const std::string& database_path);
+Status CheckWal(const std::string& database_path);
 
-// Deletes the file in which CheckLog keeps its finding. Call it after replacing the database.
-void ForgetLogDamage(const std::string& database_path);
+// Deletes the file in which CheckWal keeps its finding. Call it after replacing the database.
+void ClearWalDamage(const std::string& database_path);
 
 }  // namespace exampled::storage

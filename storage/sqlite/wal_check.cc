@@ -1,5 +1,5 @@
 // This file parses SQLite's write-ahead log, whose checksums are stored big-endian.
-#include "storage/sqlite/log_check.h"
+#include "storage/sqlite/wal_check.h"
 
 #include <unistd.h>
 
@@ -40,7 +40,9 @@ struct Sum {
   uint32_t second = 0;
 };
 
-std::string MarkerPath(const std::string& database_path) { return database_path + "-wal.damaged"; }
+std::string DamageFlagPath(const std::string& database_path) {
+  return database_path + "-wal.damaged";
+}
 
 bool IsDamaged(const std::string& database_path) {
   std::ifstream log(database_path + "-wal", std::ios::binary);
@@ -51,10 +53,10 @@ bool IsDamaged(const std::string& database_path) {
 
   bool broken = false;
   bool after_commit = false;
-  for (std::string frame(kLogFrameHeaderBytes + kPageBytes, 0);
+  for (std::string frame(kWalFrameHeaderBytes + kPageBytes, 0);
        log.read(frame.data(), std::ssize(frame));) {
     const Sum expected =
-        sum.Plus({frame.data(), kFrameSaltOffset}).Plus({&frame[kLogFrameHeaderBytes], kPageBytes});
+        sum.Plus({frame.data(), kFrameSaltOffset}).Plus({&frame[kWalFrameHeaderBytes], kPageBytes});
     sum = Sum::At(&frame[kFrameSumOffset]);
     const bool sound = sum == expected && Load<uint64_t>(&frame[kFrameSaltOffset]) ==
                                               Load<uint64_t>(&header[kHeaderSaltOffset]);
@@ -67,8 +69,8 @@ bool IsDamaged(const std::string& database_path) {
 
 }  // namespace
 
-Status CheckLog(const std::string& database_path) {
-  const std::string marker = MarkerPath(database_path);
+Status CheckWal(const std::string& database_path) {
+  const std::string marker = DamageFlagPath(database_path);
   if (::access(marker.c_str(), F_OK) != 0) {
     if (!IsDamaged(database_path)) return OkStatus();
     if (!std::ofstream(marker)) return SystemError(errno, "cannot note that the log is damaged");
@@ -77,8 +79,8 @@ Status CheckLog(const std::string& database_path) {
   return DataLoss("the store is damaged: its log fails a checksum, with commits after that");
 }
 
-void ForgetLogDamage(const std::string& database_path) {
-  ::unlink(MarkerPath(database_path).c_str());
+void ClearWalDamage(const std::string& database_path) {
+  ::unlink(DamageFlagPath(database_path).c_str());
 }
 
 }  // namespace exampled::storage
