@@ -111,20 +111,22 @@ Status Store::Remove(absl::FunctionRef<void(Writer&)> changes) {
 }
 
 Status Store::RetryRemoval(absl::FunctionRef<Status()> attempt) {
-  for (bool first = true;; first = false) {
-    const bool wal_was_empty = db_->wal_pages() == 0;
+  for (bool first = true, reserve_freed = false;; first = false) {
     Status status = attempt();
     if (!absl::IsResourceExhausted(status)) return status;
-    // A first attempt that did not start with an empty WAL is repeated once at the same size.
-    if ((wal_was_empty || !first) && !work_limit_.Halve()) {
-      work_limit_ = {};
-      return status;
-    }
     if (snapshots_->saved_bytes() != 0) snapshots_->Cancel(kBackupOutOfRoom);
-    // If the database has to grow, the only room is the WAL's reserve, which truncating frees.
-    const bool truncate = !first;
-    db_->Checkpoint(truncate).IgnoreError();
-    if (truncate) space_.NoteWalTruncated();
+    // The second attempt has the whole WAL to itself, and each later one does half as much.
+    if (first || work_limit_.Halve()) {
+      db_->Checkpoint(false).IgnoreError();
+      continue;
+    }
+    work_limit_ = {};
+    if (std::exchange(reserve_freed, true)) return status;
+    // Even the smallest step does not fit, so the database has to grow. The only room left for that
+    // is the WAL's reserve.
+    db_->file().set_kept_wal_bytes(0);
+    db_->Checkpoint(true).IgnoreError();
+    space_.NoteWalTruncated();
   }
 }
 
@@ -158,9 +160,11 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
 Status Store::Commit(Transaction& transaction, Purpose purpose) {
   ASSIGN_OR_RETURN(const uint64_t pages, db_->Number(0, "PRAGMA page_count"));
   if (pages > pages_) {
-    // Only a removal may grow the database into the WAL's reserve.
+    // Any change but a removal must leave room for a removal, which may split a few pages.
+    const uint64_t spare = purpose == Purpose::kChange ? 32 : 0;
     if (purpose == Purpose::kChange) RETURN_IF_ERROR(space_.ReserveWal());
-    RETURN_IF_ERROR(space_.GrowDatabase(pages_ * kPageBytes, (pages - pages_) * kPageBytes));
+    RETURN_IF_ERROR(
+        space_.GrowDatabase(pages_ * kPageBytes, (pages + spare - pages_) * kPageBytes));
   }
   RETURN_IF_ERROR(transaction.Commit());
   pages_ = pages;
@@ -213,6 +217,7 @@ StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
 StatusOr<uint64_t> Store::FreePages() { return db_->Number(0, "PRAGMA freelist_count"); }
 
 StatusOr<bool> Store::TruncateWal() {
+  db_->file().set_kept_wal_bytes(static_cast<int64_t>(space_.WalBytesToKeep()));
   StatusOr<bool> emptied = db_->Checkpoint(true);
   space_.NoteWalTruncated();
   space_.ReserveWal().IgnoreError();

@@ -30,7 +30,14 @@ Status NoteErasure(Database& db, std::string_view collection, Now now) {
 Status Writer::Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
                       ExampleCheck check, wire::Appended& result, const CollectionLimits& limits,
                       Pipeline* pipeline) {
-  return appender_.Append(request, records, owner, check, limits, pipeline, result);
+  const uint64_t sequence = request.source().sequence();
+  // A batch is judged afresh if its transaction was rolled back.
+  if (pipeline != nullptr && pipeline->refused_at == sequence)
+    pipeline->refused_at = Pipeline::kNone;
+  Status status = appender_.Append(request, records, owner, check, limits, pipeline, result);
+  if (pipeline != nullptr && !status.ok())
+    pipeline->refused_at = std::min(pipeline->refused_at, sequence);
+  return status;
 }
 
 Status Writer::ClaimSource(const wire::ClaimSource& request, Owner owner,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "daemon/runtime/log.h"
 #include "daemon/runtime/purge.h"
 
 namespace exampled::daemon {
@@ -32,7 +33,7 @@ StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runt
 
 void Retention::NoteAppend(const std::string& collection) {
   const storage::CollectionLimits limits = config_.LimitsOf(collection);
-  if (limits.token_quota()) alarm_->FireWithin(kSizeSlack);
+  if (limits.max_bytes || limits.max_token_bytes) alarm_->FireWithin(kSizeSlack);
   if (limits.max_age_ms)
     alarm_->FireWithin(milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
 }
@@ -70,6 +71,12 @@ Task Retention::Expire(const std::string& collection) {
       return OkStatus();
     }));
     purge_is_due_ |= expiry.progressed;
+    if (expiry.over_token_quota && warned_.insert(collection).second) {
+      Log(Severity::kWarning,
+          "records of collection {} are expiring because their tokens take too much room; use "
+          "shorter tokens, or raise max_token_bytes",
+          Quote(collection));
+    }
     if (!expiry.more && expiry.next_in_ms)
       alarm_->FireWithin(milliseconds(*expiry.next_in_ms) + AgeSlack(*limits.max_age_ms));
   }

@@ -33,6 +33,8 @@ class Retention {
   // The collections that are being expired now. Each has a task of its own, so that a busy one does
   // not delay the others.
   std::set<std::string> running_;
+  // The collections whose token quota has been mentioned in the log.
+  std::set<std::string> warned_;
   bool purge_is_due_ = false;
   bool purging_ = false;
 };

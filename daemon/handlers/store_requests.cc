@@ -25,9 +25,10 @@ Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot
   for (bool purging = true; purging;) {
     CO_RETURN_IF_ERROR(
         co_await RetryWhileBusy(service.runtime, [&](storage::Store& store) -> StatusOr<bool> {
-          // Errors are ignored, because a store that is too damaged to purge needs a backup all the
-          // more.
-          purging = store.PurgeStep().value_or(false);
+          // A store that is too damaged to purge needs a backup all the more.
+          const StatusOr<bool> more = store.PurgeStep();
+          if (!absl::IsDataLoss(more.status())) RETURN_IF_ERROR(more.status());
+          purging = more.value_or(false);
           if (purging) return true;
           ASSIGN_OR_RETURN(snapshot, store.TakeSnapshot());
           return snapshot != nullptr;

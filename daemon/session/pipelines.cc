@@ -29,12 +29,14 @@ std::shared_ptr<storage::Pipeline> Pipelines::Join(const wire::Append& append) {
 void Pipelines::Leave(const wire::Append& append, std::shared_ptr<storage::Pipeline> pipeline,
                       bool failed) {
   if (!pipeline) return;
-  if (failed) pipeline->broken = true;
+  if (failed)
+    pipeline->failed_at = std::min(pipeline->failed_at.load(), append.source().sequence());
   pipeline.reset();
   const auto found = latest_.find(HashOfSource(append));
   if (found == latest_.end()) return;
   const std::shared_ptr<storage::Pipeline>& latest = found->second.pipeline;
-  if (latest.use_count() == 1 && !latest->broken) latest_.erase(found);
+  if (latest.use_count() == 1 && !latest->IsBrokenBefore(storage::Pipeline::kNone))
+    latest_.erase(found);
 }
 
 }  // namespace exampled::daemon

@@ -1,5 +1,7 @@
 #include "storage/append/sources.h"
 
+#include <algorithm>
+
 #include <exampled/limits.h>
 
 #include "base/bytes.h"
@@ -50,7 +52,8 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
   if (batch.sequence() <= sequence_) {
     // If a newer connection stored the last batch, the producer may have sent other records under
     // this sequence number there. The batches that follow on this connection would not fit those.
-    if (pipeline != nullptr && pipeline->connection < connection_) pipeline->broken = true;
+    if (pipeline != nullptr && pipeline->connection < connection_)
+      pipeline->refused_at = std::min(pipeline->refused_at, batch.sequence());
     return false;
   }
   if (batch.sequence() > sequence_ + 1) {
@@ -66,7 +69,7 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
         "was the store restored?",
         batch.sequence(), Quote(key_.name), sequence_ + 1);
   }
-  if (pipeline == nullptr || !pipeline->broken) return true;
+  if (pipeline == nullptr || !pipeline->IsBrokenBefore(batch.sequence())) return true;
   return FailedPrecondition(
       "batch {} of source {} was sent behind a batch that this connection did not store; send it "
       "again if it still follows",

@@ -15,10 +15,20 @@ namespace exampled::storage {
 // The batches of one source that one connection sends with rising sequence numbers. Each relies on
 // those before it, so once one has failed, none of the rest may be stored.
 struct Pipeline {
+  static constexpr uint64_t kNone = UINT64_MAX;
+
+  // Whether a batch in front of this one has failed.
+  bool IsBrokenBefore(uint64_t sequence) const {
+    return refused_at < sequence || failed_at < sequence;
+  }
+
   // Connections are numbered in the order in which they were made.
   uint64_t connection = 0;
-  // Set this before telling the client that a batch has failed. Any thread may set it.
-  std::atomic<bool> broken = false;
+  // The first batch that the store refused. The write thread sets it at once, so that it also holds
+  // for the rest of the same transaction.
+  uint64_t refused_at = kNone;
+  // The first batch that failed for any reason. Its owner sets it before telling the client.
+  std::atomic<uint64_t> failed_at = kNone;
 };
 
 // The key that identifies a source. The strings must outlive whatever holds the key.

@@ -16,17 +16,23 @@ struct CollectionLimits {
   std::optional<uint64_t> max_source_bytes;
   std::optional<uint64_t> max_total_state_bytes;
 
-  // The default leaves room for a UUID with each example of 30 bytes, and for kRememberedTokens
-  // UUIDs in the smallest collection.
-  std::optional<uint64_t> token_quota() const {
-    if (max_token_bytes || !max_bytes) return max_token_bytes;
-    return std::max<uint64_t>(12 << 20, 8 * std::min(*max_bytes, UINT64_MAX / 16));
-  }
+  // The tokens of live records. Passing this costs records that are within `max_bytes`, so the
+  // default is reached only by tokens that are over ten times as large as their examples.
+  std::optional<uint64_t> live_token_quota() const { return TokenQuota(32, 2 << 20); }
+  // Markers and retired tokens. The default holds kRememberedTokens UUIDs in any collection.
+  std::optional<uint64_t> other_token_quota() const { return TokenQuota(4, 10 << 20); }
   // The default holds the names of 100,000 imported files.
   uint64_t source_quota() const { return max_source_bytes.value_or(32 << 20); }
   uint64_t state_quota() const { return max_total_state_bytes.value_or(256 << 20); }
 
-  bool expires() const { return max_age_ms || token_quota(); }
+  bool expires() const { return max_age_ms || max_bytes || max_token_bytes; }
+
+  // Half of `max_token_bytes`, or by default a multiple of `max_bytes` that is at least `least`.
+  std::optional<uint64_t> TokenQuota(uint64_t multiple, uint64_t least) const {
+    if (max_token_bytes) return *max_token_bytes / 2;
+    if (!max_bytes) return std::nullopt;
+    return std::max(least, multiple * std::min(*max_bytes, UINT64_MAX / multiple));
+  }
 };
 
 }  // namespace exampled::storage

@@ -11,12 +11,8 @@ namespace {
 
 // A collection may be this far past each limit before its appends have to make room themselves.
 constexpr uint64_t kBytesSlack = 8 << 20;
-constexpr uint64_t kTokenBytesSlack = 2 << 20;
+constexpr uint64_t kTokenBytesSlack = 1 << 20;
 int64_t AgeSlackMs(int64_t max_age_ms) { return std::max<int64_t>(1000, max_age_ms / 50); }
-
-uint64_t TokenBytes(const Collection& collection) {
-  return collection.live_token_bytes + collection.other_token_bytes;
-}
 
 // Returns whether `value` has grown from `before`, and is more than `slack` past its limit.
 bool GrewFarPast(uint64_t value, uint64_t before, std::optional<uint64_t> limit, uint64_t slack) {
@@ -26,8 +22,10 @@ bool GrewFarPast(uint64_t value, uint64_t before, std::optional<uint64_t> limit,
 StatusOr<bool> IsFallingBehind(Database& db, const Collection& collection, const Collection& before,
                                const CollectionLimits& limits, Now now) {
   if (GrewFarPast(collection.bytes, before.bytes, limits.max_bytes, kBytesSlack) ||
-      GrewFarPast(TokenBytes(collection), TokenBytes(before), limits.token_quota(),
-                  kTokenBytesSlack)) {
+      GrewFarPast(collection.live_token_bytes, before.live_token_bytes, limits.live_token_quota(),
+                  kTokenBytesSlack) ||
+      GrewFarPast(collection.other_token_bytes, before.other_token_bytes,
+                  limits.other_token_quota(), kTokenBytesSlack)) {
     return true;
   }
   // Smaller appends cannot outrun background retention, so they skip the query below.
@@ -56,20 +54,18 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
     ASSIGN_OR_RETURN(too_old,
                      PositionAt(db, collection, now.age - *limits.max_age_ms + 1, &Now::age));
   }
-  // Live records may take half of the token quota, so that there is always room to remember some
-  // that were removed.
-  const uint64_t token_quota = limits.token_quota().value_or(UINT64_MAX);
   const auto too_big = [&] {
     return collection.bytes > limits.max_bytes.value_or(UINT64_MAX) ||
-           collection.live_token_bytes > token_quota / 2;
+           collection.live_token_bytes > limits.live_token_quota().value_or(UINT64_MAX);
   };
-  Expiry expiry;
+  Expiry expiry{.over_token_quota =
+                    collection.live_token_bytes > limits.live_token_quota().value_or(UINT64_MAX)};
   Range positions{collection.first, too_big() ? collection.next : too_old};
   ASSIGN_OR_RETURN(expiry.removed,
                    RemoveSome(db, collection, positions, work, [&](const Record& record) {
                      return record.position < too_old || too_big();
                    }));
-  const uint64_t other_quota = token_quota - std::min(collection.live_token_bytes, token_quota / 2);
+  const uint64_t other_quota = limits.other_token_quota().value_or(UINT64_MAX);
   ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work, other_quota));
   if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
 

@@ -14,6 +14,8 @@ struct Collection;
 
 // The outcome of one call of ExpireSome.
 struct Expiry {
+  // Whether records had to go because of their tokens.
+  bool over_token_quota = false;
   // The number of records that it removed.
   uint64_t removed = 0;
   // Whether it removed any records or tokens.

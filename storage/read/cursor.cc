@@ -182,7 +182,10 @@ Status Cursor::OpenNextRange(const Planner& planner, const Collection& collectio
   const uint64_t start = options.replay() ? collection.first : spec_.range.end;
   ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(start, options));
   const bool nothing_new = window.range == Range{spec_.range.end, spec_.range.end};
-  if (nothing_new && shards == static_cast<uint32_t>(saved_.shards_size())) return OkStatus();
+  // An endless range that has lost all its records is replaced even by an empty one.
+  const bool exhausted = spec_.endless() && spec_.range.size() != 0;
+  if (nothing_new && !exhausted && shards == static_cast<uint32_t>(saved_.shards_size()))
+    return OkStatus();
   saved_.clear_finished_readers();
   for (const auto& shard : saved_.shards()) saved_.add_finished_readers(shard.lease());
   StartRange(window.range, spec_.in_arrival_order() ? window.range.begin : 0, shards);

@@ -40,6 +40,11 @@ Status Allocate(const Descriptor& file, uint64_t from, uint64_t bytes) {
 
 }  // namespace
 
+DiskSpace::~DiskSpace() {
+  NoteWalTruncated();
+  if (wal_) ReserveWal().IgnoreError();
+}
+
 Status DiskSpace::Open(const std::string& database_path) {
   database_ = Descriptor(::open(database_path.c_str(), O_WRONLY | O_CLOEXEC));
   if (database_) wal_ = Descriptor(::open((database_path + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
@@ -58,9 +63,17 @@ uint64_t DiskSpace::FreeBytes() const {
   return uint64_t{disk.f_bavail} * disk.f_frsize;
 }
 
+uint64_t DiskSpace::WalReserveBytes() const {
+  return std::min(kWalReserveBytes, Usage().capacity_bytes / 4);
+}
+
+uint64_t DiskSpace::WalBytesToKeep() const {
+  return FreeBytes() < 8 * kWalReserveBytes ? WalReserveBytes() : 0;
+}
+
 Status DiskSpace::ReserveWal() {
   if (wal_is_reserved_) return OkStatus();
-  RETURN_IF_ERROR(Allocate(wal_, 0, std::min(kWalReserveBytes, Usage().capacity_bytes / 4)));
+  RETURN_IF_ERROR(Allocate(wal_, 0, WalReserveBytes()));
   wal_is_reserved_ = true;
   return OkStatus();
 }

@@ -24,6 +24,11 @@ struct DiskUsage {
 // files' sizes.
 class DiskSpace {
  public:
+  DiskSpace() = default;
+  DiskSpace(const DiskSpace&) = delete;
+  // Reserves the WAL's room again, since SQLite truncates the WAL when it closes.
+  ~DiskSpace();
+
   // This object must outlive every connection, because closing any descriptor of the database file
   // drops SQLite's locks on it.
   Status Open(const std::string& database_path);
@@ -31,6 +36,10 @@ class DiskSpace {
   // These two may be called from any thread.
   DiskUsage Usage() const;
   uint64_t FreeBytes() const;
+
+  // The size of the WAL's reserve, if so little is free that another program might take that room
+  // the moment it was let go. Otherwise 0.
+  uint64_t WalBytesToKeep() const;
 
   // These two return RESOURCE_EXHAUSTED if the disk lacks the room.
   Status ReserveWal();
@@ -40,6 +49,8 @@ class DiskSpace {
   void NoteWalTruncated() { wal_is_reserved_ = false; }
 
  private:
+  uint64_t WalReserveBytes() const;
+
   Descriptor database_;
   Descriptor wal_;
   bool wal_is_reserved_ = false;

@@ -191,7 +191,7 @@ Status PrepareForWriting(Database& db, std::span<const Migration> migrations) {
   // The last run may have left a commit that is only in the kernel's cache, as when it was killed
   // before its sync. Nothing may be acknowledged or built on that until it is on the disk. On a
   // full disk the checkpoint fails, but the WAL is still synced, and reads still work.
-  db.Checkpoint(true).IgnoreError();
+  db.Checkpoint(false).IgnoreError();
   return Annotate(Migrate(db, version, migrations), "upgrading it failed, and it is as it was");
 }
 

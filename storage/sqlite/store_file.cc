@@ -81,6 +81,7 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
 int StoreFile::Write(std::span<const char> bytes, int64_t offset) {
   if (sync_failed()) return SQLITE_IOERR_FSYNC;
   if (before_change_) before_change_(offset, offset + bytes.size());
+  written_until_ = std::max<int64_t>(written_until_, offset + std::ssize(bytes));
   read_ahead_.clear();
   if (offset != buffer_offset_ + std::ssize(buffer_)) {
     if (const int code = Flush(); code != SQLITE_OK) return code;
@@ -110,11 +111,36 @@ int StoreFile::Flush(size_t most) {
 
 int StoreFile::Truncate(int64_t size) {
   if (sync_failed()) return SQLITE_IOERR_FSYNC;
-  if (const int code = Flush(); code != SQLITE_OK) return code;
+  long long old_size = 0;
+  if (const int code = Size(old_size); code != SQLITE_OK) return code;
+  if (is_wal() && size == 0 && database_.kept_wal_bytes_ != 0) return ZeroWal(old_size);
+  // Truncating to the same size would free the space that DiskSpace has allocated past the end.
+  if (!is_wal() && size == old_size) return SQLITE_OK;
   if (before_change_) before_change_(size, UINT64_MAX);
   const int code = real_->pMethods->xTruncate(real_, size);
   // The WAL is truncated to get rid of erased records, which a power cut must not bring back.
   return code == SQLITE_OK && is_wal() && size == 0 ? Sync(SQLITE_SYNC_NORMAL) : code;
+}
+
+int StoreFile::ZeroWal(int64_t size) {
+  constexpr int64_t kHeaderBytes = 32;
+  const int64_t kept = database_.kept_wal_bytes_;
+  const int64_t end = std::min({size, kept, written_until_});
+  if (end == 0) return SQLITE_OK;
+  const std::string zeros(kJoinBytes, 0);
+  const auto write_zeros = [&](int64_t offset, int64_t bytes) {
+    return real_->pMethods->xWrite(real_, zeros.data(), static_cast<int>(bytes), offset);
+  };
+  // The header must be gone first. Otherwise a power cut could leave the WAL's first commits valid
+  // without its last, and replaying those would damage the database.
+  int code = write_zeros(0, std::min(kHeaderBytes, end));
+  if (code == SQLITE_OK) code = Sync(SQLITE_SYNC_NORMAL);
+  if (code == SQLITE_OK && size > kept) code = real_->pMethods->xTruncate(real_, kept);
+  for (int64_t offset = 0; offset < end && code == SQLITE_OK; offset += kJoinBytes)
+    code = write_zeros(offset, std::min(kJoinBytes, end - offset));
+  if (code == SQLITE_OK) code = Sync(SQLITE_SYNC_NORMAL);
+  if (code == SQLITE_OK) written_until_ = 0;
+  return code;
 }
 
 int StoreFile::Sync(int flags) {

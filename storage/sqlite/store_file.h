@@ -54,10 +54,16 @@ class StoreFile {
   using BeforeChange = std::function<void(uint64_t begin, uint64_t end)>;
   void set_before_change(BeforeChange callback) { before_change_ = std::move(callback); }
 
+  // Unless this is 0, emptying the WAL overwrites it with zeros and keeps up to this much of it, so
+  // that no other program can take its disk space. Call it on the database's file.
+  void set_kept_wal_bytes(int64_t bytes) { kept_wal_bytes_ = bytes; }
+
   // This may be called from any thread.
   bool sync_failed() const { return database_.sync_failed_; }
 
  private:
+  // Empties a WAL of `size` bytes without freeing its first `kept_wal_bytes_`.
+  int ZeroWal(int64_t size);
   bool ReadAhead(std::span<char> to, int64_t offset);
   bool is_wal() const { return &database_ != this; }
   // Returns whether these bytes are a whole page of a store's database. If they include the file's
@@ -75,6 +81,9 @@ class StoreFile {
   int64_t read_until_ = 0;
   std::string first_page_;
   BeforeChange before_change_;
+  int64_t kept_wal_bytes_ = 0;
+  // In the WAL, every byte from here on is known to be zero.
+  int64_t written_until_ = INT64_MAX;
   OnDamage on_damage_ = OnDamage::kReport;
   bool checks_overflow_ = false;
   bool is_store_ = false;

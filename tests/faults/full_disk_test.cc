@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <random>
+#include <thread>
 
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
@@ -109,6 +110,52 @@ TEST_CASE("A stalled backup gives way when the pages that it keeps would fill th
     return OkStatus();
   });
   CHECK_ERROR(backup, kAborted, "too full");
+}
+
+TEST_CASE("Erasures go on and leave no trace beside a program that takes every freed block") {
+  SKIP_UNLESS(CanMount(), "it takes a mount namespace");
+  const DaemonOnSmallDisk daemon;
+  Client client = daemon.Connect();
+  for (const char* name : {"a", "b", "c"}) daemon.Fill(name, 0, 300, 10'000);
+  const std::string folder =
+      fmt::format("/proc/{}/root{}", daemon.process().pid(), daemon.state_dir());
+  daemon.FillDisk();
+  const std::jthread hog([&](const std::stop_token& stop) {
+    const Descriptor file(::open((folder + "/ballast").c_str(), O_WRONLY | O_APPEND));
+    const std::string block(64 << 10, 'b');
+    while (!stop.stop_requested()) std::ignore = ::write(file.get(), block.data(), block.size());
+  });
+  CHECK(VALUE(client.Erase("a", {.where = "n >= 0"})) == 300);
+  CHECK(VALUE(client.Erase("b", {.all = true})) == 300);
+  CHECK(VALUE(client.Delete("c")) == 300);
+  for (const char* file : {"/store.db", "/store.db-wal"})
+    CHECK(ReadFile(folder + file).find("pppppppp") == std::string::npos);
+}
+
+TEST_CASE("A disk that filled up while the daemon was stopped can be emptied") {
+  SKIP_UNLESS(CanMount(), "it takes a mount namespace");
+  const Scratch scratch;
+  scratch.Write("disk/placeholder", "");
+  const Outcome outcome = Run({"unshare", "--mount", "--map-root-user", "bash", "-ec", R"(
+    mount -t tmpfs -o size=$1 tmpfs "$0/disk"
+    export EXAMPLED_SOCKET=$0/socket
+    trap 'kill -9 $daemon' EXIT
+    start() {
+      exampled --config /dev/null --socket "$0/socket" --state-dir "$0/disk" & daemon=$!
+      until examplectl status &>/dev/null; do kill -0 $daemon; sleep 0.01; done
+    }
+    start
+    seq -f '{"n":%g}' 50000 | examplectl append c
+    kill $daemon; wait $daemon
+    cat /dev/zero >"$0/disk/ballast" || true
+    start
+    examplectl erase c --all --yes
+    kill -9 $daemon; wait $daemon || true
+    start
+    examplectl check)",
+                               scratch.path(), GENERATE("32m", "128m")});
+  INFO(outcome.err);
+  CHECK_THAT(outcome.out, Contains("erased 50,000 records") && Contains("are sound"));
 }
 
 }  // namespace exampled

@@ -185,13 +185,14 @@ TEST_CASE("An endless read fails once its whole range has gone and its cursor th
   Reader plain = VALUE(client.Read("c", {.shuffle = 7, .epochs = kForever}));
   Reader cursor = VALUE(client.Read("c", {.cursor = "k", .epochs = kForever}));
   REQUIRE_OK(client.Erase("c", {.where = "n < 10"}));
-  daemon.Fill("c", 10, 12);
   for (Reader* reader : {&plain, &cursor}) {
     while (reader->NextBatch()) {
     }
     CHECK_ERROR(reader->status(), kNotFound, "expired or been erased");
     CHECK(!reader->finished());
   }
+  CHECK(ReadAll(client, "c", {.cursor = "k"}).missed == 0);
+  daemon.Fill("c", 10, 12);
   CHECK(ReadAll(client, "c", {.cursor = "k"}, {.limit = 4}).numbers == Numbers{10, 11, 10, 11});
 }
 

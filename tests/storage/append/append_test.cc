@@ -1,3 +1,4 @@
+#include "storage/append/sources.h"
 #include "tests/storage/test_store.h"
 #include "tests/support/test.h"
 
@@ -125,6 +126,30 @@ TEST_CASE("Only anonymous sources are forgotten after a week") {
               "over 7 days");
   REQUIRE_OK(test.Append({}, "source { name: 'recent' sequence: 2 anonymous: true }"));
   REQUIRE_OK(test.Append({}, "source { name: 'named' sequence: 2 }"));
+}
+
+TEST_CASE("A batch behind a refused one is refused within the same transaction") {
+  const TestStore test;
+  Pipeline first{.connection = 1};
+  Pipeline second{.connection = 2};
+  const auto append = [](Writer& writer, Pipeline& pipeline, uint64_t sequence,
+                         const char* example) {
+    wire::Append request;
+    request.set_collection("c");
+    request.mutable_source()->set_name("s");
+    request.mutable_source()->set_sequence(sequence);
+    const auto check = [](std::string_view bytes) {
+      return bytes == "bad" ? InvalidArgument("is bad") : OkStatus();
+    };
+    wire::Appended result;
+    return writer.Append(request, {{RecordView{example}}}, 0, check, result, {}, &pipeline);
+  };
+  REQUIRE_OK(test.store->Write([&](Writer& writer) {
+    CHECK_ERROR(append(writer, first, 1, "bad"), kInvalidArgument, "is bad");
+    REQUIRE_OK(append(writer, second, 1, "corrected"));
+    CHECK_ERROR(append(writer, first, 2, "stale"), kFailedPrecondition, "sent behind");
+  }));
+  CHECK(VALUE(test.Read()) == Strings{"corrected"});
 }
 
 }  // namespace exampled::storage

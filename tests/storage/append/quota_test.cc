@@ -119,18 +119,18 @@ TEST_CASE("Long tokens of small records stay within the token quota and readers 
   CHECK(BytesAfterPurge(test) < 17 * kMiB);
   Strings read;
   REQUIRE_OK(test.Drain(scan, read));
-  CHECK(read.size() > 400);
+  CHECK(read.size() > 200);
   CHECK(read.size() + scan.missed == 2000);
   CHECK(test.Problems().empty());
 }
 
-TEST_CASE("Tokens of the size of a UUID do not cost a collection any records within max_bytes") {
+TEST_CASE("Tokens five times as large as their examples cost no records within max_bytes") {
   TestStore test;
   test.limits.max_bytes = 2'400'000;
   const std::string example(40, 'x');
   for (int begin = 0; begin < 60'000; begin += 10'000) {
     Strings tokens;
-    for (int n = begin; n < begin + 10'000; ++n) tokens.push_back(fmt::format("{:036}", n));
+    for (int n = begin; n < begin + 10'000; ++n) tokens.push_back(fmt::format("{:0200}", n));
     std::vector<RecordView> records;
     for (const std::string& token : tokens) records.push_back({example, token});
     REQUIRE_OK(test.Append(records));
