@@ -26,12 +26,12 @@ std::string Sealed(std::string payload) {
   return std::string(kMintedPrefix) + absl::WebSafeBase64Escape(payload);
 }
 
-// The read that the place continues stays within its range.
-void CheckOrder(const ResumePoint& point, storage::Range range) {
-  storage::Order order(range, point.seed, point.epochs);
-  const storage::Range indexes = order.indexes();
+// The read that a token continues stays within its range.
+void CheckOrder(const storage::ReadSpec& spec, uint64_t step) {
+  const auto order = storage::Order::Of(spec);
+  const storage::Range indexes = order->indexes();
   EXPECT(indexes.begin <= indexes.end && indexes.end <= storage::Order::kInfinity);
-  if (indexes.Contains(point.step)) EXPECT(range.Contains(order.PositionAt(point.step)));
+  if (indexes.Contains(step)) EXPECT(spec.range.Contains(order->PositionAt(step)));
 }
 
 void CheckToken(const std::string& token, size_t spot) {
@@ -40,14 +40,14 @@ void CheckToken(const std::string& token, size_t spot) {
   EXPECT(Minted(*point) == token);
   EXPECT(point->shard.index < point->shard.count && point->shard.count <= kMaxShards);
   EXPECT(point->record.value_or(0) < storage::kPositionLimit);
-  if (point->range) CheckOrder(*point, *point->range);
+  if (point->fixed) CheckOrder(*point->fixed, point->step);
   EXPECT(!storage::ParseMinted(token.substr(0, spot % token.size())));
   std::string garbled = token;
   garbled[spot % token.size()] ^= 1;
   EXPECT(!storage::ParseMinted(garbled));
 }
 
-// Any place that a read can be at comes back from its token.
+// Any resume point that a read can be at comes back from its token.
 void CheckResumePoint(std::string bytes) {
   bytes.resize(8 * sizeof(uint64_t));
   const auto word = [&](size_t i) { return Load<uint64_t>(&bytes[8 * i]); };
