@@ -2,7 +2,7 @@
 // generated one.
 #pragma once
 
-// The client library deliberately has types with some of the same names in another namespace.
+// NOLINTBEGIN(bugprone-forward-declaration-namespace): the client library reuses some names.
 namespace exampled::wire {
 
 class Append;

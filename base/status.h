@@ -64,12 +64,12 @@ Status SystemError(int error, std::string_view context);
   } while (false)
 
 #define ASSIGN_OR_RETURN(target, expression) \
-  EXAMPLED_ASSIGN(return, EXAMPLED_JOIN(result_, __LINE__), target, expression)
+  EXAMPLED_ASSIGN(EXAMPLED_JOIN(result_, __LINE__), target, expression)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are keywords and declarations.
-#define EXAMPLED_ASSIGN(leave, result, target, expression) \
-  auto result = (expression);                              \
-  if (!result.ok()) [[unlikely]]                           \
-    leave result.status();                                 \
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations.
+#define EXAMPLED_ASSIGN(result, target, expression) \
+  auto result = (expression);                       \
+  if (!result.ok()) [[unlikely]]                    \
+    return result.status();                         \
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -107,12 +107,6 @@ class FieldReader {
   uint32_t tag() const { return tag_; }
   // Returns the value's bytes, without any length prefix. A varint is still encoded.
   std::string_view bytes() const { return bytes_; }
-  uint64_t varint() const {
-    std::string_view encoded = bytes_;
-    uint64_t value = 0;
-    TakeVarint(encoded, value);
-    return value;
-  }
   // Returns the bytes after the current field.
   std::string_view rest() const { return rest_; }
 

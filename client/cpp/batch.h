@@ -20,7 +20,7 @@ class Batch {
   Batch(uint64_t first_index, size_t max_records);
 
   void Add(const RecordView& record, std::string_view offset);
-  void SetPosition(std::string_view offset) { offset_ = offset; }
+  void SetOffset(std::string_view offset) { offset_ = offset; }
 
   // Keeps only the first `records` records, which must be at least one.
   void Truncate(size_t records);

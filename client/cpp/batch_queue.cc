@@ -23,7 +23,7 @@ Status BatchQueue::Push(const RecordView* record, std::string_view offset, bool 
     batch.Add(*record, offset);
     ++records_;
   } else {
-    batch.SetPosition(offset);
+    batch.SetOffset(offset);
   }
   unacknowledged_bytes_ += batch.bytes() - before;
   const bool wake_sender = begins || batch.full();

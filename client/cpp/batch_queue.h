@@ -25,6 +25,8 @@ class BatchQueue {
         sender_(sender) {}
 
   // Producers call these four methods. If `record` is null, Push only sets the source's offset.
+  // The queue's bound includes batches that are sent but not acknowledged. At the bound, Push
+  // blocks if `wait` is set, and otherwise returns RESOURCE_EXHAUSTED.
   Status Push(const RecordView* record, std::string_view offset, bool wait);
   Status Flush();
   // Flushes the queue, with one last attempt if the writer has stalled, and tells the sender to

@@ -35,8 +35,8 @@ class Events {
 
   Task Log(const wire::LogEvents& request);
 
-  // Adds to the activity report that will be written within a few seconds. Even an all-zero
-  // Activity schedules a report, which is how a change in a cursor's lag gets recorded.
+  // Adds to the activity report that will be written within a few seconds. A report also holds
+  // every cursor's lag, so even an all-zero Activity is worth noting when a cursor has moved.
   void Note(const Activity& activity);
 
   // Writes the pending report. Activity that is noted afterwards is never written.

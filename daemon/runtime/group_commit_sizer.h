@@ -21,8 +21,10 @@ class GroupCommitSizer {
 
   // Returns the group size below which a short wait for more jobs pays. A lone client never waits.
   size_t expected() const {
+    // A half is rounded up, unless the estimate has decayed to just above an even number.
     return static_cast<size_t>(halves_ ? concurrency_ / 2 + 0.75 : concurrency_);
   }
+  // Returns the most jobs that a commit may take.
   size_t most() const { return halves_ ? std::min(expected(), kMaxJobs) : kMaxJobs; }
 
  private:

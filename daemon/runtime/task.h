@@ -80,6 +80,3 @@ struct Suspend : std::suspend_always {
     ::absl::Status failure = (__VA_ARGS__); \
     if (!failure.ok()) co_return failure;   \
   } while (false)
-
-#define CO_ASSIGN_OR_RETURN(target, expression) \
-  EXAMPLED_ASSIGN(co_return, EXAMPLED_JOIN(result_, __LINE__), target, expression)

@@ -46,9 +46,10 @@ class Source {
   static StatusOr<Source> Load(Database& db, const SourceKey& key, uint64_t run);
 
   // Returns true for the next batch, false for a repeat, and an error for any other. `pipeline` is
-  // null for a batch that came over no connection.
+  // null for a batch that came over no connection. A repeat from an older connection breaks it.
   StatusOr<bool> Admit(const wire::Source& batch, Pipeline* pipeline) const;
-  // Records that a batch which Admit accepted has been stored, and saves the row.
+  // Records that a batch which Admit accepted has been stored, and saves the row. Here and below,
+  // `age` is the present time by the AgeClock.
   Status Advance(Database& db, const wire::Source& batch, const Pipeline* pipeline,
                  const wire::AppendCounts& counts, int64_t age);
   // Gives the source a new lease, which fences out its earlier writer, and saves the row.

@@ -1,7 +1,8 @@
 // The layer between SQLite and the store's two files, which are the database and its write-ahead
 // log (WAL). It adds three things:
 //
-// - Pages of the database get a checksum on their way out, which is verified on their way in.
+// - Pages of the database get a checksum on their way out, which is verified on their way in. A
+//   damaged overflow page is let through by default; see CheckedOverflow in sql.h.
 // - Neighbouring writes are joined, and so are a checkpoint's reads. SQLite makes a call for each
 //   page.
 // - After a sync has failed, every write fails. The kernel may have dropped what it could not
@@ -50,7 +51,7 @@ class StoreFile {
   void set_first_page(std::string page) { first_page_ = std::move(page); }
 
   // A function that is called before the bytes from `begin` up to `end` are overwritten or
-  // truncated. It may read them.
+  // truncated. It may read them. Set it on the database's file.
   using BeforeChange = std::function<void(uint64_t begin, uint64_t end)>;
   void set_before_change(BeforeChange callback) { before_change_ = std::move(callback); }
 
