@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(exampled VERSION 0.1.0 LANGUAGES CXX
+project(exampled VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "On-device training examples for trainers that get killed")
 
 option(EXAMPLED_PROGRAMS "Build exampled and examplectl, not just the client library"

@@ -20,13 +20,16 @@ StatusOr<std::string> Ingest::Begin(const std::string& source, Namer namer) {
     if (skip_invalid_) return NoteSkipped(problem);
     refused_ = std::move(problem);
   };
-  ASSIGN_OR_RETURN(
-      writer_, client_.NewWriter(context_.collection,
-                                 {.skip_invalid = skip_invalid_,
-                                  .on_refusal = on_refusal,
-                                  .on_stop = [](const Status& /*reason*/) { Interrupt::Trigger(); },
-                                  .source = source}));
-  return writer_->start_position();
+  StatusOr<Writer> writer = client_.NewWriter(
+      context_.collection, {.skip_invalid = skip_invalid_,
+                            .on_refusal = on_refusal,
+                            .on_stop = [](const Status& /*reason*/) { Interrupt::Trigger(); },
+                            .source = source});
+  if (writer.ok()) return writer_.emplace(*std::move(writer)).start_position();
+  if (counts_.stored == 0) return writer.status();
+  return ErrorKind{writer.status().code()}("{}.\nThe input before {} is stored ({}).",
+                                           Message(writer.status()), Quote(source),
+                                           Plural(counts_.stored, "new record"));
 }
 
 Status Ingest::Add(const RecordView& record, std::string_view offset) {
@@ -67,8 +70,10 @@ Status Ingest::End(const Status& outcome) {
   const bool refused =
       !refused_.empty() && !absl::IsUnavailable(flushed) && !absl::IsResourceExhausted(flushed);
   if (!flushed.ok() && !refused) {
-    return ErrorKind{flushed.code()}("{}.\nThe input is stored only in part ({}).",
-                                     Message(flushed), stored);
+    // A daemon that did not answer may still store what it was sent.
+    return ErrorKind{flushed.code()}("{}.\nThe input is stored only in part ({}{}).",
+                                     Message(flushed),
+                                     absl::IsUnavailable(flushed) ? "at least " : "", stored);
   }
   return InvalidArgument("{}.\nThe records before it are stored ({}).{}",
                          refused ? refused_ : Message(outcome), stored,

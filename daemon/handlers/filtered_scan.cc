@@ -28,7 +28,7 @@ Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
 
 bool FilteredScan::Matches(const storage::Record& record) {
   const bool matches = !filter_ || filter_->Matches(record.example, record.position);
-  matched_or_warned_ |= matches;
+  if (matches) last_match_step_ = scan_.point.step;
   return matches;
 }
 
@@ -55,7 +55,11 @@ std::vector<std::string> FilteredScan::TakeWarnings() {
       (!scan_.spec.in_arrival_order() &&
        scan_.assignment.IndexAt(scan_.point.step) - first_index_ >= scan_.spec.range.size());
   std::vector<std::string> warnings = filter_->TakeWarnings(seen_all);
-  if (seen_all && scan_.spec.endless() && !std::exchange(matched_or_warned_, true)) {
+  // Twice the range's size holds a whole epoch, wherever the last match was in its own.
+  const bool empty_epoch = last_match_step_
+                               ? scan_.point.step >= *last_match_step_ + 2 * scan_.spec.range.size()
+                               : seen_all;
+  if (empty_epoch && scan_.spec.endless() && !std::exchange(warned_of_empty_epoch_, true)) {
     warnings.emplace_back("the filter has matched nothing in a whole epoch");
   }
   return warnings;

@@ -40,8 +40,9 @@ class FilteredScan {
  private:
   storage::Scan scan_;
   uint64_t first_index_ = 0;
-  // Whether a record has matched, or the user has been warned that a whole epoch matched nothing.
-  bool matched_or_warned_ = false;
+  // The scan's step after the last record that matched.
+  std::optional<uint64_t> last_match_step_;
+  bool warned_of_empty_epoch_ = false;
   std::optional<Filter> filter_;
 };
 

@@ -82,8 +82,9 @@ Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, 
         Quote(key.collection));
   }
   return ResourceExhausted(
-      "your sources in collection {} take {}, which is all that max_source_bytes allows; use fewer "
-      "names, as with import --source, or raise that setting",
+      "your sources in collection {} take {}, which is all that max_source_bytes allows; raise "
+      "that "
+      "setting. With import --source, many files share one name",
       Quote(key.collection), ByteSize(estimate.bytes));
 }
 

@@ -41,10 +41,23 @@ StatusOr<Chunk> Chunk::Tail(Database& db, const Collection& collection) {
   Rows row =
       db.Query("SELECT id, data FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
                Key(collection.id, 0), Key(collection.id, collection.next));
-  // A damaged last chunk must not stop appends. It is left in place, to be reported to readers.
+  // A damaged last chunk must not stop appends. It is left untouched, because writing its
+  // pages again would renew the checksums from which a repair can correct a flipped bit.
   std::optional<Chunk> last = row.Next() ? Parse(row.Int(0), row.Bytes(1)) : std::nullopt;
   RETURN_IF_ERROR(row.status());
-  return last && last->positions().end == collection.next ? *std::move(last) : Chunk(collection);
+  if (!last || last->positions().end != collection.next || last->HasDamagedRecord())
+    return Chunk(collection);
+  return *std::move(last);
+}
+
+bool Chunk::HasDamagedRecord() const {
+  Record record;
+  for (int64_t key = directory_.key(); key < directory_.end_key(); ++key) {
+    const Range extent = directory_.FrameExtent(key);
+    const std::string_view frame(&data_[kLocalBytes + extent.begin], extent.size());
+    if (!frame.empty() && !ParseFrame(key, directory_.salt(), frame, record)) return true;
+  }
+  return false;
 }
 
 StatusOr<std::optional<Chunk>> Chunk::From(Database& db, const Collection& collection,

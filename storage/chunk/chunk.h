@@ -51,6 +51,7 @@ class Chunk {
   explicit Chunk(Directory directory);
   // Returns nullopt if the row is damaged.
   static std::optional<Chunk> Parse(int64_t key, std::string_view row);
+  bool HasDamagedRecord() const;
   bool IsFullFor(size_t frame_bytes) const;
   Status StartAnother(Database& db, int64_t key);
 

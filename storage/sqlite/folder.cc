@@ -19,6 +19,19 @@ void RemoveWal(const std::string& database) {
   for (const char* suffix : {"-wal", "-shm"}) ::unlink((database + suffix).c_str());
 }
 
+// Makes the file if it is missing, gives it to the folder's owner alone, and syncs it. Root may be
+// doing this for the daemon's user.
+Status SyncForOwner(const std::string& path, const std::string& folder) {
+  struct stat owner {};
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (!file || ::stat(folder.c_str(), &owner) != 0 || ::fchmod(file.get(), 0600) != 0 ||
+      (::geteuid() == 0 && ::fchown(file.get(), owner.st_uid, owner.st_gid) != 0) ||
+      ::fsync(file.get()) != 0) {
+    return SystemError(errno, Printable(path));
+  }
+  return OkStatus();
+}
+
 }  // namespace
 
 StatusOr<Descriptor> LockFolder(const std::string& folder) {
@@ -48,14 +61,7 @@ void RemoveDraft(const std::string& folder) {
 Status AdoptDraft(const std::string& folder) {
   const std::string draft = DraftPath(folder);
   const std::string path = DatabasePath(folder);
-  struct stat owner {};
-  const Descriptor file(::open(draft.c_str(), O_RDONLY | O_CLOEXEC));
-  // Root may be doing this for the daemon's user.
-  if (!file || ::stat(folder.c_str(), &owner) != 0 || ::fchmod(file.get(), 0600) != 0 ||
-      (::geteuid() == 0 && ::fchown(file.get(), owner.st_uid, owner.st_gid) != 0) ||
-      ::fsync(file.get()) != 0) {
-    return SystemError(errno, Printable(draft));
-  }
+  RETURN_IF_ERROR(SyncForOwner(draft, folder));
   // The old WAL must never be applied to the new file. Opening and closing a connection checkpoints
   // it into the old file, unless that is too damaged.
   if (::access(path.c_str(), F_OK) == 0) {
@@ -68,6 +74,8 @@ Status AdoptDraft(const std::string& folder) {
   if (::rename(draft.c_str(), path.c_str()) != 0) return SystemError(errno, Printable(path));
   RETURN_IF_ERROR(SyncParent(path));
   ClearWalDamage(path);
+  // A store always has a WAL file, so that copying its folder over a later one replaces that WAL.
+  RETURN_IF_ERROR(SyncForOwner(path + "-wal", folder));
   return SyncParent(path);
 }
 

@@ -171,4 +171,13 @@ TEST_CASE("An export that fails leaves no file and commits nothing") {
   CHECK(daemon.Out({"count", "c", "--cursor", "k"}) == "0\n");
 }
 
+TEST_CASE("An import that runs out of sources says where it stopped") {
+  const TestDaemon daemon("[collections.c]\nmax_source_bytes = '300B'");
+  daemon.Fill("seed", 0, 1);
+  const Outcome outcome =
+      daemon.Shell("for f in a b c; do examplectl export seed $f; done; examplectl import c a b c");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Contains("max_source_bytes") && Contains("The input before"));
+}
+
 }  // namespace exampled

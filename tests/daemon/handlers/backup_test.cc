@@ -301,4 +301,34 @@ TEST_CASE("A record keeps its token through restarts and every token resumes") {
   }
 }
 
+TEST_CASE("An append beside a flipped bit leaves it for a repair to correct") {
+  TestDaemon daemon;
+  daemon.Out({"append", "c"}, R"({"x":"NEEDLE"})");
+  daemon.Stop();
+  std::string file = ReadFile(daemon.state_dir() + "/store.db");
+  file.at(file.find("NEEDLE")) ^= 1;
+  daemon.scratch.Write("store/store.db", file);
+  daemon.Start();
+  daemon.Out({"append", "c"}, R"({"x":"next"})");
+  daemon.Stop();
+  CHECK_THAT(Maintain(daemon, {"--repair"}).err, Contains("dropped nothing"));
+  daemon.Start();
+  CHECK_THAT(daemon.Out({"read", "c"}), Contains("NEEDLE") && Contains("next"));
+}
+
+TEST_CASE("A restored folder that is copied over a killed daemon's does not inherit its WAL") {
+  TestDaemon daemon;
+  daemon.Fill("c", 0, 10);
+  daemon.Out({"backup", daemon.scratch.Path("backup")});
+  daemon.Stop();
+  REQUIRE(Maintain(daemon, {"--restore", daemon.scratch.Path("backup")}).status == 0);
+  REQUIRE(daemon.Shell("cp -a store old").status == 0);
+  daemon.Start();
+  for (int n = 10; n < 15; ++n) daemon.Fill("c", n, n + 1);
+  daemon.Kill();
+  REQUIRE(daemon.Shell("cp -a old/. store/").status == 0);
+  daemon.Start();
+  CHECK(daemon.Out({"check"}) == "10 records in 1 collection are sound\n");
+}
+
 }  // namespace exampled

@@ -230,4 +230,17 @@ TEST_CASE("A deletion ends although imports keep other collections expiring") {
   }
 }
 
+TEST_CASE("An endless read is told once all the records that its filter matched have gone") {
+  const TestDaemon daemon;
+  std::string told;
+  Client client = daemon.Connect({.on_notice = [&](std::string_view text) { told = text; }});
+  daemon.Fill("c", 0, 100);
+  Reader reader = VALUE(client.Read("c", {.shuffle = 7, .epochs = kForever, .where = "n < 1"}));
+  for (int i = 0; i < 500; ++i) REQUIRE(reader.Next() != nullptr);
+  REQUIRE(told.empty());
+  REQUIRE_OK(client.Erase("c", {.where = "n < 1"}));
+  while (told.empty()) REQUIRE(reader.NextBatch());
+  CHECK_THAT(told, Contains("matched nothing in a whole epoch"));
+}
+
 }  // namespace exampled
