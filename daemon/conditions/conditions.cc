@@ -49,10 +49,15 @@ struct Supplies {
 Supplies FindSupplies(const fs::path& sysfs) {
   Supplies supplies;
   for (const fs::path& supply : Entries(sysfs / "class/power_supply")) {
-    // A mouse's battery does not power the device, and neither does an empty bay.
-    if (Text(supply / "scope") == "Device" || Number(supply / "present") == 0) continue;
+    // A mouse's battery does not power the device.
+    if (Text(supply / "scope") == "Device") continue;
     const std::string type = Text(supply / "type");
-    (type == "Battery" || type == "UPS" ? supplies.batteries : supplies.chargers).push_back(supply);
+    // `present` is 0 for an empty battery bay, but for some chargers it means unplugged.
+    if (type != "Battery" && type != "UPS") {
+      supplies.chargers.push_back(supply);
+    } else if (Number(supply / "present") != 0) {
+      supplies.batteries.push_back(supply);
+    }
   }
   return supplies;
 }
@@ -60,7 +65,7 @@ Supplies FindSupplies(const fs::path& sysfs) {
 bool OnMains(const Supplies& supplies) {
   if (supplies.batteries.empty()) return true;
   for (const fs::path& charger : supplies.chargers) {
-    if (Number(charger / "online") > 0) return true;
+    if (Number(charger / "online") > 0 && Number(charger / "present") != 0) return true;
   }
   // Not every charger is listed in sysfs, so we also look at the batteries' status.
   bool charging = false;
@@ -70,6 +75,16 @@ bool OnMains(const Supplies& supplies) {
     charging |= status == "Charging";
   }
   return charging || supplies.chargers.empty();
+}
+
+// Some batteries report only a coarse level.
+std::optional<int64_t> PercentOfLevel(std::string_view level) {
+  constexpr std::pair<std::string_view, int64_t> kLevels[] = {
+      {"Critical", 0}, {"Low", 10}, {"Normal", 50}, {"High", 80}, {"Full", 100}};
+  for (const auto& [name, percent] : kLevels) {
+    if (name == level) return percent;
+  }
+  return std::nullopt;
 }
 
 // Returns the average charge of all batteries, weighted by size if each one reports its size.
@@ -86,6 +101,7 @@ std::optional<int> BatteryPercent(const Supplies& supplies) {
     if (!percent && size > 0) {
       if (const auto now = Number(battery / (unit + "_now"))) percent = *now * 100 / size;
     }
+    if (!percent) percent = PercentOfLevel(Text(battery / "capacity_level"));
     if (!percent) continue;
     ++count;
     percents += *percent;
@@ -125,8 +141,8 @@ std::string UnmetConditions(const Conditions& conditions, const std::string& sys
     }
   }
   if (const auto most = conditions.max_temperature_celsius) {
-    std::optional<int64_t> now = Hottest(root / "class/thermal");
-    if (!now) now = Hottest(root / "class/hwmon");
+    // A machine with thermal zones may still report its processor only under hwmon.
+    const auto now = std::max(Hottest(root / "class/thermal"), Hottest(root / "class/hwmon"));
     if (now && *now > *most * int64_t{1000}) {
       unmet.push_back(fmt::format("{} °C or less (now {:.1f} °C)", *most, *now / 1000.0));
     }

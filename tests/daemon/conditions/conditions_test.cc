@@ -67,5 +67,28 @@ TEST_CASE_METHOD(Device, "the hottest plausible sensor gives the temperature") {
         "52 °C or less (now 52.5 °C) and 2.0 MiB of free disk (now 1.0 MiB)");
 }
 
+TEST_CASE_METHOD(Device, "a hot processor is noticed beside a cool thermal zone") {
+  sysfs.Write("class/thermal/thermal_zone0/temp", "30000\n");
+  sysfs.Write("class/hwmon/hwmon2/temp3_input", "88000\n");
+  CHECK(Unmet({.max_temperature_celsius = 60}) == "60 °C or less (now 88.0 °C)");
+}
+
+TEST_CASE_METHOD(Device, "a charger that is not present is unplugged") {
+  Supply("BAT0", {{"type", "Battery"}, {"status", "Not charging"}});
+  Supply("usb", {{"type", "USB"}, {"present", "0"}, {"online", GENERATE("0", "1")}});
+  CHECK(Unmet({.on_mains = true}) == "mains power");
+  Supply("usb", {{"present", "1"}, {"online", "1"}});
+  CHECK(Unmet({.on_mains = true}).empty());
+}
+
+TEST_CASE_METHOD(Device, "a battery's level counts only where it gives no figure") {
+  Supply("BAT0", {{"type", "Battery"}, {"capacity_level", "Unknown"}});
+  CHECK(Unmet({.min_battery_percent = 20}).empty());
+  Supply("BAT0", {{"capacity_level", "Low"}});
+  CHECK(Unmet({.min_battery_percent = 20}) == "20% of battery (now 10%)");
+  Supply("BAT0", {{"capacity", "25"}});
+  CHECK(Unmet({.min_battery_percent = 20}).empty());
+}
+
 }  // namespace
 }  // namespace exampled::daemon
