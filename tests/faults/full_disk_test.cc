@@ -101,12 +101,17 @@ TEST_CASE("Retention empties a full disk and a trainer goes on committing meanwh
 
 TEST_CASE("A stalled backup gives way when the pages that it keeps would fill the disk") {
   SKIP_UNLESS(CanMount(), "it takes a mount namespace");
-  const DaemonOnSmallDisk daemon("[collections.c]\nmax_bytes = '30MB'");
+  const DaemonOnSmallDisk daemon("[collections.c]\nmax_bytes = '16MB'");
   Client client = daemon.Connect();
-  daemon.Fill("c", 0, 600, 50'000);
+  daemon.Fill("c", 0, 300, 50'000);
   bool first = true;
   const Status backup = client.Backup([&](std::string_view /*part*/, uint64_t /*total*/) {
-    if (std::exchange(first, false)) daemon.Fill("c", 600, 1800, 50'000);
+    if (!std::exchange(first, false)) return OkStatus();
+    // Expiry changes nearly every page, so the backup comes to keep a second copy of the store.
+    daemon.Fill("c", 300, 900, 50'000);
+    WaitUntil([&] { return VALUE(client.Count("c")) <= 320; });
+    daemon.FillDisk();
+    daemon.Fill("c", 900, 901);
     return OkStatus();
   });
   CHECK_ERROR(backup, kAborted, "too full");
