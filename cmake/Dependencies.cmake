@@ -4,7 +4,7 @@ if(NOT EXAMPLED_PROGRAMS)
   return()
 endif()
 
-find_package(SQLite3 REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)

@@ -24,22 +24,27 @@ need_packages() {
     "${missing[@]}" >&2
 }
 
-tf_env=${EXAMPLED_TF_ENV:-${XDG_CACHE_HOME:-$HOME/.cache}/exampled/tensorflow-2.19.1}
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/exampled
 
-# Makes the conda environment $tf_env, if need be.
-need_tensorflow() {
+# Makes the conda environment $1, with these packages from conda-forge.
+install_from_conda() {
   local verb=create
-  [[ -x $tf_env/bin/pytest ]] && compgen -G "$tf_env/conda-meta/tensorflow-cpu-2.19.1-*" >/dev/null &&
-    return
   if ! command -v micromamba >/dev/null; then
-    echo "Debian has no TensorFlow, so it comes from conda-forge. Install micromamba, or set" \
-      "EXAMPLED_TF_ENV to a conda environment with tensorflow-cpu=2.19.1 and pytest." >&2
+    echo "This needs ${*:2} from conda-forge. Install micromamba, or make that environment in $1." >&2
     return 1
   fi
-  [[ -d $tf_env/conda-meta ]] && verb=install
-  echo "Installing TensorFlow into $tf_env" >&2
-  micromamba "$verb" --yes --quiet --prefix "$tf_env" --channel conda-forge \
-    tensorflow-cpu=2.19.1 pytest >&2
+  [[ -d $1/conda-meta ]] && verb=install
+  echo "Installing ${*:2} into $1" >&2
+  micromamba "$verb" --yes --quiet --prefix "$1" --channel conda-forge "${@:2}" >&2
+}
+
+tf_env=${EXAMPLED_TF_ENV:-$cache_dir/tensorflow-2.19.1}
+
+# Makes the conda environment $tf_env, if need be. Debian has no TensorFlow.
+need_tensorflow() {
+  [[ -x $tf_env/bin/pytest ]] && compgen -G "$tf_env/conda-meta/tensorflow-cpu-2.19.1-*" >/dev/null &&
+    return
+  install_from_conda "$tf_env" tensorflow-cpu=2.19.1 pytest
 }
 
 # Installs what the build needs, and configures it with these options.

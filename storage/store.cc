@@ -5,6 +5,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "base/bytes.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "storage/append/appender.h"
 #include "storage/append/source_quota.h"
@@ -68,6 +69,8 @@ Status Store::Load() {
   RETURN_IF_ERROR(PrepareForWriting(*db_));
   db_->KeepWalFiles();
   RETURN_IF_ERROR(space_.Open(DatabasePath(folder_)));
+  // The WAL's file may be new, and some builds of SQLite never sync a folder.
+  RETURN_IF_ERROR(SyncParent(DatabasePath(folder_)));
   monitor_.emplace(space_, db_->file());
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));

@@ -1,6 +1,7 @@
 #include "storage/sqlite/store_file.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <sqlite3.h>
@@ -62,6 +63,16 @@ bool StoreFile::ReadAhead(std::span<char> to, int64_t offset) {
 }
 
 int StoreFile::Read(std::span<char> to, int64_t offset) {
+  // From version 3.45 on, SQLite reads parts of overflow pages straight from the file. Only a whole
+  // page can be verified. The first page is no overflow page.
+  const size_t within = offset % kPageBytes;
+  if (is_store_ && offset >= int64_t{kPageBytes} && to.size() < kPageBytes &&
+      within + to.size() <= kPageBytes) {
+    std::array<char, kPageBytes> page;
+    const int code = Read(page, offset - static_cast<int64_t>(within));
+    std::copy_n(&page[within], to.size(), to.data());
+    return code;
+  }
   int code = SQLITE_OK;
   if (offset + to.size() <= first_page_.size()) {
     first_page_.copy(to.data(), to.size(), offset);
