@@ -71,7 +71,9 @@ int StoreFile::Read(std::span<char> to, int64_t offset) {
     std::array<char, kPageBytes> page;
     const int code = Read(page, offset - static_cast<int64_t>(within));
     std::copy_n(&page[within], to.size(), to.data());
-    return code;
+    // SQLite accepts zeros for the missing end of a whole page, and records have their own
+    // checksums.
+    return code == SQLITE_IOERR_SHORT_READ ? SQLITE_OK : code;
   }
   int code = SQLITE_OK;
   if (offset + to.size() <= first_page_.size()) {

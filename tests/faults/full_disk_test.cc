@@ -101,17 +101,20 @@ TEST_CASE("Retention empties a full disk and a trainer goes on committing meanwh
 
 TEST_CASE("A stalled backup gives way when the pages that it keeps would fill the disk") {
   SKIP_UNLESS(CanMount(), "it takes a mount namespace");
-  const DaemonOnSmallDisk daemon("[collections.c]\nmax_bytes = '16MB'");
+  const DaemonOnSmallDisk daemon;
   Client client = daemon.Connect();
-  daemon.Fill("c", 0, 300, 50'000);
+  daemon.Fill("c", 0, 1);
+  const auto commit_all = [&] {
+    for (const char* cursor : {"a", "b", "c", "d", "e"}) REQUIRE_OK(CommitWeights(client, cursor));
+  };
+  commit_all();
   bool first = true;
   const Status backup = client.Backup([&](std::string_view /*part*/, uint64_t /*total*/) {
     if (!std::exchange(first, false)) return OkStatus();
-    // Expiry changes nearly every page, so the backup comes to keep a second copy of the store.
-    daemon.Fill("c", 300, 900, 50'000);
-    WaitUntil([&] { return VALUE(client.Count("c")) <= 320; });
+    // This writes nearly every page again, so the backup comes to keep a second copy of the store.
+    commit_all();
     daemon.FillDisk();
-    daemon.Fill("c", 900, 901);
+    daemon.Fill("c", 1, 2);
     return OkStatus();
   });
   CHECK_ERROR(backup, kAborted, "too full");
