@@ -1,4 +1,4 @@
-"""The limits that clients and the daemon agree on; see proto/include/exampled/limits.h."""
+"""The limits that clients and the daemon agree on; see base/include/exampled/limits.h."""
 
 from ._errors import InvalidArgumentError
 

@@ -96,7 +96,7 @@ def test_the_generated_messages_agree_with_the_proto_files(root, tmp_path):
 
 
 def test_the_limits_agree_with_the_header(root):
-    header = (root / "proto/include/exampled/limits.h").read_text()
+    header = (root / "base/include/exampled/limits.h").read_text()
     limits = {}
     for name, value in re.findall(r"constexpr \w+ (k\w+) = ([^;]+);", header):
         limits[name] = value.replace("'", "")
