@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(exampled VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "On-device training examples for trainers that get killed")
 
@@ -8,7 +8,8 @@ option(EXAMPLED_DEVELOP "Also build the tests, examples and benchmarks" ${PROJEC
 option(EXAMPLED_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
-include(cmake/Toolchain.cmake)
+include(cmake/Compiler.cmake)
+include(cmake/Hardening.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layer.cmake)
 

@@ -1,4 +1,4 @@
-// Fixed-width integers and checksums, as the protocol, the store and TFRecord use them.
+// Fixed-width integers, as the protocol, the store and TFRecord use them.
 #pragma once
 
 #include <bit>
@@ -33,9 +33,6 @@ template <typename T>
 void AppendFixed(T value, std::string& to) {
   to.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
-
-// Returns the CRC-32C of `bytes`. To checksum data in parts, pass the CRC so far as `before`.
-uint32_t Crc32c(std::string_view bytes, uint32_t before = 0);
 
 // SplitMix64's finalizer: a bijection in which every input bit affects every output bit. Stored
 // tokens depend on it, so it never changes.

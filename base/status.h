@@ -7,7 +7,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace exampled {
 
@@ -22,7 +22,11 @@ struct ErrorKind {
 
   template <typename... Args>
   [[nodiscard]] Status operator()(fmt::format_string<Args...> format, Args&&... args) const {
+#if FMT_VERSION >= 100000
+    return Make(format.get(), fmt::make_format_args(args...));
+#else
     return Make(format, fmt::make_format_args(args...));
+#endif
   }
   [[gnu::cold]] Status Make(fmt::string_view format, fmt::format_args args) const;
 };

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/stubs/common.h>
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+#include <utf8_validity.h>
+#endif
 
 namespace exampled {
 namespace {
@@ -24,8 +27,12 @@ size_t PrintableLength(std::string_view bytes) {
 }  // namespace
 
 bool IsUtf8(std::string_view bytes) {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  return utf8_range::IsStructurallyValid(bytes);
+#else
   return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(),
                                                              static_cast<int>(bytes.size()));
+#endif
 }
 
 std::string Printable(std::string_view bytes) {

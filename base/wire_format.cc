@@ -15,7 +15,7 @@ bool TakeTag(std::string_view& from, uint32_t& tag) {
 
 bool TakeBytes(std::string_view& from, uint64_t size, std::string_view& value) {
   if (size > from.size()) return false;
-  value = {from.data(), size};
+  value = from.substr(0, size);
   from.remove_prefix(size);
   return true;
 }

@@ -7,6 +7,7 @@
 
 #include <exampled/client.h>
 
+#include "base/message_declarations.h"
 #include "base/status.h"
 #include "cli/terminal.h"
 #include "formats/io/output.h"
@@ -24,6 +25,10 @@ struct Context {
   bool usage_error = false;
 
   StatusOr<Client> Connect() const { return Client::Connect(options); }
+  // Connects a client whose long requests show their progress on a terminal, after `verb`.
+  StatusOr<Client> ConnectWithProgress(const std::string& verb) const;
+  // Makes a request whose reply has more than the client library passes on.
+  StatusOr<wire::Reply> Call(wire::Request& request) const;
 
   Status PrintLine(std::string_view line) {
     RETURN_IF_ERROR(out.Write(line));

@@ -62,7 +62,6 @@ Status Ingest::End(const Status& outcome) {
   counts_.stored += counts.stored;
   counts_.duplicates += counts.duplicates;
   counts_.skipped += counts.skipped;
-  counts_.removed += counts.removed;
   if (flushed.ok() && outcome.ok()) return OkStatus();
   const std::string stored = Plural(counts_.stored, "new record");
   // The daemon's refusal takes precedence, because it concerns an earlier record than any error
@@ -95,9 +94,7 @@ Status PrintCounts(Context& context, const AppendCounts& counts) {
   std::string text;
   JsonWriter json(text);
   json.BeginObject().Key("stored").Uint(counts.stored).Key("duplicates").Uint(counts.duplicates);
-  json.Key("skipped").Uint(counts.skipped);
-  if (counts.removed != 0) json.Key("removed").Uint(counts.removed);
-  json.EndObject();
+  json.Key("skipped").Uint(counts.skipped).EndObject();
   return context.PrintLine(text);
 }
 

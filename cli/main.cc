@@ -1,11 +1,13 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "base/protobuf.h"
 #include "cli/commands/commands.h"
 
 int main(int argc, char** argv) {
   namespace cli = exampled::cli;
   exampled::ReserveStandardDescriptors();
+  exampled::SilenceProtobufLog();
   std::signal(SIGPIPE, SIG_IGN);
   return cli::Command::Main(argc, argv, [](cli::Command& root) {
     for (const auto add :

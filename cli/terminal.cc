@@ -26,7 +26,16 @@ void Show(std::string_view text, bool is_progress) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
+std::string Bar(uint64_t done, uint64_t total) {
+  if (total == 0) return "";
+  const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
+  return fmt::format("[{:{}}] {:3.0f}% ", std::string(static_cast<size_t>(share * kBarWidth), '#'),
+                     kBarWidth, share * 100);
+}
+
 }  // namespace
+
+void ClearProgress() { Show("", false); }
 
 void Say(std::string_view message) { Show(fmt::format("examplectl: {}\n", message), false); }
 
@@ -47,21 +56,25 @@ Progress::Progress(std::string verb, bool wanted, std::string noun)
       enabled_(wanted && ::isatty(STDERR_FILENO) != 0),
       next_draw_(start_ + 300ms) {}
 
-Progress::~Progress() { Show("", false); }
+Progress::~Progress() { ClearProgress(); }
+
+std::optional<double> Progress::TakeTurn() {
+  if (!enabled_ || Clock::now() < next_draw_) return std::nullopt;
+  next_draw_ = Clock::now() + 100ms;
+  return std::chrono::duration<double>(Clock::now() - start_).count();
+}
 
 void Progress::Update(uint64_t count, uint64_t done, std::optional<uint64_t> total) {
-  if (!enabled_ || Clock::now() < next_draw_) return;
-  next_draw_ = Clock::now() + 100ms;
-  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-  std::string bar;
-  if (total.value_or(0) != 0) {
-    const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(*total));
-    bar = fmt::format("[{:{}}] {:3.0f}% ", std::string(static_cast<size_t>(share * kBarWidth), '#'),
-                      kBarWidth, share * 100);
-  }
-  Show(fmt::format("{} {}{}, {}/s", verb_, bar, Plural(count, noun_),
-                   Commas(static_cast<uint64_t>(static_cast<double>(count) / seconds))),
+  const std::optional<double> seconds = TakeTurn();
+  if (!seconds) return;
+  Show(fmt::format("{} {}{}, {}/s", verb_, Bar(done, total.value_or(0)), Plural(count, noun_),
+                   Commas(static_cast<uint64_t>(static_cast<double>(count) / *seconds))),
        true);
+}
+
+void Progress::Update(uint64_t done, uint64_t total) {
+  if (const std::optional<double> seconds = TakeTurn())
+    Show(fmt::format("{} {}{:.0f} s", verb_, Bar(done, total), *seconds), true);
 }
 
 }  // namespace exampled::cli

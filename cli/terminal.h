@@ -14,6 +14,9 @@ namespace exampled::cli {
 // Prints "examplectl: MESSAGE". It is safe to call from any thread, and while a Progress is shown.
 void Say(std::string_view message);
 
+// Erases the line of any Progress, so that other output can take its place.
+void ClearProgress();
+
 // Asks a yes-or-no question, and returns OK for yes. If standard input is not a terminal, it fails
 // with a message that suggests --yes.
 Status Confirm(std::string_view question);
@@ -29,9 +32,15 @@ class Progress {
   // Updates the line, cheaply enough to call for every batch. `count` is the number shown. `done`
   // and `total` give the length of the bar, and may be in any one unit.
   void Update(uint64_t count, uint64_t done, std::optional<uint64_t> total);
+  // Does the same for work with nothing to count, and shows the time that it has taken instead. A
+  // `total` of 0 is unknown.
+  void Update(uint64_t done, uint64_t total);
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  // Returns the seconds since the start if it is time to draw.
+  std::optional<double> TakeTurn();
 
   std::string verb_;
   std::string noun_;

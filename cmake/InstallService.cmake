@@ -1,6 +1,6 @@
 # Installs the units and the configuration. It runs at install time, because only then is the prefix
 # certain (cmake --install --prefix). Install.cmake sets source_dir, bin_dir and sysconf_dir.
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.22)
 
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
 cmake_path(ABSOLUTE_PATH bin_dir BASE_DIRECTORY "${prefix}")
@@ -18,7 +18,7 @@ function(install_units from manager)
   string(REPLACE "=/usr/bin/" "=${bin_dir}/" unit "${unit}")
   string(REPLACE " /etc/exampled/" " ${sysconf_dir}/exampled/" unit "${unit}")
   file(WRITE "$ENV{DESTDIR}${to}/exampled.service" "${unit}")
-  return(PROPAGATE CMAKE_INSTALL_MANIFEST_FILES)
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()
 install_units("${source_dir}/config" system)
 install_units("${source_dir}/config/user" user)

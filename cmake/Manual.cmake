@@ -1,6 +1,6 @@
 # The manual pages, which help2man makes from the programs' --help and the commented configuration.
 find_program(HELP2MAN help2man)
-if(CMAKE_CROSSCOMPILING OR NOT HELP2MAN)
+if(NOT HELP2MAN OR (CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR))
   message(STATUS "No manual pages: making them takes help2man, and runs the programs")
   return()
 endif()
@@ -14,6 +14,7 @@ foreach(name examplectl.1 exampled.toml.5 exampled.8)
   add_custom_command(OUTPUT ${page}
     COMMAND ${CMAKE_COMMAND} -E env HELP2MAN=${HELP2MAN}
       ${sources}/make-page ${page} ${PROJECT_VERSION} $<TARGET_FILE_DIR:exampled> ${configuration}
+      ${CMAKE_CROSSCOMPILING_EMULATOR}
     DEPENDS exampled examplectl ${configuration} ${sources}/${name}.in ${sources}/make-page
     VERBATIM)
   string(REGEX MATCH "[0-9]$" section ${name})

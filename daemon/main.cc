@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/files.h"
+#include "base/protobuf.h"
 #include "daemon/config/config.h"
 #include "daemon/runtime/log.h"
 #include "daemon/server.h"
@@ -22,9 +23,12 @@ struct Options {
 void Say(std::string_view message) { fmt::print(stderr, "exampled: {}\n", message); }
 
 Status CheckConfig(const Config& config) {
-  const std::vector<Status> problems = CheckWorkers(config);
-  for (const Status& problem : problems) Say(Message(problem));
-  if (!problems.empty())
+  bool all_can_run = true;
+  for (const WorkerFinding& finding : CheckWorkers(config)) {
+    Say(finding.text);
+    all_can_run &= finding.kind != WorkerFinding::kCannotRun;
+  }
+  if (!all_can_run)
     return FailedPrecondition("the configuration is valid, but not every worker can run");
   Say("the configuration is valid");
   return OkStatus();
@@ -61,6 +65,7 @@ int Run(const Options& options) {
 
 int main(int argc, char** argv) {
   exampled::ReserveStandardDescriptors();
+  exampled::SilenceProtobufLog();
   CLI::App app("Keeps training examples on this device, and streams them to trainers.", "exampled");
   exampled::daemon::Options options;
   app.add_option("--config", options.flags.config_file,

@@ -1,6 +1,5 @@
 #include "daemon/server.h"
 
-#include <malloc.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -43,7 +42,8 @@ class Server {
     // A crash may have interrupted the purge that follows an erasure.
     runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kErasure));
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
-    AppendHooks appends{events_, changes_, *retention_};
+    AppendHooks appends{events_, changes_, *retention_,
+                        ExampleValidator(runtime_.limits.schema_bytes)};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
     Service service{config_,  runtime_, sessions_, events_,
                     changes_, appends,  *workers_, WallClockMs()};
@@ -51,6 +51,10 @@ class Server {
     RETURN_IF_ERROR(acceptor_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
         config_.socket, config_.state_dir);
+    if (!config_.max_memory && runtime_.limits.total != kUsualMaxMemory) {
+      Log(Severity::kInfo, "max_memory is {}, because of the limits on this process",
+          ByteSize(runtime_.limits.total));
+    }
     NotifyReady("");
     if (WatchdogTimeout()) runtime_.Spawn(FeedWatchdog());
     runtime_.loop.Run();
@@ -66,6 +70,8 @@ class Server {
         (config->socket != config_.socket || config->state_dir != config_.state_dir)) {
       config = FailedPrecondition("a new socket or state_dir takes a restart");
     }
+    if (config.ok() && config->max_memory != config_.max_memory)
+      config = FailedPrecondition("a new max_memory takes a restart");
     if (!config.ok()) {
       Log(Severity::kError, "keeping the old configuration: {}", Message(config.status()));
       return NotifyReady("; the last reload failed: " + Printable(Message(config.status())));
@@ -91,8 +97,9 @@ class Server {
  private:
   void ApplyConfig() {
     const Config& config = config_;
-    for (const Status& problem : CheckWorkers(config))
-      Log(Severity::kWarning, "{}", Message(problem));
+    for (const WorkerFinding& finding : CheckWorkers(config)) {
+      if (finding.kind != WorkerFinding::kAsConfigured) Log(Severity::kWarning, "{}", finding.text);
+    }
     runtime_.monitor.set_min_free(config.min_free_disk.value_or(
         std::min(kDefaultMinFreeDisk, runtime_.monitor.Usage().capacity_bytes / 10)));
     if (socket_file_ != nullptr) ::chmod(config.socket.c_str(), SocketMode(config));
@@ -144,10 +151,8 @@ class Server {
 
 Status Serve(const Flags& flags, Config config) {
   ::umask(077);
-  // Batches are allocated and freed thousands of times a second. With malloc's defaults, each would
-  // get a new mmap, or be returned to the kernel and faulted in again.
-  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  const MemoryLimits limits(config.max_memory.value_or(DefaultMaxMemory()));
+  PrepareProcess(limits);
   // With these signals ignored, write() returns an error instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -167,9 +172,11 @@ Status Serve(const Flags& flags, Config config) {
     ASSIGN_OR_RETURN(socket_file, ipc::SocketFile::Bind(config.socket, SocketMode(config)));
   }
   ASSIGN_OR_RETURN(const auto store, storage::Store::Open(config.state_dir));
-  ASSIGN_OR_RETURN(const auto readers, ReadPool::Start(*loop, *store, config.direct_reads));
+  RETURN_IF_ERROR(store->SetCacheBytes(limits.write_cache_bytes));
+  ASSIGN_OR_RETURN(const auto readers,
+                   ReadPool::Start(*loop, *store, limits.read_threads, config.direct_reads));
   WriteThread writer(*loop, *store);
-  Runtime runtime{*loop, writer, *readers, store->monitor()};
+  Runtime runtime{*loop, writer, *readers, store->monitor(), limits};
   Server server(flags, std::move(config), runtime, socket_file.get());
   running = &server;
   RETURN_IF_ERROR(server.Run(inherited ? std::move(inherited->socket) : socket_file->TakeSocket()));

@@ -20,6 +20,12 @@ std::span<char> FrameDecoder::ReceiveBuffer() {
 
 void FrameDecoder::Received(size_t bytes) { (partial_ ? filled_ : end_) += bytes; }
 
+size_t FrameDecoder::next_allocation() const {
+  if (partial_ || end_ - begin_ < kFrameHeaderBytes) return 0;
+  const size_t size = Load<uint32_t>(buffer_.bytes().data() + begin_);
+  return size <= max_frame_bytes_ ? size : 0;
+}
+
 StatusOr<std::optional<Frame>> FrameDecoder::Next() {
   if (!partial_) {
     if (end_ - begin_ < kFrameHeaderBytes) return std::nullopt;

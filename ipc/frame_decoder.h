@@ -40,8 +40,8 @@ class FrameDecoder {
   // any memory is allocated for it.
   StatusOr<std::optional<Frame>> Next();
 
-  // Returns the full size of the partly received frame, or 0 if there is none.
-  size_t held() const { return partial_ ? partial_->bytes().size() : 0; }
+  // Returns how many bytes Next() is about to allocate for a new frame, or 0.
+  size_t next_allocation() const;
   // Frees the partly received frame. Nothing may be received after this.
   void Abandon() { partial_.reset(); }
 

@@ -1,10 +1,14 @@
 #include "ipc/frames.h"
 
 #include <array>
+#include <tuple>
 
+#include <absl/functional/function_ref.h>
 #include <exampled/limits.h>
+#include <google/protobuf/io/coded_stream.h>
 
 #include "base/bytes.h"
+#include "base/protobuf.h"
 #include "base/text.h"
 #include "base/wire_format.h"
 #include "exampled/proto/protocol.pb.h"
@@ -22,6 +26,11 @@ static_assert(wire::RecordBatch::kRecordsFieldNumber == kRecordsField);
 
 // A body's length is filled in last, as a varint padded to this size. Protobuf allows padding.
 constexpr size_t kBodyLengthBytes = 4;
+
+// A request may take this much more memory than its size once it is parsed. That is enough for the
+// most tokens that it may have.
+constexpr uint64_t kMaxRequestGrowth = 80 * kMaxBatchRecords;
+constexpr uint64_t kShortFieldGrowth = 40;
 
 Status Malformed() { return InvalidArgument("the frame is not a message of this protocol"); }
 
@@ -43,24 +52,6 @@ std::string_view WholeField(std::string_view before, const FieldReader& field) {
   return before.substr(0, before.size() - field.rest().size());
 }
 
-// Moves a batch's records to `records`, and its other fields to `others`.
-Status SplitBatch(std::string_view batch, bool is_reply, std::vector<RecordView>& records,
-                  size_t& producer_tokens, std::string& others) {
-  FieldReader field(batch, 1);
-  for (std::string_view before = batch; field.Next(); before = field.rest()) {
-    if (field.tag() == Tag(kRecordsField)) {
-      if (records.size() == kMaxBatchRecords) return TooMany();
-      if (!ParseRecord(field.bytes(), records.emplace_back())) return Malformed();
-    } else if (is_reply && field.tag() == Tag(kProducerTokensField)) {
-      if (producer_tokens == records.size()) return Malformed();
-      records[producer_tokens++].producer_token = field.bytes();
-    } else {
-      others += WholeField(before, field);
-    }
-  }
-  return field.ok() ? OkStatus() : Malformed();
-}
-
 bool IsBody(uint32_t tag, const google::protobuf::Message& message) {
   const int number = static_cast<int>(tag >> 3);
   if (tag != Tag(number)) return false;
@@ -68,33 +59,73 @@ bool IsBody(uint32_t tag, const google::protobuf::Message& message) {
   return field != nullptr && field->containing_oneof() != nullptr;
 }
 
-Status Parse(std::string_view body, uint32_t batch_field, bool is_reply,
-             google::protobuf::Message& message, std::vector<RecordView>& records) {
-  records.clear();
-  std::string envelope;
-  size_t inner_fields = 0;
-  size_t producer_tokens = 0;
-  FieldReader field(body);
-  for (std::string_view before = body; field.Next(); before = field.rest()) {
-    if (field.tag() == Tag(batch_field)) {
-      std::string others;
-      RETURN_IF_ERROR(SplitBatch(field.bytes(), is_reply, records, producer_tokens, others));
-      AppendField(batch_field, others, envelope);
-      continue;
+// The parser of one frame. It leaves a batch's records where they lie, and gives protobuf the other
+// fields one by one, so that nothing is copied twice.
+class FrameParser {
+ public:
+  FrameParser(bool is_reply, std::vector<RecordView>& records)
+      : is_reply_(is_reply), records_(records) {}
+
+  // `batch` makes the message's body the one whose number is `batch_field`, and returns it.
+  Status Parse(std::string_view body, google::protobuf::Message& message, uint32_t batch_field,
+               absl::FunctionRef<google::protobuf::Message*()> batch) {
+    message.Clear();
+    records_.clear();
+    FieldReader field(body);
+    for (std::string_view before = body; field.Next(); before = field.rest()) {
+      if (field.tag() == Tag(batch_field)) {
+        RETURN_IF_ERROR(ParseBatch(field.bytes(), *batch()));
+        continue;
+      }
+      // The body is a oneof, so a later body replaces the batch, as it would in protobuf's parser.
+      if (!records_.empty() && IsBody(field.tag(), message)) {
+        records_.clear();
+        producer_tokens_ = 0;
+      }
+      RETURN_IF_ERROR(Merge(WholeField(before, field), 0, message));
     }
-    // The body is a oneof, so a later body replaces the batch, as it would in protobuf's parser.
-    if (!records.empty() && IsBody(field.tag(), message)) {
-      records.clear();
-      producer_tokens = 0;
-    }
-    // A field of two bytes can become a whole std::string, so a request's field count is limited.
-    for (FieldReader inner(field.bytes()); !is_reply && inner.Next();) {
-      if (++inner_fields > kMaxBatchRecords) return TooMany();
-    }
-    envelope += WholeField(before, field);
+    return field.ok() ? OkStatus() : Malformed();
   }
-  return field.ok() && message.ParseFromString(envelope) ? OkStatus() : Malformed();
-}
+
+  Status ParseBatch(std::string_view bytes, google::protobuf::Message& batch) {
+    FieldReader field(bytes, 1);
+    for (std::string_view before = bytes; field.Next(); before = field.rest()) {
+      if (field.tag() == Tag(kRecordsField)) {
+        if (records_.size() == kMaxBatchRecords) return TooMany();
+        if (!ParseRecord(field.bytes(), records_.emplace_back())) return Malformed();
+      } else if (is_reply_ && field.tag() == Tag(kProducerTokensField)) {
+        if (producer_tokens_ == records_.size()) return Malformed();
+        records_[producer_tokens_++].producer_token = field.bytes();
+      } else {
+        RETURN_IF_ERROR(Merge(WholeField(before, field), 1, batch));
+      }
+    }
+    return field.ok() ? OkStatus() : Malformed();
+  }
+
+ private:
+  // `depth` is the number of messages that enclose `into`.
+  Status Merge(std::string_view field, int depth, google::protobuf::Message& into) {
+    if (!is_reply_) {
+      // Measuring a short field would cost more time than it could save memory.
+      parsed_bytes_ += field.size() < 256 ? kShortFieldGrowth * field.size()
+                                          : ParsedSize(field, *into.GetDescriptor());
+      field_bytes_ += field.size();
+      if (parsed_bytes_ > field_bytes_ + kMaxRequestGrowth) return TooMany();
+    }
+    google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(field.data()),
+                                                 static_cast<int>(field.size()));
+    input.SetRecursionLimit(FieldReader::kMaxDepth - depth);
+    return into.MergeFromCodedStream(&input) ? OkStatus() : Malformed();
+  }
+
+  const bool is_reply_;
+  std::vector<RecordView>& records_;
+  size_t producer_tokens_ = 0;
+  // The fields given to protobuf so far: their size, and an estimate of the memory that they take.
+  uint64_t field_bytes_ = 0;
+  uint64_t parsed_bytes_ = 0;
+};
 
 void FinishHeader(size_t frame, std::string& to) {
   Put(static_cast<uint32_t>(to.size() - frame - kFrameHeaderBytes), &to[frame]);
@@ -104,24 +135,32 @@ void FinishHeader(size_t frame, std::string& to) {
 
 std::string EncodeFrame(const google::protobuf::MessageLite& message) {
   std::string frame(kFrameHeaderBytes, 0);
-  message.AppendToString(&frame);
+  // Serializing fails only for a message of over 2 GiB.
+  std::ignore = message.AppendToString(&frame);
   FinishHeader(0, frame);
   return frame;
 }
 
 Status ParseRequest(std::string_view body, wire::Request& request,
                     std::vector<RecordView>& records) {
-  return Parse(body, wire::Request::kAppendFieldNumber, false, request, records);
+  RETURN_IF_ERROR(
+      FrameParser(false, records).Parse(body, request, wire::Request::kAppendFieldNumber, [&] {
+        return request.mutable_append();
+      }));
+  const size_t items = request.get().tokens_size() + request.commit_cursor().tokens_size() +
+                       request.log_events().events_size();
+  return items > kMaxBatchRecords ? TooMany() : OkStatus();
 }
 
 Status ParseReply(std::string_view body, wire::Reply& reply, std::vector<RecordView>& records) {
-  return Parse(body, wire::Reply::kBatchFieldNumber, true, reply, records);
+  return FrameParser(true, records).Parse(body, reply, wire::Reply::kBatchFieldNumber, [&] {
+    return reply.mutable_batch();
+  });
 }
 
 Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) {
-  std::string others;
-  size_t producer_tokens = 0;
-  return SplitBatch(encoded, false, records, producer_tokens, others);
+  wire::Append others;
+  return FrameParser(false, records).ParseBatch(encoded, others);
 }
 
 void EncodeRecord(const RecordView& record, std::string& to) {
@@ -150,7 +189,7 @@ size_t BeginFrame(int body_field, std::string& to) {
 
 void EndFrame(size_t frame, uint64_t id, const google::protobuf::MessageLite& rest_of_body,
               std::string& to) {
-  rest_of_body.AppendToString(&to);
+  std::ignore = rest_of_body.AppendToString(&to);
   std::string_view after_tag = std::string_view(to).substr(frame + kFrameHeaderBytes);
   uint64_t tag = 0;
   TakeVarint(after_tag, tag);

@@ -89,6 +89,10 @@ StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads) const {
   return std::make_unique<Reader>(std::move(db), clock_, direct_reads);
 }
 
+Status Store::SetCacheBytes(size_t bytes) {
+  return db_->RunScript(fmt::format("PRAGMA cache_size = -{}", bytes / 1024));
+}
+
 Status Store::CheckRoom() {
   const uint64_t floor = monitor_->min_free();
   if (floor == 0) return OkStatus();
@@ -156,6 +160,7 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   RETURN_IF_ERROR(Commit(transaction, purpose));
   std::move(reset_quota).Cancel();
   age_clock_ = age_clock;
+  monitor_->AddExpired(appender.expired());
   if (writer.erased_) snapshots_->Cancel("was overtaken by an erasure");
   return OkStatus();
 }

@@ -37,6 +37,8 @@ class Store {
   // Readers must be destroyed before the store is. Without `direct_reads`, a reader gets every
   // record through SQLite, and none through a DirectChunkReader.
   StatusOr<std::unique_ptr<Reader>> NewReader(bool direct_reads = true) const;
+  // Sets the size of the writing connection's page cache, which is 6 MiB at first.
+  Status SetCacheBytes(size_t bytes);
   StoreMonitor& monitor() { return *monitor_; }
 
   // Runs `changes` in one transaction. If this returns OK they survive a power cut. If it does not,

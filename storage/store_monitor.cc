@@ -7,4 +7,15 @@ namespace exampled::storage {
 
 Status StoreMonitor::Writable() const { return file_.sync_failed() ? SyncFailed() : OkStatus(); }
 
+uint64_t StoreMonitor::ExpiredRecords(const std::string& collection) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = expired_.find(collection);
+  return found != expired_.end() ? found->second : 0;
+}
+
+void StoreMonitor::AddExpired(const std::map<std::string, uint64_t>& records) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [collection, count] : records) expired_[collection] += count;
+}
+
 }  // namespace exampled::storage

@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "storage/sqlite/disk_space.h"
 
@@ -25,10 +28,19 @@ class StoreMonitor {
   uint64_t min_free() const { return min_free_; }
   bool IsShortOfRoom() const { return space_.FreeBytes() < min_free_; }
 
+  // Returns how many records retention has removed from collections of this name since the store
+  // was opened.
+  uint64_t ExpiredRecords(const std::string& collection) const;
+
  private:
+  friend class Store;
+  void AddExpired(const std::map<std::string, uint64_t>& records);
+
   const DiskSpace& space_;
   const StoreFile& file_;
   std::atomic<uint64_t> min_free_ = 0;
+  mutable std::mutex mutex_;
+  std::map<std::string, uint64_t> expired_;
 };
 
 }  // namespace exampled::storage

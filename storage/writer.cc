@@ -79,6 +79,12 @@ StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selec
   return scan;
 }
 
+StatusOr<size_t> Writer::CursorStateBytes(std::string_view collection, std::string_view cursor,
+                                          Owner owner) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  return CursorTable(db_, current).StateBytes(cursor, owner);
+}
+
 Status Writer::CommitCursor(const wire::CommitCursor& request, Owner owner,
                             const CollectionLimits& limits) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, request.collection()));
@@ -126,7 +132,10 @@ StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record
 StatusOr<Expiry> Writer::Expire(std::string_view collection, const CollectionLimits& limits) {
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(std::optional<Collection> current, FindCollection(db_, collection));
-  return current ? ExpireSome(db_, *current, limits, now_, work_limit_) : Expiry{};
+  if (!current) return Expiry{};
+  ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db_, *current, limits, now_, work_limit_));
+  appender_.expired()[current->name] += expiry.removed;
+  return expiry;
 }
 
 }  // namespace exampled::storage

@@ -43,6 +43,9 @@ class Writer {
   // Takes over one shard of the selection's cursor.
   StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,
                             Owner owner);
+  // Returns an upper bound on the size of the state that OpenCursor would load.
+  StatusOr<size_t> CursorStateBytes(std::string_view collection, std::string_view cursor,
+                                    Owner owner);
   Status CommitCursor(const wire::CommitCursor& request, Owner owner,
                       const CollectionLimits& limits = {});
   Status DeleteCursor(const wire::DeleteCursor& request, Owner owner);

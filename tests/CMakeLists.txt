@@ -4,7 +4,7 @@ include(Catch)
 add_subdirectory(fuzz)
 
 # Tests are many and short: they compile in half the time unoptimized.
-add_compile_options(-O0)
+add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support})
@@ -38,6 +38,6 @@ exampled_tests(cli)
 
 add_subdirectory(programs)
 target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
-add_dependencies(daemon_test test_worker)
+add_dependencies(daemon_test test_worker without_calls)
 add_dependencies(faults_test failing_disk)
 add_dependencies(client_test test_worker example_next_word_worker)

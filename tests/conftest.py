@@ -54,9 +54,14 @@ class Daemon:
         self._config = folder / "exampled.toml"
         self._config.touch()
         self._log = folder / "log"
-        self._command = [PROGRAMS / "exampled", "--config", self._config]
-        self._command += ["--socket", self.socket, "--state-dir", self.state_dir]
+        self.programs = PROGRAMS
+        self.examplectl = EXAMPLECTL
         self._process = None
+
+    @property
+    def _command(self):
+        paths = ["--config", self._config, "--socket", self.socket, "--state-dir", self.state_dir]
+        return [self.programs / "exampled", *paths]
 
     @property
     def pid(self):
@@ -115,7 +120,7 @@ class Daemon:
         subprocess.run([*self._command, "--repair"], check=True)
 
     def ctl_command(self, *args):
-        return [EXAMPLECTL, "--socket", self.socket, *map(str, args)]
+        return [self.examplectl, "--socket", self.socket, *map(str, args)]
 
     def ctl(self, *args, input=b""):
         """Runs examplectl and returns its output. A failure raises, with the message."""

@@ -25,8 +25,9 @@ Status Print(Context& context, const CheckReport& report) {
 }
 
 Status Run(Context& context) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("checking"));
   ASSIGN_OR_RETURN(const CheckReport report, client.Check());
+  ClearProgress();
   RETURN_IF_ERROR(Print(context, report));
   if (report.problems.empty()) return OkStatus();
   RETURN_IF_ERROR(context.out.Flush());

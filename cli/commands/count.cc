@@ -13,7 +13,7 @@ struct Options {
 };
 
 Status Run(Context& context, const Options& options) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("counting"));
   ASSIGN_OR_RETURN(const int64_t count,
                    client.Count(context.collection, options.selection,
                                 options.scan ? CountLevel::kScan : options.level));

@@ -6,7 +6,7 @@ namespace exampled::cli {
 namespace {
 
 Status Run(Context& context, bool yes) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("deleting"));
   if (!yes) {
     RETURN_IF_ERROR(Confirm(fmt::format("Delete collection {} with all its records and cursors?",
                                         Quote(context.collection))));

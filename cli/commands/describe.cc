@@ -93,8 +93,9 @@ std::string Values(const JsonValue& feature) {
 }
 
 Status Run(Context& context, const Selection& selection) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("describing"));
   ASSIGN_OR_RETURN(const std::string text, client.Describe(context.collection, selection));
+  ClearProgress();
   if (context.json) return context.PrintLine(text);
   ASSIGN_OR_RETURN(const JsonValue report, ParseJson(text));
   const uint64_t records = Count(report["records"]);

@@ -13,21 +13,26 @@ struct Options {
   bool yes = false;
 };
 
+StatusOr<uint64_t> Erase(const Context& context, const Erasure& erasure) {
+  ASSIGN_OR_RETURN(Client client,
+                   context.ConnectWithProgress(erasure.dry_run ? "counting" : "erasing"));
+  return client.Erase(context.collection, erasure);
+}
+
 Status Run(Context& context, const Options& options) {
   const Selection& selection = options.selection;
   if (options.all == (selection.since || selection.until || !selection.where.empty())) {
     return context.UsageError("give either --all, or some of --where, --since and --until");
   }
-  ASSIGN_OR_RETURN(Client client, context.Connect());
   Erasure erasure{selection.since, selection.until, selection.where, options.all, true};
   if (!options.yes && !options.dry_run) {
-    ASSIGN_OR_RETURN(const uint64_t records, client.Erase(context.collection, erasure));
+    ASSIGN_OR_RETURN(const uint64_t records, Erase(context, erasure));
     RETURN_IF_ERROR(Confirm(fmt::format("Erase {} of collection {}{} for good?",
                                         Plural(records, "record"), Quote(context.collection),
                                         options.all ? ", and its cursors' states," : "")));
   }
   erasure.dry_run = options.dry_run;
-  ASSIGN_OR_RETURN(const uint64_t records, client.Erase(context.collection, erasure));
+  ASSIGN_OR_RETURN(const uint64_t records, Erase(context, erasure));
   if (!context.json)
     return context.PrintLine((options.dry_run ? "would erase " : "erased ") +
                              Plural(records, "record"));

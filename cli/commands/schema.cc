@@ -14,7 +14,7 @@ struct Options {
 
 Status Set(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(const std::string schema, ReadSchemaFile(options.file));
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("checking"));
   return client.SetSchema(context.collection, schema, options.force);
 }
 
@@ -27,9 +27,10 @@ Status Show(Context& context) {
 }
 
 Status Infer(Context& context, const Options& options) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("inferring"));
   ASSIGN_OR_RETURN(const std::string schema,
                    client.InferSchema(context.collection, options.selection));
+  ClearProgress();
   return context.out.Write(schema);
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/table.h"
+#include "exampled/proto/protocol.pb.h"
 
 namespace exampled::cli {
 namespace {
@@ -15,6 +16,14 @@ std::string ToJson(const DaemonStatus& status, const std::string& socket) {
   json.Key("records").Uint(status.records).Key("store_bytes").Uint(status.store_bytes);
   json.Key("free_bytes").Uint(status.free_bytes).EndObject();
   return text;
+}
+
+Status PrintMetrics(Context& context) {
+  if (context.json) return context.UsageError("give either --json or --prometheus");
+  wire::Request request;
+  request.mutable_metrics();
+  ASSIGN_OR_RETURN(const wire::Reply reply, context.Call(request));
+  return context.out.Write(reply.metrics().text());
 }
 
 Status Run(Context& context) {
@@ -39,7 +48,11 @@ Status Run(Context& context) {
 }  // namespace
 
 void AddStatus(Command& root) {
-  root.Subcommand("status", "Show the daemon and its store").Json().Run(Run);
+  static bool prometheus = false;
+  root.Subcommand("status", "Show the daemon and its store")
+      .Json()
+      .Flag("--prometheus", prometheus, "Print metrics, as for node_exporter's textfile collector")
+      .Run([](Context& context) { return prometheus ? PrintMetrics(context) : Run(context); });
 }
 
 }  // namespace exampled::cli

@@ -65,7 +65,7 @@ Status Writer::BatchSender::Claim() {
   header_.mutable_source()->set_name(options_.source);
   header_.mutable_source()->set_lease(claimed.lease());
   acknowledged_ = claimed.sequence();
-  source_counts_ = FromWire(claimed.counts());
+  source_counts_ = claimed.counts();
   start_position_ = claimed.position();
   return OkStatus();
 }
@@ -127,12 +127,11 @@ Status Writer::BatchSender::Step() {
 
 Status Writer::BatchSender::OnAppended(const wire::Appended& appended) {
   for (const wire::Refusal& refusal : appended.refusals()) Report(refusal);
-  const AppendCounts total = FromWire(appended.source_counts());
-  const AppendCounts added = CountsSince(std::exchange(source_counts_, total), total);
-  counts_.stored += added.stored;
-  counts_.duplicates += added.duplicates;
-  counts_.skipped += added.skipped;
-  counts_.removed += added.removed;
+  const wire::AppendCounts added = TakeNewCounts(appended.source_counts(), source_counts_);
+  counts_.stored += added.stored();
+  counts_.duplicates += added.duplicates();
+  counts_.skipped += added.skipped();
+  unreported_removed_ += added.removed();
   if (ipc::After({}) >= next_report_) ReportRemoved();
   queue_.Acknowledge(in_flight_.front().batch.bytes(), counts_, refused_);
   in_flight_.pop_front();
@@ -156,7 +155,7 @@ Status Writer::BatchSender::OnError(const wire::Error& error) {
   if (absl::IsNotFound(status) && header_.source().anonymous() && first.times_sent == 1) {
     MakeAnonymous(*header_.mutable_source());
     acknowledged_ = 0;
-    source_counts_ = {};
+    source_counts_.Clear();
     return OkStatus();
   }
   if (!error.has_refusal() || error.refusal().index() >= first.batch.records()) return status;
@@ -171,9 +170,8 @@ Status Writer::BatchSender::OnError(const wire::Error& error) {
 }
 
 void Writer::BatchSender::ReportRemoved() {
-  if (counts_.removed == removed_reported_) return;
-  channel_.Notify(RemovedTokensNotice(counts_.removed - removed_reported_));
-  removed_reported_ = counts_.removed;
+  if (unreported_removed_ == 0) return;
+  channel_.Notify(RemovedTokensNotice(std::exchange(unreported_removed_, 0)));
   next_report_ = ipc::After(std::chrono::minutes(1));
 }
 

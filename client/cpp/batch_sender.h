@@ -58,9 +58,9 @@ class Writer::BatchSender {
   size_t sent_ = 0;  // How many of `in_flight_` have been sent on the current connection.
   ipc::Deadline answer_due_;
   uint64_t acknowledged_ = 0;
-  AppendCounts source_counts_;
+  wire::AppendCounts source_counts_;
   AppendCounts counts_;
-  uint64_t removed_reported_ = 0;
+  uint64_t unreported_removed_ = 0;
   ipc::Deadline next_report_;
   // The error for a refused record. It stops the writer once the records before that one are
   // stored.

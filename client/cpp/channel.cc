@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ipc/frames.h"
+#include "ipc/paths.h"
 
 namespace exampled {
 namespace {
@@ -20,6 +21,10 @@ constexpr std::chrono::milliseconds kLongestPause = 250ms;
 bool IsSignalled(const ipc::Wakeup* wakeup) { return !ipc::SleepUntil({}, wakeup); }
 
 }  // namespace
+
+Channel::Channel(ClientOptions options) : options_(std::move(options)) {
+  if (options_.socket.empty()) options_.socket = ipc::DefaultSocket();
+}
 
 Status Channel::Connect(const ipc::Wakeup* wakeup) {
   if (connected()) return OkStatus();
@@ -100,6 +105,10 @@ StatusOr<bool> Channel::Receive(Received& received, ipc::Deadline deadline,
     const wire::Reply& reply = received.reply;
     if (!reply.has_error()) give_up_at_.reset();
     if (reply.has_notice()) Notify(reply.notice().text());
+    if (reply.has_progress()) {
+      if (on_progress_) on_progress_(reply.progress().done(), reply.progress().total());
+      continue;
+    }
     if (reply.body_case() != wire::Reply::BODY_NOT_SET) return true;
   }
 }
@@ -140,6 +149,7 @@ Status Channel::Backoff(const Status& cause, const ipc::Wakeup* wakeup) {
 
 StatusOr<Received> Channel::Call(wire::Request& request, Retry retry) {
   request.set_id(kCallId);
+  request.set_progress(on_progress_ != nullptr);
   bool retried = false;
   return Call(EncodeFrame(request), retry, retried);
 }

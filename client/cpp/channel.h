@@ -26,7 +26,7 @@ struct Received {
 // any method means that the connection is gone.
 class Channel {
  public:
-  explicit Channel(ClientOptions options) : options_(std::move(options)) {}
+  explicit Channel(ClientOptions options);
 
   const ClientOptions& options() const { return options_; }
   bool connected() const { return socket_.has_value(); }
@@ -49,6 +49,11 @@ class Channel {
   // periodically checks on another connection that the daemon still answers. Returns false if
   // `wakeup` was signalled.
   StatusOr<bool> ReceiveWhileAlive(Received& received, const ipc::Wakeup* wakeup = nullptr);
+
+  // Makes Call ask the daemon for progress, and pass it to `report`.
+  void set_on_progress(std::function<void(uint64_t, uint64_t)> report) {
+    on_progress_ = std::move(report);
+  }
 
   // Passes a warning on to the user.
   void Notify(std::string_view text) const;
@@ -87,6 +92,7 @@ class Channel {
   StatusOr<bool> ReceiveOne(Received& received, ipc::Deadline deadline, const ipc::Wakeup* wakeup);
 
   ClientOptions options_;
+  std::function<void(uint64_t, uint64_t)> on_progress_;
   std::optional<ipc::Socket> socket_;
   std::optional<ipc::Deadline> give_up_at_;
   std::chrono::milliseconds pause_{0};

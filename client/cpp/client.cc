@@ -6,12 +6,10 @@
 #include "client/cpp/client_state.h"
 #include "client/cpp/stream.h"
 #include "ipc/frames.h"
-#include "ipc/paths.h"
 
 namespace exampled {
 
 StatusOr<Client> Client::Connect(ClientOptions options) {
-  if (options.socket.empty()) options.socket = ipc::DefaultSocket();
   auto state = std::make_unique<State>(State{Channel(std::move(options))});
   RETURN_IF_ERROR(state->channel.Connect());
   return Client(std::move(state));
@@ -59,11 +57,11 @@ StatusOr<AppendCounts> Client::Append(std::string_view collection,
   const bool source_expired = absl::IsNotFound(received.status()) && sequence > 1;
   if (source_expired && !retried) return Append(collection, records);
   RETURN_IF_ERROR(received.status());
-  const AppendCounts total = FromWire(received->reply.appended().source_counts());
-  const AppendCounts counts = CountsSince(std::exchange(source.counts, total), total);
+  const wire::AppendCounts counts =
+      TakeNewCounts(received->reply.appended().source_counts(), source.counts);
   state_->sources.emplace(collection, std::move(source));
-  if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
-  return counts;
+  if (counts.removed() != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed()));
+  return FromWire(counts);
 }
 
 StatusOr<Reader> Client::Read(std::string_view collection, const Selection& selection,

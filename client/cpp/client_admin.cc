@@ -29,9 +29,9 @@ StatusOr<AppendCounts> Client::RunWorker(std::string_view name) {
   wire::Request request;
   request.mutable_run_worker()->set_name(std::string(name));
   ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
-  const AppendCounts counts = FromWire(received.reply.appended().counts());
-  if (counts.removed != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed));
-  return counts;
+  const wire::AppendCounts& counts = received.reply.appended().counts();
+  if (counts.removed() != 0) state_->channel.Notify(RemovedTokensNotice(counts.removed()));
+  return FromWire(counts);
 }
 
 Status Client::ResetWorker(std::string_view name) {
@@ -63,6 +63,10 @@ StatusOr<CheckReport> Client::Check() {
                      {checked.problems().begin(), checked.problems().end()}};
 }
 
+void Client::OnProgress(std::function<void(uint64_t, uint64_t)> report) {
+  state_->channel.set_on_progress(std::move(report));
+}
+
 Status Client::Backup(const std::function<Status(std::string_view, uint64_t)>& write) {
   // The backup uses its own connection, so that closing it is enough to abandon the backup.
   Channel channel(state_->channel.options());
@@ -80,8 +84,7 @@ Status Client::Backup(const std::function<Status(std::string_view, uint64_t)>& w
   if (!damaged) return OkStatus();
   return DataLoss(
       "the backup is complete, but it is a copy of a damaged store. Keep the older backups, and "
-      "use "
-      "examplectl check and exampled --repair");
+      "use examplectl check and exampled --repair");
 }
 
 }  // namespace exampled

@@ -19,7 +19,7 @@ struct Client::State {
   // The anonymous source behind Client::Append, for one collection.
   struct AnonymousSource {
     wire::Append header;
-    AppendCounts counts;
+    wire::AppendCounts counts;
   };
 
   Channel channel;

@@ -69,12 +69,17 @@ Selection FromWire(const wire::Selection& message) {
 }
 
 AppendCounts FromWire(const wire::AppendCounts& message) {
-  return {message.stored(), message.duplicates(), message.skipped(), message.removed()};
+  return {message.stored(), message.duplicates(), message.skipped()};
 }
 
-AppendCounts CountsSince(const AppendCounts& before, const AppendCounts& total) {
-  return {total.stored - before.stored, total.duplicates - before.duplicates,
-          total.skipped - before.skipped, total.removed - before.removed};
+wire::AppendCounts TakeNewCounts(const wire::AppendCounts& total, wire::AppendCounts& seen) {
+  wire::AppendCounts added;
+  added.set_stored(total.stored() - seen.stored());
+  added.set_duplicates(total.duplicates() - seen.duplicates());
+  added.set_skipped(total.skipped() - seen.skipped());
+  added.set_removed(total.removed() - seen.removed());
+  seen = total;
+  return added;
 }
 
 std::string RemovedTokensNotice(uint64_t records) {

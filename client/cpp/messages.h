@@ -27,9 +27,10 @@ Selection FromWire(const wire::Selection& message);
 
 AppendCounts FromWire(const wire::AppendCounts& message);
 
-AppendCounts CountsSince(const AppendCounts& before, const AppendCounts& total);
+// Returns what a source's `total` has beyond `seen`, and sets `seen` to it.
+wire::AppendCounts TakeNewCounts(const wire::AppendCounts& total, wire::AppendCounts& seen);
 
-// Returns the warning to show when AppendCounts::removed has grown by `records`.
+// Returns the warning to show when wire::AppendCounts::removed has grown by `records`.
 std::string RemovedTokensNotice(uint64_t records);
 
 // Returns nullopt for 0, which the protocol uses for "no time".

@@ -46,7 +46,7 @@ class DaemonReceiver final : public WorkerReceiver {
     wire::TrainingExamplesOutput output;
     wire::WorkerEnd& end = *output.mutable_end();
     if (error_code) end.set_error_code(*error_code);
-    output.AppendToString(&frame_);
+    frame_ += output.SerializeAsString();
     return Push();
   }
 

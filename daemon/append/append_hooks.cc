@@ -11,7 +11,7 @@ void AppendHooks::NoteAppend(const std::string& collection, const wire::AppendCo
   events.Note({.appends = 1,
                .records_stored = counts.stored(),
                .bytes_stored = offered == 0 ? 0 : bytes * counts.stored() / offered,
-               .refusals = counts.skipped()});
+               .records_skipped = counts.skipped()});
   if (counts.stored() != 0) changes.Announce(collection);
   retention.NoteAppend(collection);
 }

@@ -18,8 +18,12 @@ StatusOr<ExampleValidator::Check> ExampleValidator::For(storage::Writer& writer,
   auto kept = checkers_.find(id);
   if (kept == checkers_.end()) {
     ASSIGN_OR_RETURN(const std::string bytes, writer.Schema(collection));
+    if (checkers_.size() == kMaxKept || cached_bytes_ + bytes.size() > cache_bytes_) {
+      checkers_.clear();
+      cached_bytes_ = 0;
+    }
     ASSIGN_OR_RETURN(Schema schema, SchemaFromBinary(bytes));
-    if (checkers_.size() == kMaxKept) checkers_.clear();
+    cached_bytes_ += bytes.size();
     kept = checkers_.try_emplace(id, std::move(schema)).first;
   }
   check.schema_ = &kept->second;

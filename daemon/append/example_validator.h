@@ -25,12 +25,17 @@ class ExampleValidator {
     SchemaChecker* schema_ = nullptr;
   };
 
+  // It keeps parsed schemas whose serialized sizes add up to `cache_bytes`, and at least one.
+  explicit ExampleValidator(size_t cache_bytes) : cache_bytes_(cache_bytes) {}
+
   // Returns the check for `collection`. It is valid until the next call to For().
   StatusOr<Check> For(storage::Writer& writer, const std::string& collection);
 
  private:
   // A cache of parsed schemas, keyed by their ids in the store.
   std::map<uint64_t, SchemaChecker> checkers_;
+  size_t cache_bytes_;
+  size_t cached_bytes_ = 0;
 };
 
 uint64_t ExampleBytes(std::span<const RecordView> records);

@@ -108,6 +108,7 @@ Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Reques
     // nothing.
     case Request::kList:
     case Request::kStatus:
+    case Request::kMetrics:
     case Request::kListWorkers:
     case Request::BODY_NOT_SET:
       return OkStatus();

@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "daemon/config/config_sections.h"
+#include "daemon/runtime/memory_limits.h"
+#include "daemon/workers/sandbox/mechanisms.h"
 #include "ipc/paths.h"
 #include "ipc/socket.h"
 
@@ -23,14 +25,17 @@ Status CheckSocketPath(const std::string& path) {
 Status ReadFile(const std::string& path, Config& config) {
   ASSIGN_OR_RETURN(const ConfigTable file, ConfigTable::Load(path));
   RETURN_IF_ERROR(
-      file.CheckKeys({"socket", "state_dir", "min_free_disk", "direct_reads", "sysfs", "events_dir",
-                      "events_max_bytes", "collections", "workers", "runs"}));
+      file.CheckKeys({"socket", "state_dir", "min_free_disk", "max_memory", "direct_reads", "sysfs",
+                      "events_dir", "events_max_bytes", "collections", "workers", "runs"}));
   RETURN_IF_ERROR(file.GetPath("socket", config.socket));
   if (const Status fits = CheckSocketPath(config.socket); !config.socket.empty() && !fits.ok()) {
     return file.Problem("socket", fmt::format("is no good: {}", Message(fits)));
   }
   RETURN_IF_ERROR(file.GetPath("state_dir", config.state_dir));
   RETURN_IF_ERROR(file.GetSize("min_free_disk", config.min_free_disk));
+  RETURN_IF_ERROR(file.GetSize("max_memory", config.max_memory));
+  if (config.max_memory && *config.max_memory < kLeastMaxMemory)
+    return file.Problem("max_memory", fmt::format("must be at least {}MiB", kLeastMaxMemory >> 20));
   RETURN_IF_ERROR(file.Get("direct_reads", config.direct_reads));
   RETURN_IF_ERROR(file.GetPath("sysfs", config.sysfs));
   RETURN_IF_ERROR(file.GetPath("events_dir", config.events_dir));
@@ -96,13 +101,23 @@ StatusOr<Config> LoadConfig(const Flags& flags) {
   return config;
 }
 
-std::vector<Status> CheckWorkers(const Config& config) {
-  std::vector<Status> problems;
+std::vector<WorkerFinding> CheckWorkers(const Config& config) {
+  std::vector<WorkerFinding> findings;
   for (const auto& [name, worker] : config.workers) {
+    const auto add = [&, &name = name](WorkerFinding::Kind kind, std::string_view text) {
+      findings.push_back({kind, fmt::format("worker {}: {}", Quote(name), text)});
+    };
     const Status usable = CheckWorkerCommand(worker.command);
-    if (!usable.ok()) problems.push_back(Annotate(usable, "worker " + Quote(name)));
+    const StatusOr<Mechanisms> sandbox = usable.ok() ? ChooseMechanisms(worker.command) : usable;
+    if (!sandbox.ok()) {
+      add(WorkerFinding::kCannotRun, Message(sandbox.status()));
+      continue;
+    }
+    const bool weakened = worker.command.sandbox == SandboxMode::kBestEffort && !sandbox->full();
+    add(weakened ? WorkerFinding::kWeakened : WorkerFinding::kAsConfigured,
+        DescribeSandbox(*sandbox));
   }
-  return problems;
+  return findings;
 }
 
 }  // namespace exampled::daemon

@@ -49,6 +49,7 @@ struct Config {
   std::string socket;
   std::string state_dir;
   std::optional<uint64_t> min_free_disk;
+  std::optional<uint64_t> max_memory;
   bool direct_reads = true;
   std::string sysfs = "/sys";
   std::string events_dir;
@@ -76,8 +77,21 @@ struct Flags {
 // overrides the defaults in the user's XDG folders. Errors name the file and line.
 StatusOr<Config> LoadConfig(const Flags& flags);
 
-// Returns one error for each worker that this user could not run. Applications get installed and
-// removed, so these errors do not keep the daemon from starting.
-std::vector<Status> CheckWorkers(const Config& config);
+// What CheckWorkers found out about one worker.
+struct WorkerFinding {
+  enum Kind {
+    kAsConfigured,
+    kWeakened,  // It accepts a lesser sandbox, and gets one.
+    kCannotRun,
+  };
+
+  Kind kind;
+  // Names the worker, and says what its sandbox enforces or why it cannot run.
+  std::string text;
+};
+
+// Finds out whether this user could run each worker, and in what sandbox. Applications get
+// installed and removed, so a worker that cannot run does not keep the daemon from starting.
+std::vector<WorkerFinding> CheckWorkers(const Config& config);
 
 }  // namespace exampled::daemon

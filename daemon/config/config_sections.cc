@@ -58,6 +58,18 @@ Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
   return ReadQuota(table, "max_total_state_bytes", limits.max_total_state_bytes);
 }
 
+Status ReadSandboxMode(const ConfigTable& table, SandboxMode& mode) {
+  bool on = true;
+  if (table.Get("sandbox", on).ok()) {
+    mode = on ? SandboxMode::kFull : SandboxMode::kOff;
+  } else if (table.TextOf("sandbox") == "best-effort") {
+    mode = SandboxMode::kBestEffort;
+  } else {
+    return table.Problem("sandbox", "must be true or false, or \"best-effort\"");
+  }
+  return OkStatus();
+}
+
 Status ReadCommand(const ConfigTable& table, WorkerCommand& command) {
   RETURN_IF_ERROR(table.Get("command", command.argv));
   if (command.argv.empty() || command.argv[0].empty()) {
@@ -75,7 +87,7 @@ Status ReadCommand(const ConfigTable& table, WorkerCommand& command) {
   RETURN_IF_ERROR(table.GetSize("max_memory", max_memory));
   command.timeout = timeout.value_or(command.timeout);
   command.max_memory_bytes = max_memory.value_or(command.max_memory_bytes);
-  return table.Get("sandbox", command.sandbox);
+  return ReadSandboxMode(table, command.sandbox);
 }
 
 Status ReadWorker(const ConfigTable& table, WorkerConfig& worker) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "base/names.h"
@@ -61,6 +62,10 @@ Status ConfigTable::CheckKeys(std::initializer_list<std::string_view> known) con
                    fmt::format("is unknown; the keys here are {}", fmt::join(known, ", ")));
   }
   return OkStatus();
+}
+
+std::optional<std::string> ConfigTable::TextOf(std::string_view key) const {
+  return node_->table[key].value_exact<std::string>();
 }
 
 Status ConfigTable::Get(std::string_view key, std::string& value) const {

@@ -24,6 +24,9 @@ class ConfigTable {
   // Fails if the table has a key that is not in `known`.
   Status CheckKeys(std::initializer_list<std::string_view> known) const;
 
+  // Returns the value if it is text, for a key that may have other types too.
+  std::optional<std::string> TextOf(std::string_view key) const;
+
   // Each getter leaves `value` unchanged if the key is absent.
   Status Get(std::string_view key, std::string& value) const;
   Status Get(std::string_view key, bool& value) const;

@@ -42,7 +42,10 @@ Status EventFolder::Enter(const std::string& name) {
   if (!made && errno != EEXIST) return Cannot("make the folder", path);
   Descriptor inner(::openat(folder_.get(), name.c_str(), kFolderFlags | O_NOFOLLOW));
   if (!inner) return Cannot("open the folder", path);
-  if (made) RETURN_IF_ERROR(SetPermissions(inner, 0700 | (mode_ & (S_ISGID | 0055)), name));
+  if (made) {
+    RETURN_IF_ERROR(SetPermissions(inner, 0700 | (mode_ & (S_ISGID | 0055)), name));
+    RETURN_IF_ERROR(Sync());
+  }
   folder_ = std::move(inner);
   path_ = path;
   return OkStatus();
@@ -59,8 +62,7 @@ Status EventFolder::SetPermissions(const Descriptor& made, mode_t mode,
     mode &= ~mode_t{S_IRWXG};
   }
   // A service may be forbidden to set the set-group-ID bit.
-  if (::fchmod(made.get(), mode) == 0 || ::fchmod(made.get(), mode & ACCESSPERMS) == 0)
-    return OkStatus();
+  if (::fchmod(made.get(), mode) == 0 || ::fchmod(made.get(), mode & 0777) == 0) return OkStatus();
   // File systems such as FAT have no modes to set.
   return errno == EPERM ? OkStatus() : Cannot("set the mode of", Path(name));
 }
@@ -84,6 +86,10 @@ Status EventFolder::Remove(const std::string& name) const {
   const std::string path = Path(name);
   if (::unlinkat(folder_.get(), name.c_str(), 0) == 0 || errno == ENOENT) return OkStatus();
   return Cannot("remove", path);
+}
+
+Status EventFolder::Sync() const {
+  return ::fsync(folder_.get()) == 0 ? OkStatus() : Cannot("sync", path_);
 }
 
 std::string EventFolder::Path(std::string_view name) const {

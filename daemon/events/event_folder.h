@@ -25,6 +25,9 @@ class EventFolder {
   // Succeeds if the file is already gone.
   Status Remove(const std::string& name) const;
 
+  // Makes the names of new files durable.
+  Status Sync() const;
+
   const std::string& path() const { return path_; }
   std::string Path(std::string_view name) const;
 

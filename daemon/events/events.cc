@@ -86,10 +86,13 @@ void Events::Note(const Activity& activity) {
     pending_.emplace();
     Schedule();
   }
+  runtime_.counters.records_stored += activity.records_stored;
+  runtime_.counters.records_skipped += activity.records_skipped;
+  runtime_.counters.records_streamed += activity.records_streamed;
   pending_->appends += activity.appends;
   pending_->records_stored += activity.records_stored;
   pending_->bytes_stored += activity.bytes_stored;
-  pending_->refusals += activity.refusals;
+  pending_->refusals += activity.refusals + activity.records_skipped;
   pending_->records_streamed += activity.records_streamed;
 }
 

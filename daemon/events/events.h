@@ -22,6 +22,7 @@ struct Activity {
   uint64_t records_stored = 0;
   uint64_t bytes_stored = 0;
   uint64_t refusals = 0;
+  uint64_t records_skipped = 0;
   uint64_t records_streamed = 0;
 };
 
@@ -35,8 +36,9 @@ class Events {
 
   Task Log(const wire::LogEvents& request);
 
-  // Adds to the activity report that will be written within a few seconds. A report also holds
-  // every cursor's lag, so even an all-zero Activity is worth noting when a cursor has moved.
+  // Adds to the daemon's counters, and to the activity report that will be written soon. A report
+  // also holds every cursor's lag, so even an all-zero Activity is worth noting when a cursor has
+  // moved.
   void Note(const Activity& activity);
 
   // Writes the pending report. Activity that is noted afterwards is never written.

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <filesystem>
 #include <limits>
@@ -68,10 +69,17 @@ bool EndsWith(const Descriptor& file, uint64_t size, std::string_view bytes) {
   return ::pread(file.get(), end.data(), end.size(), offset) == std::ssize(end) && end == bytes;
 }
 
+Status SyncData(const Descriptor& file, const std::string& path) {
+  if (::fdatasync(file.get()) == 0) return OkStatus();
+  const int error = errno;
+  return SystemError(error, "cannot sync " + Printable(path));
+}
+
 Status Write(const Descriptor& file, const std::string& path, std::string_view bytes) {
   Output out(file.get(), Printable(path));
   RETURN_IF_ERROR(out.Write(bytes));
-  return out.Flush();
+  RETURN_IF_ERROR(out.Flush());
+  return SyncData(file, path);
 }
 
 }  // namespace
@@ -88,7 +96,8 @@ Status RunFiles::Append(const EventFolder& folder, std::string_view records, uin
     file = OpenNewest(folder);
     // If the file already ends with these records, the previous daemon wrote them and died before
     // it could reply, and this is the client's retry.
-    if (file && EndsWith(file, files_.back().bytes, records)) return OkStatus();
+    if (file && EndsWith(file, files_.back().bytes, records))
+      return SyncData(file, folder.Path(files_.back().name));
   }
   const bool fits = file && files_.back().bytes + records.size() <= FileLimit(max_bytes);
   RETURN_IF_ERROR(fits ? Extend(folder, file, records) : Begin(folder, records, max_bytes));
@@ -114,6 +123,8 @@ Status RunFiles::List(const EventFolder& folder) {
             [](const File& a, const File& b) { return a.name < b.name; });
   last_number_ = NumberIn(last);
   extensible_ = !files_.empty() && files_.back().name == last && IsWhole(folder.Path(last));
+  // The previous daemon may have died between making a file and syncing its name.
+  if (extensible_) RETURN_IF_ERROR(folder.Sync());
   listed_ = true;
   return OkStatus();
 }
@@ -159,6 +170,7 @@ Status RunFiles::Begin(const EventFolder& folder, std::string_view records, uint
     return file.status();
   }
   Status status = Write(*file, folder.Path(name), content);
+  if (status.ok()) status = folder.Sync();
   extensible_ = status.ok();
   if (status.ok()) {
     files_.push_back({name, content.size()});

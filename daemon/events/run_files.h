@@ -18,7 +18,7 @@ bool IsOwnEventFile(std::string_view name);
 class RunFiles {
  public:
   // Appends all of the TFRecords or none, and then deletes the oldest files until the rest fit in
-  // `max_bytes`. The records survive a crash of the daemon, but are not synced to disk.
+  // `max_bytes`. Once it returns OK, the records survive a power cut.
   Status Append(const EventFolder& folder, std::string_view records, uint64_t max_bytes);
 
  private:

@@ -20,9 +20,10 @@ size_t BatchRecords(const wire::Read& read) {
 
 }  // namespace
 
-Batcher::Batcher(const wire::Request& request, FilteredScan& source)
+Batcher::Batcher(const wire::Request& request, FilteredScan& source, const MemoryLimits& limits)
     : id_(request.id()),
       source_(source),
+      limits_(limits),
       batch_records_(BatchRecords(request.read())),
       records_left_(request.read().has_limit() ? request.read().limit()
                                                : std::numeric_limits<uint64_t>::max()),

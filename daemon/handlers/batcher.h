@@ -6,6 +6,7 @@
 
 #include "base/message_declarations.h"
 #include "daemon/handlers/filtered_scan.h"
+#include "daemon/runtime/memory_limits.h"
 #include "formats/tensor/schema.h"
 
 namespace exampled::daemon {
@@ -14,11 +15,13 @@ namespace exampled::daemon {
 // bounded call to Produce() on a read thread. Only one thread may use it at a time.
 class Batcher {
  public:
-  static std::unique_ptr<Batcher> OfRecords(const wire::Request& request, FilteredScan& source);
+  static std::unique_ptr<Batcher> OfRecords(const wire::Request& request, FilteredScan& source,
+                                            const MemoryLimits& limits);
   static std::unique_ptr<Batcher> OfTensors(const wire::Request& request, FilteredScan& source,
-                                            Schema schema);
+                                            const MemoryLimits& limits, Schema schema);
   // Fails if the read's batches are certain to be too large.
-  static Status CheckTensorSize(const wire::Read& read, const Schema& schema);
+  static Status CheckTensorSize(const wire::Read& read, const MemoryLimits& limits,
+                                const Schema& schema);
   // Estimates the memory that a read with this schema needs before it holds any rows.
   static size_t SchemaBytes(const Schema& schema);
   virtual ~Batcher() = default;
@@ -33,14 +36,13 @@ class Batcher {
     uint64_t batches = 0;
     uint64_t records = 0;
   };
-  bool has_output() const { return output_.batches != 0; }
   virtual Output Take() = 0;
 
   // Returns how many bytes of memory the batcher keeps between turns.
   virtual size_t held() const = 0;
 
-  // Returns whether the next batch may take many megabytes and many turns.
-  virtual bool large() const { return false; }
+  // Returns how many bytes of memory the next turn may take in all. Call it before each turn.
+  virtual size_t PlanTurn() = 0;
   // Frees the buffers that are kept for the next batch, unless that batch has been started.
   virtual void Shrink() {}
 
@@ -52,7 +54,7 @@ class Batcher {
   void End(wire::ReadEnded& ended) const;
 
  protected:
-  Batcher(const wire::Request& request, FilteredScan& source);
+  Batcher(const wire::Request& request, FilteredScan& source, const MemoryLimits& limits);
 
   // Returns whether the client has waited long enough to be sent a partial batch. Call it at most
   // once after each turn, because it counts the turns.
@@ -66,6 +68,7 @@ class Batcher {
 
   const uint64_t id_;
   FilteredScan& source_;
+  const MemoryLimits& limits_;
   const size_t batch_records_;
   uint64_t records_left_;
   // The number of records skipped for not fitting the schema, since the last one that did fit.

@@ -5,9 +5,7 @@
 #include "daemon/session/call.h"
 
 namespace exampled::daemon {
-namespace {
 
-// Lists the collections on which the peer has any right.
 Task ListVisible(Service& service, Call& call, wire::CollectionList& visible) {
   wire::CollectionList all;
   CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) { return reader.List(all); }));
@@ -17,8 +15,6 @@ Task ListVisible(Service& service, Call& call, wire::CollectionList& visible) {
   }
   co_return OkStatus();
 }
-
-}  // namespace
 
 Task HandleList(Service& service, Call& call) {
   return ListVisible(service, call, *call.reply().mutable_collections());

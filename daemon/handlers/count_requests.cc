@@ -19,7 +19,7 @@ Task CountRemaining(Call& call, FilteredScan& source, uint64_t enough, uint64_t&
       count += passed;
       return OkStatus();
     }));
-    call.SendNotices(source.TakeWarnings());
+    source.Report(call);
   }
   co_return OkStatus();
 }

@@ -21,7 +21,8 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
   // other calls.
   const FifoGate::Ticket ticket(service.statistics_gate, [&call] { call.Wake(); });
   CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket.first(); }));
-  StatisticsCollector collector;
+  CO_RETURN_IF_ERROR(co_await call.Reserve(call.limits().statistics_bytes, "the statistics"));
+  StatisticsCollector collector(call.limits().statistics_divisor);
   const auto add = [&](const storage::Record& record) {
     collector.Add(record.example);
     return true;
@@ -31,7 +32,7 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
       RETURN_IF_ERROR(source.Advance(reader, add));
       return source.scan().caught_up ? use(collector.Result()) : OkStatus();
     }));
-    call.SendNotices(source.TakeWarnings());
+    source.Report(call);
     CO_RETURN_IF_ERROR(call.cancelled());
   } while (!source.scan().caught_up);
   co_return OkStatus();

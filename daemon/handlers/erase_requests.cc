@@ -40,7 +40,7 @@ Task EraseMatches(Service& service, Call& call, FilteredScan& source, uint64_t& 
     source.scan() = std::move(rest);
     erased += removed;
     damaged += removed_damaged;
-    call.SendNotices(source.TakeWarnings());
+    source.Report(call);
   }
   if (damaged != 0)
     call.SendNotices({Plural(damaged, "damaged record") + " could not be read, and went too"});
@@ -62,7 +62,8 @@ Task Finish(Service& service, Call& call, const std::string& collection, std::st
   Log(Severity::kInfo, "uid {} {} collection {}: {}", call.peer().uid, act, Quote(collection),
       Plural(records, "record"));
   call.reply().mutable_deleted()->set_records(records);
-  const Status purged = co_await PurgeRemoved(service.runtime, PurgeMode::kErasure);
+  const ipc::Callback report = [&call] { call.SendProgress(0, 0); };
+  const Status purged = co_await PurgeRemoved(service.runtime, PurgeMode::kErasure, report);
   co_return Annotate(
       purged, "the records are removed, but some of their bytes may still be in the store's files");
 }

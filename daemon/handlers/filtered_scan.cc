@@ -1,5 +1,7 @@
 #include "daemon/handlers/filtered_scan.h"
 
+#include <algorithm>
+
 #include "daemon/session/call.h"
 
 namespace exampled::daemon {
@@ -42,9 +44,17 @@ Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
   do {
     CO_RETURN_IF_ERROR(
         co_await call.Read([&](storage::Reader& reader) { return Advance(reader, visit); }));
-    call.SendNotices(TakeWarnings());
+    Report(call);
   } while (!scan_.caught_up);
   co_return OkStatus();
+}
+
+void FilteredScan::Report(Call& call) {
+  call.SendNotices(TakeWarnings());
+  if (!call.request().progress() || scan_.caught_up) return;
+  const uint64_t end = std::max(first_index_, storage::Order::Of(scan_.spec)->indexes().end);
+  const uint64_t index = std::clamp(scan_.assignment.IndexAt(scan_.point.step), first_index_, end);
+  call.SendProgress(index - first_index_, end - first_index_);
 }
 
 std::vector<std::string> FilteredScan::TakeWarnings() {

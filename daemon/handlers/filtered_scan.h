@@ -32,6 +32,8 @@ class FilteredScan {
   // Visits every matching record up to the end of the range, taking turns with other work.
   Task VisitAll(Call& call, storage::RecordVisitor visit);
 
+  // Sends the client any new warnings, and the scan's progress.
+  void Report(Call& call);
   // Returns the warnings about the filter that have not been returned before.
   std::vector<std::string> TakeWarnings();
 

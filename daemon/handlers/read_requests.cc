@@ -62,23 +62,27 @@ Task AwaitCollection(Call& call, CollectionWatcher& watcher) {
 
 Task FindSchema(Call& call, std::optional<Schema>& schema) {
   const wire::Read& read = call.request().read();
-  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
-    std::string bytes = read.tensors().schema();
-    if (bytes.empty()) {
+  std::string stored;
+  if (read.tensors().schema().empty()) {
+    CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
       ASSIGN_OR_RETURN(const bool exists, reader.Exists(read.collection()));
       if (!exists) return NotFound("there is no collection {}", Quote(read.collection()));
-      ASSIGN_OR_RETURN(bytes, reader.Schema(read.collection()));
-    }
-    if (bytes.empty()) {
+      ASSIGN_OR_RETURN(stored, reader.Schema(read.collection()));
+      if (!stored.empty()) return OkStatus();
       return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
                                 Quote(read.collection()));
-    }
+    }));
+  }
+  const std::string& bytes = stored.empty() ? read.tensors().schema() : stored;
+  CO_RETURN_IF_ERROR(co_await ReserveForSchema(call, bytes));
+  co_return co_await call.Read([&](storage::Reader& /*reader*/) -> Status {
     ASSIGN_OR_RETURN(schema, SchemaFromBinary(bytes));
-    return Batcher::CheckTensorSize(read, *schema);
+    return Batcher::CheckTensorSize(read, call.limits(), *schema);
   });
 }
 
-Task Open(Service& service, Call& call, FilteredScan& source) {
+// `held` is the memory that the call holds already.
+Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   const wire::Read& read = call.request().read();
   const uid_t owner = call.peer().uid;
   if (read.has_reconnect() || read.selection().cursor().empty()) {
@@ -90,45 +94,52 @@ Task Open(Service& service, Call& call, FilteredScan& source) {
   }
   // Opening a cursor is a change, so it waits for any commit that this connection sent earlier.
   CO_RETURN_IF_ERROR(co_await call.AcquireChangeGate());
-  CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) {
-    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
-  }));
+  // If the cursor's state is larger than there is memory reserved for, we try again with more.
+  for (size_t reserved = 0, needed = 0;; reserved = needed) {
+    CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
+      ASSIGN_OR_RETURN(
+          needed, writer.CursorStateBytes(read.collection(), read.selection().cursor(), owner));
+      if (needed > reserved) return OkStatus();
+      return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
+    }));
+    if (needed <= reserved) break;
+    CO_RETURN_IF_ERROR(co_await call.Reserve(
+        std::min(held + needed, call.limits().largest_allocation), "the cursor's state"));
+  }
   // A read that this one has just fenced out may be waiting for records, and must be woken.
   service.changes.Announce(read.collection());
   co_return OkStatus();
 }
 
-// Runs one turn of the batcher or, under memory pressure, up to kMaxTurns turns to finish a large
-// batch. Large batches are then built one at a time, because concurrent ones could fill the memory
-// before any of them was done.
-Task Produce(Service& service, Call& call, Batcher& batcher, const storage::Scan& scan,
-             ReadWork turn) {
-  constexpr size_t kTurnBytes = 8 << 20;
-  // This is enough for the largest batch. The limit keeps a read whose filter matches little from
-  // blocking the others.
+// Sends batches until the read ends.
+Task SendBatches(Service& service, Call& call, CollectionWatcher& watcher, FilteredScan& source,
+                 Batcher& batcher) {
+  // A batch keeps its memory from turn to turn, because concurrent ones could otherwise fill the
+  // memory before any was done. This many turns are enough for the largest. The limit keeps a read
+  // whose filter matches little from blocking the others.
   constexpr int kMaxTurns = 16;
-  if (!batcher.large()) co_return co_await call.Read(turn);
-  CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
-  if (!service.sessions.memory.under_pressure()) {
-    call.SetMemoryUsage(batcher.held() + kTurnBytes);
-    co_return co_await call.Read(turn);
+  for (int turns = 0; !batcher.limit_reached() && !source.scan().finished();) {
+    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
+    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
+    const uint64_t credit = call.credit;
+    const auto turn = [&](storage::Reader& reader) {
+      if (watcher.TakeErasure()) batcher.Rewind();
+      return batcher.Produce(reader, credit);
+    };
+    const Status status = co_await call.Read(turn, batcher.PlanTurn());
+    Batcher::Output output = batcher.Take();
+    call.credit -= output.batches;
+    if (output.records != 0) service.events.Note({.records_streamed = output.records});
+    if (output.batches != 0 || source.scan().caught_up || ++turns == kMaxTurns) {
+      turns = 0;
+      if (service.runtime.memory.under_pressure()) batcher.Shrink();
+      call.SetMemoryUsage(batcher.held());
+    }
+    call.SendFrames(std::move(output.frames));
+    call.SendNotices(source.TakeWarnings());
+    CO_RETURN_IF_ERROR(status);
   }
-  // The call never waits for its client while it holds the ticket, because a slow client could then
-  // block the other reads.
-  std::optional<FifoGate::Ticket> ticket;
-  while (!ticket || !call.can_send()) {
-    ticket.reset();
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
-    ticket.emplace(service.tensor_gate, [&call] { call.Wake(); });
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket->first(); }));
-  }
-  for (int turns = 0; turns < kMaxTurns && call.cancelled().ok(); ++turns) {
-    call.NoteProgress();
-    call.SetMemoryUsage(batcher.held());
-    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read(turn));
-    if (batcher.has_output() || scan.caught_up || !batcher.large()) break;
-  }
-  batcher.Shrink();
+  batcher.End(*call.reply().mutable_ended());
   co_return OkStatus();
 }
 
@@ -168,14 +179,14 @@ Task HandleRead(Service& service, Call& call) {
   // The schema is checked before the cursor is opened, so that a read which cannot start fences
   // nobody out.
   std::optional<Schema> schema;
-  if (read.has_tensors()) {
-    CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
-    call.SetMemoryUsage(Batcher::SchemaBytes(*schema));
-  }
+  if (read.has_tensors()) CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
+  const size_t schema_bytes = schema ? Batcher::SchemaBytes(*schema) : 0;
+  call.SetMemoryUsage(schema_bytes);
   FilteredScan source;
-  CO_RETURN_IF_ERROR(co_await Open(service, call, source));
+  CO_RETURN_IF_ERROR(co_await Open(service, call, schema_bytes, source));
   wire::Reply opened = Opened(read, source.scan());
   if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
+  call.SetMemoryUsage(schema_bytes);
   call.Send(std::move(opened));
   call.ReleaseNotices();
   if (source.scan().spec.endless() && source.scan().spec.range.size() == 0)
@@ -187,30 +198,13 @@ Task HandleRead(Service& service, Call& call) {
                      Plural(newer, "newer record"))});
   }
 
-  const auto batcher = schema ? Batcher::OfTensors(call.request(), source, *std::move(schema))
-                              : Batcher::OfRecords(call.request(), source);
+  const auto batcher =
+      schema ? Batcher::OfTensors(call.request(), source, call.limits(), *std::move(schema))
+             : Batcher::OfRecords(call.request(), source, call.limits());
   // Earlier erasures do not matter, because no record has been read yet.
   watcher.TakeErasure();
   call.SetMemoryUsage(batcher->held());
-  while (!batcher->limit_reached() && !source.scan().finished()) {
-    if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
-    CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
-    const uint64_t credit = call.credit;
-    const Status status =
-        co_await Produce(service, call, *batcher, source.scan(), [&](storage::Reader& reader) {
-          if (watcher.TakeErasure()) batcher->Rewind();
-          return batcher->Produce(reader, credit);
-        });
-    Batcher::Output output = batcher->Take();
-    call.credit -= output.batches;
-    if (output.records != 0) service.events.Note({.records_streamed = output.records});
-    call.SetMemoryUsage(batcher->held());
-    call.SendFrames(std::move(output.frames));
-    call.SendNotices(source.TakeWarnings());
-    CO_RETURN_IF_ERROR(status);
-  }
-  batcher->End(*call.reply().mutable_ended());
-  co_return OkStatus();
+  co_return co_await SendBatches(service, call, watcher, source, *batcher);
 }
 
 Task HandlePin(Service& /*service*/, Call& call) {
@@ -232,14 +226,17 @@ Task HandleGet(Service& /*service*/, Call& call) {
   const wire::Get& request = call.request().get();
   std::string frame;
   BeginFrame(wire::Reply::kBatchFieldNumber, frame);
-  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+  const size_t most = call.limits().read_batch_bytes;
+  const auto fetch = [&](storage::Reader& reader) {
     for (const std::string& token : request.tokens()) {
       RETURN_IF_ERROR(reader.Get(request.collection(), token,
                                  [&](const RecordView& record) { EncodeRecord(record, frame); }));
-      if (frame.size() >= kReadBatchBytes) break;
+      if (frame.size() >= most) break;
     }
     return OkStatus();
-  }));
+  };
+  CO_RETURN_IF_ERROR(co_await call.Read(fetch, 2 * (most + kMaxExampleBytes)));
+  call.SetMemoryUsage(0);
   EndFrame(0, call.request().id(), wire::RecordBatch(), frame);
   call.SendFrames(std::move(frame));
   co_return OkStatus();

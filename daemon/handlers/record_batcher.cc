@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <exampled/limits.h>
 
 #include "base/wire_format.h"
@@ -8,15 +10,13 @@
 namespace exampled::daemon {
 namespace {
 
-// The output of one turn is limited to this size, which is enough for any single batch.
-constexpr size_t kTurnBytes = kReadBatchBytes + 2 * kMaxExampleBytes;
-
 constexpr uint32_t kProducerTokens = wire::RecordBatch::kProducerTokensFieldNumber;
 
 // A Batcher that encodes records directly into their frame.
 class RecordBatcher : public Batcher {
  public:
-  RecordBatcher(const wire::Request& request, FilteredScan& source) : Batcher(request, source) {}
+  RecordBatcher(const wire::Request& request, FilteredScan& source, const MemoryLimits& limits)
+      : Batcher(request, source, limits) {}
 
   Status Produce(storage::Reader& reader, uint64_t credit) override {
     Status status =
@@ -37,7 +37,12 @@ class RecordBatcher : public Batcher {
 
   size_t held() const override { return output_.frames.capacity() + producer_tokens_.capacity(); }
 
+  size_t PlanTurn() override { return std::max(held(), turn_bytes()); }
+
  private:
+  // The output of one turn is limited to this size, which is enough for any single batch.
+  size_t turn_bytes() const { return limits_.read_batch_bytes + 2 * kMaxExampleBytes; }
+
   size_t DropBatch() override {
     output_.frames.resize(batch_start_);
     producer_tokens_.clear();
@@ -50,7 +55,7 @@ class RecordBatcher : public Batcher {
     const storage::Scan& scan = source_.scan();
     if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
     // A backlog will fill the whole turn, so we reserve all of that space at once.
-    if (frames.size() > kMaxTokenBytes) frames.reserve(kTurnBytes);
+    if (frames.size() > kMaxTokenBytes) frames.reserve(turn_bytes());
     const bool own_token = scan.plain() && !record.producer_token.empty();
     if (!own_token) storage::Mint(scan.point, minted_);
     EncodeRecord({record.example, own_token ? record.producer_token : minted_}, frames);
@@ -63,10 +68,11 @@ class RecordBatcher : public Batcher {
     ++records_;
     --records_left_;
     const size_t batch_bytes = frames.size() - batch_start_ + producer_tokens_.size();
-    if (records_ < batch_records_ && batch_bytes < kReadBatchBytes && !limit_reached()) return true;
+    if (records_ < batch_records_ && batch_bytes < limits_.read_batch_bytes && !limit_reached())
+      return true;
     FinishBatch();
     // Stops where another batch like this one would take the turn past its size.
-    return output_.batches < credit && frames.size() + batch_bytes <= kTurnBytes &&
+    return output_.batches < credit && frames.size() + batch_bytes <= turn_bytes() &&
            !limit_reached();
   }
 
@@ -93,8 +99,9 @@ class RecordBatcher : public Batcher {
 
 }  // namespace
 
-std::unique_ptr<Batcher> Batcher::OfRecords(const wire::Request& request, FilteredScan& source) {
-  return std::make_unique<RecordBatcher>(request, source);
+std::unique_ptr<Batcher> Batcher::OfRecords(const wire::Request& request, FilteredScan& source,
+                                            const MemoryLimits& limits) {
+  return std::make_unique<RecordBatcher>(request, source, limits);
 }
 
 }  // namespace exampled::daemon

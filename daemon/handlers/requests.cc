@@ -75,6 +75,8 @@ Task Dispatch(Service& service, Call& call) {
       return HandleBackup(service, call);
     case wire::Request::kLogEvents:
       return HandleLogEvents(service, call);
+    case wire::Request::kMetrics:
+      return HandleMetrics(service, call);
     case wire::Request::kHello:
       return Fail(InvalidArgument("Hello comes only once"));
     default:

@@ -42,6 +42,8 @@ Task HandleInferSchema(Service& service, Call& call);
 // schema_requests.cc
 Task HandleSetSchema(Service& service, Call& call);
 Task HandleGetSchema(Service& service, Call& call);
+// Reserves the memory for parsing a schema, or fails if max_memory is too small for it.
+Task ReserveForSchema(Call& call, std::string_view schema);
 
 // cursor_requests.cc
 Task HandleCommitCursor(Service& service, Call& call);
@@ -51,6 +53,8 @@ Task HandleDeleteCursor(Service& service, Call& call);
 // collection_requests.cc
 Task HandleList(Service& service, Call& call);
 Task HandleStatus(Service& service, Call& call);
+// Lists the collections on which the peer has any right.
+Task ListVisible(Service& service, Call& call, wire::CollectionList& visible);
 
 // erase_requests.cc
 Task HandleErase(Service& service, Call& call);
@@ -65,6 +69,9 @@ Task Refresh(Service& service, Call& call, const std::string& collection);
 
 // event_requests.cc
 Task HandleLogEvents(Service& service, Call& call);
+
+// metrics_requests.cc
+Task HandleMetrics(Service& service, Call& call);
 
 // store_requests.cc
 Task HandleCheck(Service& service, Call& call);

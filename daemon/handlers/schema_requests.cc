@@ -38,6 +38,19 @@ class SchemaViolationCounter {
 
 }  // namespace
 
+Task ReserveForSchema(Call& call, std::string_view schema) {
+  // A schema that is too large for any daemon is refused by its parser.
+  if (schema.size() > kMaxSchemaBytes) co_return OkStatus();
+  if (schema.size() > call.limits().schema_bytes) {
+    co_return ResourceExhausted(
+        "the schema has {}, and the daemon's max_memory of {} allows {}; raise that setting",
+        ByteSize(schema.size()), ByteSize(call.limits().total),
+        ByteSize(call.limits().schema_bytes));
+  }
+  constexpr size_t kGrowth = 32;
+  co_return co_await call.Reserve(kGrowth * schema.size(), "the schema");
+}
+
 Task HandleSetSchema(Service& service, Call& call) {
   const wire::SetSchema& request = call.request().set_schema();
   call.reply().mutable_done();
@@ -45,6 +58,7 @@ Task HandleSetSchema(Service& service, Call& call) {
     co_return co_await call.Write(
         [&](storage::Writer& writer) { return writer.SetSchema(request.collection(), ""); });
   }
+  CO_RETURN_IF_ERROR(co_await ReserveForSchema(call, request.schema()));
   FilteredScan source;
   storage::Scan& scan = source.scan();
   std::optional<SchemaViolationCounter> audit;

@@ -23,10 +23,8 @@ struct Service {
   Workers& workers;
   int64_t started_unix_ms = 0;
 
-  // Gathering statistics and building large tensor batches take much memory. These gates admit one
-  // of each at a time, the second only under memory pressure.
+  // Gathering statistics holds much memory for long, so this gate admits one call at a time.
   FifoGate statistics_gate;
-  FifoGate tensor_gate;
 };
 
 }  // namespace exampled::daemon

@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <exampled/limits.h>
-
 #include "base/text.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
@@ -15,6 +13,7 @@ Task RunIntegrityCheck(Call& call, storage::IntegrityCheck& check) {
   while (!check.done()) {
     CO_RETURN_IF_ERROR(
         co_await call.Read([&](storage::Reader& reader) { return reader.Check(check); }));
+    call.SendProgress(std::min(check.records(), check.total_records()), check.total_records());
   }
   co_return OkStatus();
 }
@@ -59,11 +58,13 @@ Task HandleBackup(Service& service, Call& call) {
 
   for (uint64_t left = snapshot->bytes(); left != 0;) {
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.can_send(); }));
+    const size_t part_bytes = std::min<uint64_t>(call.limits().read_batch_bytes, left);
+    CO_RETURN_IF_ERROR(co_await call.Reserve(part_bytes, "the backup"));
     wire::Reply reply;
     wire::BackupPart& part = *reply.mutable_backup_part();
     part.set_total_bytes(snapshot->bytes());
     std::string& data = *part.mutable_data();
-    data.resize(std::min<uint64_t>(kReadBatchBytes, left));
+    data.resize(part_bytes);
     CO_RETURN_IF_ERROR(co_await service.runtime.writer.Maintain(
         data.size(), [&](storage::Store& /*store*/) { return snapshot->Read(data); }));
     left -= data.size();
@@ -73,6 +74,7 @@ Task HandleBackup(Service& service, Call& call) {
           {"the store is damaged, and so is this backup: " +
            (check.problems().empty() ? "a page fails its checksum" : check.problems().front())});
     }
+    call.SetMemoryUsage(0);
     call.Send(std::move(reply));
   }
   call.reply().mutable_done();

@@ -13,11 +13,12 @@ namespace exampled::daemon {
 namespace {
 
 constexpr size_t kAlignment = 64;
-constexpr size_t kLargeBytes = 1 << 20;
 
-Status TooLarge(size_t rows) {
-  return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches",
-                         Plural(rows, "record"), ByteSize(kMaxTensorBatchBytes));
+Status TooLarge(size_t rows, const MemoryLimits& limits) {
+  return InvalidArgument(
+      "the tensors of {} would pass {}; ask for smaller batches{}", Plural(rows, "record"),
+      ByteSize(limits.tensor_batch_bytes),
+      limits.tensor_batch_bytes < kMaxTensorBatchBytes ? ", or raise the daemon's max_memory" : "");
 }
 
 std::string_view BytesOf(std::span<const int64_t> numbers) {
@@ -27,8 +28,9 @@ std::string_view BytesOf(std::span<const int64_t> numbers) {
 // A Batcher that parses records into tensors according to a schema.
 class TensorBatcher : public Batcher {
  public:
-  TensorBatcher(const wire::Request& request, FilteredScan& source, Schema schema)
-      : Batcher(request, source),
+  TensorBatcher(const wire::Request& request, FilteredScan& source, const MemoryLimits& limits,
+                Schema schema)
+      : Batcher(request, source, limits),
         skip_invalid_(request.read().tensors().skip_invalid()),
         schema_bytes_(SchemaBytes(schema)),
         parser_(std::move(schema)) {}
@@ -37,8 +39,6 @@ class TensorBatcher : public Batcher {
     Status status =
         source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
     status.Update(refusal_);
-    begun_ = true;
-    largest_ = std::max(largest_, most_bytes_);
     if (parser_.rows() != 0) {
       // Only the last batch may be short, however long the next record takes to arrive.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
@@ -54,7 +54,22 @@ class TensorBatcher : public Batcher {
   // The parser keeps its buffers, which grow by doubling.
   size_t held() const override { return schema_bytes_ + 2 * most_bytes_; }
 
-  bool large() const override { return !begun_ || largest_ > kLargeBytes; }
+  // A batch's size is expected to be the last one's. If the batch outgrows that, its rows so far
+  // say what to expect.
+  size_t PlanTurn() override {
+    uint64_t expected = last_batch_bytes_;
+    if (parser_.rows() != 0) {
+      const uint64_t projected = uint64_t{parser_.bytes()} * batch_records_ / parser_.rows();
+      expected = parser_.bytes() > allowance_ ? projected : 0;
+    } else {
+      allowance_ = limits_.read_batch_bytes;
+    }
+    allowance_ =
+        std::clamp<uint64_t>(expected + expected / 4, allowance_, limits_.tensor_batch_bytes);
+    const size_t frames = std::max(allowance_, 2 * limits_.read_batch_bytes);
+    return std::min(schema_bytes_ + 2 * std::max(allowance_, most_bytes_) + frames,
+                    limits_.largest_allocation);
+  }
 
   void Shrink() override {
     if (parser_.rows() != 0) return;
@@ -82,17 +97,18 @@ class TensorBatcher : public Batcher {
       return false;
     }
     most_bytes_ = std::max(most_bytes_, parser_.bytes());
-    if (most_bytes_ > kMaxTensorBatchBytes) {
-      refusal_ = TooLarge(parser_.rows());
+    if (most_bytes_ > limits_.tensor_batch_bytes) {
+      refusal_ = TooLarge(parser_.rows(), limits_);
       parser_.Clear();
       return false;
     }
     AdvanceResumePoint(source_.scan().plain() ? record.producer_token : "");
     --records_left_;
-    if (parser_.rows() < batch_records_ && !limit_reached()) return true;
-    const size_t batch_bytes = parser_.bytes();
+    if (parser_.rows() < batch_records_ && !limit_reached()) return parser_.bytes() <= allowance_;
+    last_batch_bytes_ = parser_.bytes();
     FinishBatch();
-    return output_.batches < credit && output_.frames.size() + batch_bytes <= kReadBatchBytes &&
+    return output_.batches < credit &&
+           output_.frames.size() + last_batch_bytes_ <= limits_.read_batch_bytes &&
            !limit_reached();
   }
 
@@ -146,10 +162,11 @@ class TensorBatcher : public Batcher {
 
   const bool skip_invalid_;
   const size_t schema_bytes_;
-  // The parser's peak size in bytes: since it last shrank, and over the whole read.
+  // The parser's peak size in bytes since it last shrank.
   size_t most_bytes_ = 0;
-  size_t largest_ = 0;
-  bool begun_ = false;
+  size_t last_batch_bytes_ = 0;
+  // The size of batch that memory has been reserved for. A turn ends when the batch passes it.
+  size_t allowance_ = 0;
   TensorParser parser_;
   Status refusal_;
   // These describe the batch being filled, as of its last record.
@@ -163,8 +180,8 @@ class TensorBatcher : public Batcher {
 }  // namespace
 
 std::unique_ptr<Batcher> Batcher::OfTensors(const wire::Request& request, FilteredScan& source,
-                                            Schema schema) {
-  return std::make_unique<TensorBatcher>(request, source, std::move(schema));
+                                            const MemoryLimits& limits, Schema schema) {
+  return std::make_unique<TensorBatcher>(request, source, limits, std::move(schema));
 }
 
 size_t Batcher::SchemaBytes(const Schema& schema) {
@@ -173,12 +190,14 @@ size_t Batcher::SchemaBytes(const Schema& schema) {
          2 * (ToBinary(schema).size() + FixedRowBytes(schema));
 }
 
-Status Batcher::CheckTensorSize(const wire::Read& read, const Schema& schema) {
+Status Batcher::CheckTensorSize(const wire::Read& read, const MemoryLimits& limits,
+                                const Schema& schema) {
   const size_t rows = read.batch_records();
   if (rows > kMaxBatchRecords) {
     return InvalidArgument("a batch may have at most {} records", Commas(kMaxBatchRecords));
   }
-  return FixedRowBytes(schema) * rows > kMaxTensorBatchBytes ? TooLarge(rows) : OkStatus();
+  return uint64_t{FixedRowBytes(schema)} * rows > limits.tensor_batch_bytes ? TooLarge(rows, limits)
+                                                                            : OkStatus();
 }
 
 }  // namespace exampled::daemon

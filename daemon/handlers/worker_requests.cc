@@ -2,6 +2,7 @@
 #include "daemon/config/access.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
+#include "daemon/workers/sandbox/mechanisms.h"
 #include "daemon/workers/workers.h"
 
 namespace exampled::daemon {
@@ -43,8 +44,15 @@ Task HandleListWorkers(Service& service, Call& call) {
   CO_RETURN_IF_ERROR(co_await service.runtime.writer.Barrier());
   wire::WorkerList& list = *call.reply().mutable_workers();
   for (const auto& [name, worker] : service.config.workers) {
-    if (May(service.config, call.peer(), Right::kAny, worker.key.collection))
-      *list.add_workers() = service.workers.Describe(name);
+    if (!May(service.config, call.peer(), Right::kAny, worker.key.collection)) continue;
+    wire::WorkerInfo& info = *list.add_workers() = service.workers.Describe(name);
+    const StatusOr<Mechanisms> sandbox = ChooseMechanisms(worker.command);
+    if (!sandbox.ok()) {
+      call.SendNotices({fmt::format("worker {}: {}", Quote(name), Message(sandbox.status()))});
+      continue;
+    }
+    for (const Protection& protection : ProtectionsOf(*sandbox))
+      *(protection.enforced ? info.add_enforced() : info.add_not_enforced()) = protection.name;
   }
   co_return OkStatus();
 }

@@ -1,17 +1,20 @@
 #include "daemon/runtime/memory_budget.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace exampled::daemon {
 namespace {
 
-constexpr size_t kPressureBytes = 64 << 20;
-// This is enough for two reads of the largest tensor batches, or for two hundred reads of records.
-constexpr size_t kMostBytes = 256 << 20;
-constexpr size_t kMaxEvictedBytes = 64 << 20;
-// A connection that holds no more than this is too small to matter.
-constexpr size_t kSmallBytes = 32 << 10;
+using namespace std::chrono_literals;
+
+// If the queue has not moved for this many times the patience, even clients that make progress are
+// evicted.
+constexpr int kMostPatience = 5;
+// Each time that this many more requests wait, idle clients get less time, so that a crowd of them
+// does not hold up the queue for long.
+constexpr size_t kCrowd = 8;
 
 }  // namespace
 
@@ -21,52 +24,137 @@ MemoryBudget::Share::Share(MemoryBudget& budget, uid_t user, ipc::Callback evict
       evict_(std::move(evict)),
       entry_(budget.shares_.insert(budget.shares_.end(), this)) {}
 
-MemoryBudget::Share::~Share() {
-  Set(0);
-  if (evict_) budget_.shares_.erase(entry_);
+MemoryBudget::Share::~Share() { budget_.shares_.erase(entry_); }
+
+void MemoryBudget::Allocation::Request(size_t bytes, ipc::Callback on_grant) {
+  if (bytes <= bytes_ || waiting()) return;
+  MemoryBudget& budget = share_.budget_;
+  const bool may_pass =
+      !budget.contended() ||
+      (bytes <= budget.small_bytes_ && Clock::now() < budget.stuck_since_ + budget.patience_);
+  if (may_pass && budget.bytes_ + bytes - bytes_ <= budget.cap_) {
+    share_.NoteProgress();
+    return Account(bytes, busy_);
+  }
+  wanted_ = bytes;
+  on_grant_ = std::move(on_grant);
+  if (!share_.evict_) return;
+  if (!budget.contended()) budget.stuck_since_ = Clock::now();
+  budget.waiting_.push_back(this);
+  budget.ServeSoon();
 }
 
-void MemoryBudget::Share::NoteProgress() {
-  if (evict_) budget_.shares_.splice(budget_.shares_.end(), budget_.shares_, entry_);
+void MemoryBudget::Allocation::Set(size_t bytes) {
+  MemoryBudget& budget = share_.budget_;
+  if (std::exchange(wanted_, 0) != 0) {
+    budget.waiting_.remove(this);
+    budget.ServeSoon();
+  }
+  const bool grows = bytes > bytes_;
+  Account(bytes, busy_);
+  const size_t ceiling = budget.cap_ + budget.cap_ / 8;
+  if (!grows || budget.bytes_ <= ceiling) return;
+  // What evicted shares hold is about to be freed, so it is no reason to evict more.
+  const auto lasting_bytes = [&budget] {
+    size_t sum = 0;
+    for (const Share* share : budget.shares_)
+      sum += share->evict_ ? share->bytes_ : share->busy_bytes_;
+    return sum;
+  };
+  while (lasting_bytes() > ceiling) {
+    Share* const victim = budget.ChooseVictim();
+    if (victim == nullptr) break;
+    budget.Evict(*victim);
+  }
 }
 
-void MemoryBudget::Share::Set(size_t bytes) {
-  const size_t before = std::exchange(bytes_, bytes);
-  (evict_ ? budget_.bytes_ : budget_.evicted_bytes_[user_]) += bytes - before;
-  if (!evict_ || bytes <= before) return;
-  if (before <= kSmallBytes) NoteProgress();
-  while (budget_.bytes_ > kMostBytes) budget_.Evict(budget_.ChooseVictim());
-  if (evict_ && bytes > kSmallBytes &&
-      budget_.bytes_ + budget_.evicted_bytes_[user_] > kMostBytes + kMaxEvictedBytes)
-    budget_.Evict(*this);
+void MemoryBudget::Allocation::SetBusy(bool busy) {
+  if (busy == busy_) return;
+  // The client could do nothing about this memory until now.
+  if (!busy && bytes_ != 0) share_.NoteProgress();
+  Account(bytes_, busy);
 }
 
-bool MemoryBudget::under_pressure() const { return bytes_ > kPressureBytes; }
+void MemoryBudget::Allocation::Account(size_t bytes, bool busy) {
+  const bool eases = bytes < bytes_ || (busy_ && !busy && bytes != 0);
+  share_.budget_.bytes_ += bytes - bytes_;
+  share_.bytes_ += bytes - bytes_;
+  share_.busy_bytes_ += (busy ? bytes : 0) - (busy_ ? bytes_ : 0);
+  bytes_ = bytes;
+  busy_ = busy;
+  if (eases) share_.budget_.ServeSoon();
+}
+
+void MemoryBudget::ServeSoon() {
+  if (contended()) timer_.Start(0ms, [this] { Serve(); });
+}
+
+void MemoryBudget::Serve() {
+  while (contended()) {
+    Allocation& next = ChooseWaiter();
+    const size_t more = next.wanted_ - next.bytes_;
+    if (bytes_ + more <= cap_) {
+      waiting_.remove(&next);
+      stuck_since_ = next.share_.idle_since_ = Clock::now();
+      next.Account(std::exchange(next.wanted_, 0), next.busy_);
+      std::exchange(next.on_grant_, nullptr)();
+      continue;
+    }
+    // If only work in progress is in the way, its end brings us here again.
+    Share* const victim = EvictableBytes() + more > cap_ ? ChooseVictim() : nullptr;
+    if (victim == nullptr) return;
+    const auto idle_limit = patience_ / (1 + waiting_.size() / kCrowd);
+    const Clock::duration left =
+        std::min<Clock::time_point>(victim->idle_since_ + idle_limit,
+                                    stuck_since_ + kMostPatience * patience_) -
+        Clock::now();
+    if (left > 0ms)
+      return timer_.Start(std::chrono::ceil<std::chrono::milliseconds>(left), [this] { Serve(); });
+    Evict(*victim);
+  }
+}
+
+// Picks the request to grant next. It is the oldest of the waiting user who holds the least.
+MemoryBudget::Allocation& MemoryBudget::ChooseWaiter() const {
+  std::map<uid_t, size_t> held;
+  for (const Share* share : shares_) held[share->user_] += share->bytes_;
+  return **std::ranges::min_element(
+      waiting_, {}, [&](const Allocation* waiter) { return held[waiter->share_.user_]; });
+}
 
 // Picks the connection to evict. It belongs to the user who holds the most memory, and is the
 // longest idle of those that hold at least that user's average.
-MemoryBudget::Share& MemoryBudget::ChooseVictim() const {
+MemoryBudget::Share* MemoryBudget::ChooseVictim() const {
   struct Holding {
     size_t bytes = 0;
     size_t shares = 0;
   };
   std::map<uid_t, Holding> by_user;
   for (const Share* share : shares_) {
-    by_user[share->user_].bytes += share->bytes_;
+    if (share->evictable() == 0) continue;
+    by_user[share->user_].bytes += share->evictable();
     ++by_user[share->user_].shares;
   }
-  const auto most = std::max_element(
-      by_user.begin(), by_user.end(),
-      [](const auto& a, const auto& b) { return a.second.bytes < b.second.bytes; });
-  return **std::find_if(shares_.begin(), shares_.end(), [&](const Share* share) {
-    return share->user_ == most->first && share->bytes_ >= most->second.bytes / most->second.shares;
-  });
+  if (by_user.empty()) return nullptr;
+  const auto& [user, holding] =
+      *std::ranges::max_element(by_user, {}, [](const auto& entry) { return entry.second.bytes; });
+  Share* victim = nullptr;
+  for (Share* share : shares_) {
+    if (share->user_ != user || share->evictable() < holding.bytes / holding.shares) continue;
+    if (victim == nullptr || share->idle_since_ < victim->idle_since_) victim = share;
+  }
+  return victim;
+}
+
+size_t MemoryBudget::EvictableBytes() const {
+  size_t sum = 0;
+  for (const Share* share : shares_) sum += share->evictable();
+  return sum;
 }
 
 void MemoryBudget::Evict(Share& share) {
-  shares_.erase(share.entry_);
-  bytes_ -= share.bytes_;
-  evicted_bytes_[share.user_] += share.bytes_;
+  waiting_.remove_if([&](const Allocation* waiter) { return &waiter->share_ == &share; });
+  ServeSoon();
   std::exchange(share.evict_, nullptr)();
 }
 

@@ -2,21 +2,27 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <list>
-#include <map>
 
 #include "ipc/server/loop.h"
 
 namespace exampled::daemon {
 
-// A cap on the memory that all connections hold together. Above the cap, connections are evicted
-// (closed); backpressure would let stalled clients starve the others. An eviction costs a client
-// that uses our library only a reconnect.
+// A cap on the memory that all connections and workers hold together. Only the loop's thread may
+// use it.
+//
+// Work asks for memory before it allocates much, and waits if there is none. It waits for as long
+// as other work needs, but only briefly for clients: connections that hold memory and do nothing
+// are evicted (closed), since they could otherwise starve the rest. An eviction costs a client that
+// uses our library only a reconnect.
 class MemoryBudget {
  public:
-  // One connection's account in the budget. Destroying it releases its bytes.
+  using Clock = std::chrono::steady_clock;
+  class Allocation;
+
+  // One connection's account in the budget. It must outlive its allocations.
   class Share {
    public:
     // `evict` is called at most once, and must not destroy any share.
@@ -24,34 +30,89 @@ class MemoryBudget {
     Share(const Share&) = delete;
     ~Share();
 
-    // Sets how much the connection holds. This may evict any share, including this one.
-    void Set(size_t bytes);
-    // Moves the share to the back of the eviction order. Call it when its client has finished
+    // Restarts the time for which the share has been idle. Call it when its client has finished
     // sending or receiving something.
-    void NoteProgress();
+    void NoteProgress() { idle_since_ = Clock::now(); }
 
    private:
     friend class MemoryBudget;
+
+    // Returns how much an eviction would free.
+    size_t evictable() const { return evict_ ? bytes_ - busy_bytes_ : 0; }
 
     MemoryBudget& budget_;
     const uid_t user_;
     ipc::Callback evict_;
     std::list<Share*>::iterator entry_;
     size_t bytes_ = 0;
+    size_t busy_bytes_ = 0;
+    Clock::time_point idle_since_ = Clock::now();
   };
 
-  // Returns whether so much is held that memory-hungry work should run one at a time.
-  bool under_pressure() const;
+  // The memory that a share holds for one purpose. Destroying it releases the bytes.
+  class Allocation {
+   public:
+    explicit Allocation(Share& share) : share_(share) {}
+    Allocation(const Allocation&) = delete;
+    ~Allocation() { Set(0); }
+
+    // Asks to hold at least `bytes`. If there is no room now, waiting() is true until `on_grant` is
+    // called from the loop. An evicted share is granted nothing more.
+    void Request(size_t bytes, ipc::Callback on_grant);
+    bool waiting() const { return wanted_ != 0; }
+
+    // Records what is held now, and withdraws any request. It is for memory that has been freed, or
+    // is too little to ask for. Well above the cap, it evicts at once, perhaps this very share.
+    void Set(size_t bytes);
+    size_t bytes() const { return bytes_; }
+
+    // Memory is busy while the daemon works with it and does not wait for the client. Evicting the
+    // share would then gain nothing.
+    void SetBusy(bool busy);
+
+   private:
+    friend class MemoryBudget;
+
+    void Account(size_t bytes, bool busy);
+
+    Share& share_;
+    size_t bytes_ = 0;
+    bool busy_ = false;
+    size_t wanted_ = 0;
+    ipc::Callback on_grant_;
+  };
+
+  // A request for up to `small_bytes` may overtake larger ones for a while. `patience` is that
+  // while, and also how long a share may be idle before it is evicted for another's sake.
+  MemoryBudget(ipc::Loop& loop, size_t cap, size_t small_bytes,
+               std::chrono::milliseconds patience = std::chrono::seconds(1))
+      : cap_(cap), small_bytes_(small_bytes), patience_(patience), timer_(loop) {}
+
+  // Returns whether any request is waiting.
+  bool contended() const { return !waiting_.empty(); }
+  // Returns whether so much is held that work should not keep spare buffers.
+  bool under_pressure() const { return contended() || bytes_ > cap_ / 4; }
 
  private:
-  Share& ChooseVictim() const;
+  void ServeSoon();
+  // Grants the waiting requests that fit, and evicts shares for the next one if it is time to.
+  void Serve();
+  Allocation& ChooseWaiter() const;
+  // Returns null if no share has anything to evict.
+  Share* ChooseVictim() const;
+  size_t EvictableBytes() const;
   void Evict(Share& share);
 
-  // The shares that have not been evicted. The one that has been idle longest comes first.
+  const size_t cap_;
+  const size_t small_bytes_;
+  const std::chrono::milliseconds patience_;
+  ipc::Timer timer_;
   std::list<Share*> shares_;
+  // The requests that did not fit, oldest first.
+  std::list<Allocation*> waiting_;
+  // When the queue began, or last moved.
+  Clock::time_point stuck_since_;
   size_t bytes_ = 0;
-  // What each user's evicted shares still hold, such as appends that are waiting for the disk.
-  std::map<uid_t, size_t> evicted_bytes_;
 };
 
 }  // namespace exampled::daemon

@@ -17,7 +17,7 @@ Task RetryWhileBusy(Runtime& runtime, absl::FunctionRef<StatusOr<bool>(storage::
   co_return DeadlineExceeded("another program is reading the store's files and holds its log open");
 }
 
-Task PurgeRemoved(Runtime& runtime, PurgeMode mode) {
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode, ipc::Callback on_step) {
   const bool erasure = mode == PurgeMode::kErasure;
   Status status;
   uint64_t pages_to_free = 0;
@@ -29,6 +29,7 @@ Task PurgeRemoved(Runtime& runtime, PurgeMode mode) {
           ASSIGN_OR_RETURN(pages_to_free, store.FreePages());
           return OkStatus();
         });
+    if (on_step) on_step();
   }
   // We release no more pages than were free just now, because retention in other collections may
   // keep freeing pages for ever.
@@ -40,6 +41,7 @@ Task PurgeRemoved(Runtime& runtime, PurgeMode mode) {
           pages_to_free = freed == 0 ? 0 : pages_to_free - std::min(freed, pages_to_free);
           return OkStatus();
         });
+    if (on_step) on_step();
   }
   // Even after an error, the removed data must leave the write-ahead log.
   const Status truncated =

@@ -17,7 +17,8 @@ enum class PurgeMode {
   kErasure,
 };
 
-// Purges removed records from the store's files, in small steps between other work.
-Task PurgeRemoved(Runtime& runtime, PurgeMode mode);
+// Purges removed records from the store's files, in small steps between other work. It calls
+// `on_step`, if there is one, after each of them.
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode, ipc::Callback on_step = nullptr);
 
 }  // namespace exampled::daemon

@@ -1,7 +1,5 @@
 #include "daemon/runtime/read_pool.h"
 
-#include <algorithm>
-
 namespace exampled::daemon {
 
 // One queued read. It lives in the frame of the coroutine that awaits it.
@@ -12,12 +10,9 @@ struct ReadPool::Job {
 };
 
 StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
-                                                    bool direct_reads) {
+                                                    size_t threads, bool direct_reads) {
   std::unique_ptr<ReadPool> pool(new ReadPool(loop));
-  // There are at least two threads, so that one slow read does not block all others, and at most
-  // four, because the trainers need the cores.
-  const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
-  for (unsigned i = 0; i < threads; ++i) {
+  for (size_t i = 0; i < threads; ++i) {
     ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader(direct_reads));
     pool->threads_.emplace_back(
         [self = pool.get(), reader = std::move(reader)] { self->Run(*reader); });

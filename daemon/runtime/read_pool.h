@@ -20,7 +20,7 @@ using ReadWork = absl::FunctionRef<Status(storage::Reader&)>;
 class ReadPool {
  public:
   static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store,
-                                                   bool direct_reads);
+                                                   size_t threads, bool direct_reads);
   ~ReadPool();
 
   Task Read(ReadWork work);

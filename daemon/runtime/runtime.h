@@ -2,6 +2,9 @@
 
 #include <chrono>
 
+#include "daemon/runtime/counters.h"
+#include "daemon/runtime/memory_budget.h"
+#include "daemon/runtime/memory_limits.h"
 #include "daemon/runtime/read_pool.h"
 #include "daemon/runtime/task.h"
 #include "daemon/runtime/write_thread.h"
@@ -21,6 +24,11 @@ struct Runtime {
   WriteThread& writer;
   ReadPool& readers;
   storage::StoreMonitor& monitor;
+  const MemoryLimits limits;
+
+  // Any one record, and any one turn of a read, counts as small.
+  MemoryBudget memory{loop, limits.budget, 4 * limits.read_batch_bytes};
+  Counters counters;
 
   // Set once the daemon has been told to stop. Long tasks check it between steps.
   bool stopping = false;

@@ -13,14 +13,13 @@ namespace {
 
 // Raises the descriptor limit if it can, and returns a connection limit safely below it. Out of
 // descriptors, libuv would drop connections silently.
-size_t ConnectionLimit() {
-  constexpr rlim_t kMost = 1024;
+size_t ConnectionLimit(rlim_t most) {
   constexpr rlim_t kSpare = 96;
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, 2 * kMost));
+  files.rlim_cur = std::max(files.rlim_cur, std::min(files.rlim_max, 2 * most));
   ::setrlimit(RLIMIT_NOFILE, &files);
-  return std::clamp(files.rlim_cur, kSpare + 8, kMost + kSpare) - kSpare;
+  return std::clamp(files.rlim_cur, kSpare + 8, most + kSpare) - kSpare;
 }
 
 }  // namespace
@@ -28,7 +27,7 @@ size_t ConnectionLimit() {
 Acceptor::Acceptor(SessionContext& context, ipc::Callback on_session_end)
     : context_(context),
       on_session_end_(std::move(on_session_end)),
-      connection_limit_(ConnectionLimit()) {}
+      connection_limit_(ConnectionLimit(context.runtime.limits.connections)) {}
 
 Status Acceptor::Open(Descriptor socket) {
   ASSIGN_OR_RETURN(listener_,

@@ -1,7 +1,6 @@
 #include "daemon/session/call.h"
 
-#include <exampled/limits.h>
-
+#include "base/clock.h"
 #include "base/text.h"
 #include "daemon/session/session.h"
 #include "ipc/frames.h"
@@ -9,10 +8,19 @@
 namespace exampled::daemon {
 namespace {
 
-// This lets a read prepare one more turn's batches while the previous turn's are being sent.
-constexpr size_t kMaxUnsentToRead = kReadBatchBytes * 5 / 4;
+constexpr std::chrono::milliseconds kProgressInterval{100};
 
 }  // namespace
+
+Call::Call(Session& session, Incoming incoming)
+    : session_(session),
+      incoming_(std::move(incoming)),
+      request_memory_(session.memory_),
+      work_memory_(session.memory_) {
+  work_memory_.SetBusy(true);
+}
+
+const MemoryLimits& Call::limits() const { return session_.context_.runtime.limits; }
 
 const ipc::Peer& Call::peer() const { return session_.peer_; }
 
@@ -23,11 +31,24 @@ void Call::Send(wire::Reply reply) {
 
 void Call::SendFrames(std::string frames) { session_.Send(std::move(frames)); }
 
-void Call::NoteProgress() { session_.memory_.NoteProgress(); }
+void Call::SendProgress(uint64_t done, uint64_t total) {
+  if (!request().progress() || !can_send() || Uptime() < progress_due_) return;
+  progress_due_ = Uptime() + kProgressInterval;
+  wire::Reply reply;
+  reply.mutable_progress()->set_done(done);
+  reply.mutable_progress()->set_total(total);
+  Send(std::move(reply));
+}
 
-void Call::SetMemoryUsage(size_t bytes) {
-  session_.call_bytes_ += bytes - std::exchange(memory_bytes_, bytes);
-  session_.ReportMemory();
+Task Call::Reserve(uint64_t bytes, std::string_view what) {
+  if (bytes > limits().largest_allocation) {
+    co_return ResourceExhausted(
+        "{} would take {} of the daemon's memory, and its max_memory of {} allows {} for one "
+        "request; ask for less at a time, or raise that setting",
+        what, ByteSize(bytes), ByteSize(limits().total), ByteSize(limits().largest_allocation));
+  }
+  work_memory_.Request(bytes, [this] { Wake(); });
+  co_return co_await Until([this] { return !work_memory_.waiting(); });
 }
 
 void Call::SendNotices(const std::vector<std::string>& texts) {
@@ -46,11 +67,16 @@ void Call::ReleaseNotices() {
   if (const auto held = std::exchange(held_notices_, std::nullopt)) SendNotices(*held);
 }
 
-bool Call::can_send() const { return session_.connection_->unsent() < kMaxUnsentToRead; }
+// This lets a read prepare one more turn's batches while the previous turn's are being sent.
+bool Call::can_send() const {
+  return session_.connection_->unsent() < limits().read_batch_bytes / 4 * 5;
+}
 
-Task Call::Read(ReadWork work) {
+Task Call::Read(ReadWork work, size_t memory) {
+  request_memory_.SetBusy(false);
   const FifoGate::Ticket ticket(session_.read_gate_, [this] { Wake(); });
   CO_RETURN_IF_ERROR(co_await Until([&] { return ticket.first() && can_send(); }));
+  if (memory != 0) CO_RETURN_IF_ERROR(co_await Reserve(memory, "the read"));
   co_return co_await session_.context_.runtime.readers.Read(work);
 }
 
@@ -65,7 +91,8 @@ Lane* Call::lane() const { return &session_.lane_; }
 // one has been queued.
 Task Call::Write(WriteWork work) {
   ReleaseChangeGate();
-  return session_.context_.runtime.writer.Write(incoming_.bytes(), work, lane());
+  request_memory_.SetBusy(true);
+  return session_.context_.runtime.writer.Write(incoming_.bytes, work, lane());
 }
 
 Task Call::Remove(WriteWork work) {
@@ -75,8 +102,11 @@ Task Call::Remove(WriteWork work) {
 
 Task Call::Until(absl::FunctionRef<bool()> done) {
   while (cancelled_.ok() && !done()) {
+    request_memory_.SetBusy(false);
+    work_memory_.SetBusy(false);
     co_await Suspend([this](std::coroutine_handle<> waiter) { waiter_ = waiter; });
   }
+  work_memory_.SetBusy(true);
   co_return cancelled_;
 }
 

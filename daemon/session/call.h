@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <coroutine>
 #include <cstdint>
 #include <span>
@@ -19,20 +20,20 @@ namespace exampled::daemon {
 
 class Session;
 
-// A parsed request, with the frame that its records point into.
+// A parsed request, with the frame that its records point into if it has any.
 struct Incoming {
+  // The size of the frame as it arrived, and of `records`.
+  size_t bytes = 0;
   ipc::Frame frame;
   wire::Request request;
   std::vector<RecordView> records;
-
-  size_t bytes() const { return frame.bytes().size() + records.size() * sizeof(RecordView); }
 };
 
 // One request in progress. It is the handler's interface to the client and to the storage threads,
 // and lives until the final reply is sent.
 class Call {
  public:
-  Call(Session& session, Incoming incoming) : session_(session), incoming_(std::move(incoming)) {}
+  Call(Session& session, Incoming incoming);
   Call(const Call&) = delete;
 
   wire::Request& request() { return incoming_.request; }
@@ -53,17 +54,22 @@ class Call {
   void HoldNotices() { held_notices_.emplace(); }
   void ReleaseNotices();
 
-  // Moves the connection to the back of the MemoryBudget's eviction order.
-  void NoteProgress();
-  // Tells the MemoryBudget how much memory the handler now keeps between waits.
-  void SetMemoryUsage(size_t bytes);
+  // Tells the client how far the call has come, if it has asked and was not told just now.
+  void SendProgress(uint64_t done, uint64_t total);
+
+  // Waits until the handler may hold this much memory in all. Fails if max_memory is too small for
+  // that, in words that start with `what`.
+  Task Reserve(uint64_t bytes, std::string_view what);
+  // Tells the MemoryBudget how much the handler holds now, which replaces any reservation.
+  void SetMemoryUsage(size_t bytes) { work_memory_.Set(bytes); }
+  const MemoryLimits& limits() const;
 
   // Returns whether the connection's unsent output is small enough to produce more.
   bool can_send() const;
 
-  // Runs `work` on a read thread, once can_send() holds. A connection's calls do this one at a
-  // time, which bounds its memory and its share of the threads.
-  Task Read(ReadWork work);
+  // Runs `work` on a read thread, once can_send() holds and `memory` is reserved. A connection's
+  // calls do this one at a time, which bounds its memory and its share of the threads.
+  Task Read(ReadWork work, size_t memory = 0);
 
   // Waits for this call's turn to change the store. A connection's changes run in the order in
   // which they were sent: the next starts when this one calls ReleaseChangeGate() or its handler
@@ -97,7 +103,10 @@ class Call {
   std::shared_ptr<storage::Pipeline> pipeline_;
   std::optional<FifoGate::Ticket> change_ticket_;
   std::optional<std::vector<std::string>> held_notices_;
-  size_t memory_bytes_ = 0;
+  // The request's memory is busy on the write thread, and the handler's unless it is in Until().
+  MemoryBudget::Allocation request_memory_;
+  MemoryBudget::Allocation work_memory_;
+  std::chrono::milliseconds progress_due_{0};
   Status cancelled_;
   std::coroutine_handle<> waiter_;
 };

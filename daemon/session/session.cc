@@ -34,7 +34,9 @@ size_t Cost(const Incoming& incoming) {
   constexpr size_t kCoroutineBytes = 4096;
   // SpaceUsedLong() is slow, and a small message makes no difference.
   const bool is_large = incoming.request.ByteSizeLong() > 256;
-  return kCoroutineBytes + incoming.bytes() + (is_large ? incoming.request.SpaceUsedLong() : 0);
+  return kCoroutineBytes + incoming.frame.bytes().size() +
+         incoming.records.capacity() * sizeof(RecordView) +
+         (is_large ? incoming.request.SpaceUsedLong() : 0);
 }
 
 std::string ErrorFrame(uint64_t id, const Status& status) {
@@ -59,7 +61,7 @@ Session::Session(SessionContext& context, std::unique_ptr<ipc::Connection> conne
       on_end_(std::move(on_end)),
       deadline_(context.runtime.loop),
       pipelines_(++context.connections_accepted),
-      memory_(context.memory, peer_.uid, [this] { Evict(); }) {}
+      memory_(context.runtime.memory, peer_.uid, [this] { Evict(); }) {}
 
 Session::~Session() = default;
 
@@ -83,10 +85,19 @@ void Session::Reauthorize() {
   }
 }
 
+void Session::OnLargeFrame(size_t bytes) {
+  incoming_.Request(bytes, [this] { UpdateState(); });
+  if (incoming_.waiting()) UpdateState();
+}
+
 void Session::OnFrame(ipc::Frame frame) {
   memory_.NoteProgress();
-  Incoming incoming{std::move(frame)};
+  // The call takes the frame's memory over.
+  incoming_.Set(0);
+  Incoming incoming{.bytes = frame.bytes().size(), .frame = std::move(frame)};
   Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
+  if (incoming.records.empty()) incoming.frame = {};
+  incoming.bytes += incoming.records.size() * sizeof(RecordView);
   if (status.ok()) status = Accept(std::move(incoming));
   status.ok() ? UpdateState() : OnBadFrame(status);
 }
@@ -104,6 +115,7 @@ void Session::OnSent() {
 
 void Session::OnClosed() {
   closed_ = true;
+  incoming_.Set(0);
   End(Cancelled("the client has gone"));
 }
 
@@ -142,7 +154,7 @@ Status Session::HandleHello(const Incoming& incoming) {
 
 Detached Session::Run(Incoming incoming) {
   const uint64_t id = incoming.request.id();
-  const size_t bytes = incoming.bytes();
+  const size_t bytes = incoming.bytes;
   const size_t appended = incoming.request.has_append() ? bytes : 0;
   const size_t cost = Cost(incoming);
   const size_t streams = incoming.request.has_read() ? 1 : 0;
@@ -151,7 +163,7 @@ Detached Session::Run(Incoming incoming) {
   request_bytes_ += bytes;
   streams_ += streams;
   context_.append_bytes += appended;
-  call_bytes_ += cost;
+  call.request_memory_.Set(cost);
 
   call.pipeline_ = pipelines_.Join(call.request().append());
   const Status status = co_await context_.handle(call);
@@ -159,15 +171,16 @@ Detached Session::Run(Incoming incoming) {
   pipelines_.Leave(call.request().append(), std::move(call.pipeline_), !status.ok());
   call.ReleaseNotices();
   if (!status.ok()) ToWire(status, *call.reply().mutable_error());
+  if (!status.ok() && call.cancelled().ok()) ++context_.runtime.counters.refusals[status.code()];
   if (absl::IsDataLoss(status) || absl::IsInternal(status)) {
     LogSparingly(Severity::kError, Message(status));
   }
+  call.SetMemoryUsage(0);
   if (call.reply().body_case() != wire::Reply::BODY_NOT_SET) call.Send(std::move(call.reply()));
 
   calls_.erase(id);
   request_bytes_ -= bytes;
   context_.append_bytes -= appended;
-  call_bytes_ -= cost + call.memory_bytes_;
   streams_ -= streams;
   pipelines_.full() ? End(Unavailable("too many appends have failed on this connection"))
                     : UpdateState();
@@ -178,25 +191,32 @@ void Session::Send(std::string frames) {
   ReportMemory();
 }
 
-void Session::ReportMemory() { memory_.Set(connection_->held() + call_bytes_); }
+void Session::ReportMemory() { outgoing_.Set(connection_->unsent_capacity()); }
 
 void Session::Evict() {
   const Status reason = Unavailable(
       "the daemon is short of memory, and this connection has held its part for longest");
   LogClosing(peer_, reason);
+  ++context_.runtime.counters.evictions;
   connection_->Close(ErrorFrame(0, reason));
+  incoming_.Set(0);
   ReportMemory();
 }
 
 void Session::UpdateState() {
   ReportMemory();
-  const size_t most_held =
-      context_.append_bytes > kAppendBacklogBytes ? kTightRequestBytesHeld : kMaxRequestBytesHeld;
+  // While others wait for memory, a connection has one call at a time besides its streams.
+  const size_t most_held = context_.runtime.memory.contended()           ? 0
+                           : context_.append_bytes > kAppendBacklogBytes ? kTightRequestBytesHeld
+                                                                         : kMaxRequestBytesHeld;
   // The byte limit does not apply if only streams are open. None of them would end by itself, and
   // their Credit messages must still be read.
   const bool busy =
       calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
-  connection_->SetPaused(!ending_.ok() || busy || connection_->unsent() >= kMaxUnsentBytes);
+  // A frame that has been granted its memory is always read, since it may be blocking others.
+  const bool holds_back = busy || connection_->unsent() >= kMaxUnsentBytes;
+  connection_->SetPaused(!ending_.ok() || incoming_.waiting() ||
+                         (holds_back && incoming_.bytes() == 0));
   if (ending_.ok() || !calls_.empty()) return;
   if (closed_) {
     if (on_end_) context_.runtime.loop.Soon(std::exchange(on_end_, nullptr));

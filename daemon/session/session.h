@@ -39,7 +39,7 @@ class Session : private ipc::Connection::Handler {
   friend class Call;
 
   void OnFrame(ipc::Frame frame) override;
-  void OnFrameBegun() override { ReportMemory(); }
+  void OnLargeFrame(size_t bytes) override;
   void OnBadFrame(const Status& problem) override;
   void OnSent() override;
   void OnClosed() override;
@@ -66,9 +66,10 @@ class Session : private ipc::Connection::Handler {
   Pipelines pipelines_;
   size_t streams_ = 0;
   size_t request_bytes_ = 0;
-  // The memory that the open calls hold, including their requests.
-  size_t call_bytes_ = 0;
   MemoryBudget::Share memory_;
+  // The memory of the frame that is arriving, and of those that are not sent yet.
+  MemoryBudget::Allocation incoming_{memory_};
+  MemoryBudget::Allocation outgoing_{memory_};
   bool got_hello_ = false;
   Status ending_;
   bool sent_final_error_ = false;

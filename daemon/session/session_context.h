@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "daemon/config/config.h"
-#include "daemon/runtime/memory_budget.h"
 #include "daemon/runtime/runtime.h"
 
 namespace exampled::daemon {
@@ -19,7 +18,6 @@ struct SessionContext {
   // Runs the handler of a call's request.
   std::function<Task(Call&)> handle;
 
-  MemoryBudget memory;
   // The number of open connections, and the number that there have ever been.
   size_t connections = 0;
   uint64_t connections_accepted = 0;

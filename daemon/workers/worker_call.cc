@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "daemon/workers/sandbox/sandbox.h"
+#include "daemon/workers/sandbox/mechanisms.h"
 #include "daemon/workers/sandbox/worker_process.h"
 #include "daemon/workers/worker_stream.h"
 #include "exampled/proto/worker.pb.h"
@@ -41,8 +41,10 @@ std::string EncodeInput(const WorkerInput& input) {
 }
 
 std::string SignalName(int signal) {
-  const char* name = ::sigabbrev_np(signal);
-  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+#if HAVE_SIGABBREV_NP
+  if (const char* name = ::sigabbrev_np(signal)) return fmt::format("SIG{}", name);
+#endif
+  return fmt::format("signal {}", signal);
 }
 
 // The state of one call to CallWorker. It polls the worker's descriptors and feeds a WorkerStream.
@@ -50,7 +52,9 @@ class Run {
  public:
   Run(const WorkerCommand& command, bool ignore_tokens, const ipc::Wakeup& cancel,
       CommitRecords commit)
-      : command_(command), cancel_(cancel), stream_(ignore_tokens, commit) {}
+      : command_(command),
+        cancel_(cancel),
+        stream_(ignore_tokens, commit, command.max_batch_bytes) {}
 
   WorkerResult Call(const WorkerInput& input) {
     if (const Status started = process_.Start(command_, EncodeInput(input)); !started.ok()) {

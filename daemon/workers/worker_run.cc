@@ -64,11 +64,22 @@ Task WorkerRun::Call() {
     runtime_.loop.Post([&] { SetPromise(Commit(records), std::move(promise)); });
     return committed.get();
   };
+  WorkerCommand command = config_.command;
+  command.max_batch_bytes = runtime_.limits.worker_batch_bytes;
+  // A run holds a frame, a batch, and a copy of that to stage. It is never evicted, since it has a
+  // timeout.
+  MemoryBudget::Share share(runtime_.memory, ::geteuid(), [] {});
+  MemoryBudget::Allocation memory(share);
+  memory.SetBusy(true);
+  co_await Suspend([&](std::coroutine_handle<> waiter) {
+    memory.Request(3 * command.max_batch_bytes, waiter);
+    if (!memory.waiting()) runtime_.loop.Soon(waiter);
+  });
   WorkerResult result;
   std::thread thread;
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     thread = std::thread([&, waiter] {
-      result = CallWorker(config_.command, input_, config_.replace, cancel_, commit);
+      result = CallWorker(command, input_, config_.replace, cancel_, commit);
       runtime_.loop.Post(waiter);
     });
   });

@@ -1,5 +1,7 @@
 #include "daemon/workers/worker_stream.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/wire_format.h"
 #include "exampled/proto/worker.pb.h"
@@ -25,8 +27,12 @@ bool IsMessage(std::string_view bytes) {
 
 }  // namespace
 
-WorkerStream::WorkerStream(bool ignore_tokens, CommitRecords commit)
-    : commit_(commit), decoder_(kMaxRequestBytes, kBufferBytes), check_(ignore_tokens) {}
+WorkerStream::WorkerStream(bool ignore_tokens, CommitRecords commit, size_t max_batch_bytes)
+    : commit_(commit),
+      max_frame_bytes_(max_batch_bytes),
+      max_waiting_bytes_(std::min(max_batch_bytes, kMaxWaitingBytes)),
+      decoder_(max_frame_bytes_, kBufferBytes),
+      check_(ignore_tokens, max_waiting_bytes_) {}
 
 Status WorkerStream::Received(size_t bytes) {
   decoder_.Received(bytes);
@@ -35,7 +41,7 @@ Status WorkerStream::Received(size_t bytes) {
     if (!next.ok()) {
       return InvalidArgument(
           "sent an oversized frame, or garbage in place of a frame's length; the limit is {} bytes",
-          Commas(kMaxRequestBytes));
+          Commas(max_frame_bytes_));
     }
     const std::optional<ipc::Frame>& frame = *next;
     if (!frame) break;
@@ -71,7 +77,7 @@ Status WorkerStream::TakeRecord(std::string_view encoded) {
     if (part.tag() == Tag(Record::kTrainingExampleFieldNumber)) record.example = part.bytes();
   }
   if (!part.ok()) return Garbage();
-  if (held_.size() == kMaxBatchRecords || bytes_.size() > kMaxWaitingBytes) {
+  if (held_.size() == kMaxBatchRecords || bytes_.size() > max_waiting_bytes_) {
     RETURN_IF_ERROR(Commit());
   }
   RETURN_IF_ERROR(check_.Admit(record));

@@ -17,12 +17,13 @@ namespace exampled::daemon {
 // I/O itself.
 class WorkerStream {
  public:
-  WorkerStream(bool ignore_tokens, CommitRecords commit);
+  // `max_batch_bytes` limits a frame, and the records that wait for a token or a commit.
+  WorkerStream(bool ignore_tokens, CommitRecords commit, size_t max_batch_bytes = kMaxRequestBytes);
 
   // Returns the buffer into which the next bytes should be read.
   std::span<char> ReceiveBuffer() { return decoder_.ReceiveBuffer(); }
-  // Parses `bytes` new bytes in Room(), and commits only when a batch is full. Do not call it again
-  // after an error, or once end() has a value.
+  // Parses `bytes` new bytes in ReceiveBuffer(), and commits only when a batch is full. Do not call
+  // it again after an error, or once end() has a value.
   Status Received(size_t bytes);
 
   bool can_commit() const { return held_.size() > check_.waiting(); }
@@ -46,6 +47,8 @@ class WorkerStream {
   Status TakeEnd(std::string_view encoded);
 
   CommitRecords commit_;
+  const size_t max_frame_bytes_;
+  const size_t max_waiting_bytes_;
   Status committed_;
   ipc::FrameDecoder decoder_;
   WorkerRecordCheck check_;

@@ -118,7 +118,7 @@ Task Workers::Serve(std::string name, bool scheduled) {
       (co_await CheckConditions(config, state)).IgnoreError();
       if (!state.waiting_for.empty() || runtime_.stopping) continue;
     }
-    (co_await RunOnce(config, state)).IgnoreError();
+    (co_await RunInTurn(config, state)).IgnoreError();
   }
   for (const auto& request : std::exchange(state.requests, {})) {
     request->status = NotFound("worker {} is no longer configured", Quote(name));
@@ -143,6 +143,21 @@ Task Workers::CheckConditions(const WorkerConfig& config, State& state) {
   co_return OkStatus();
 }
 
+Task Workers::RunInTurn(const WorkerConfig& config, State& state) {
+  if (++running_ > runtime_.limits.running_workers) {
+    co_await Suspend([this](std::coroutine_handle<> waiter) { waiting_to_run_.push_back(waiter); });
+  }
+  Status status;
+  if (!runtime_.stopping && daemon_config_.workers.contains(config.key.name))
+    status = co_await RunOnce(config, state);
+  --running_;
+  if (!waiting_to_run_.empty()) {
+    runtime_.loop.Soon(waiting_to_run_.front());
+    waiting_to_run_.pop_front();
+  }
+  co_return status;
+}
+
 Task Workers::RunOnce(const WorkerConfig& config, State& state) {
   const std::vector<std::shared_ptr<RunRequest>> requests = std::exchange(state.requests, {});
   const std::string& name = config.key.name;
@@ -161,6 +176,8 @@ Task Workers::RunOnce(const WorkerConfig& config, State& state) {
 
   state.finished = Uptime();
   state.failures = outcome.status.ok() ? 0 : state.failures + 1;
+  ++state.counts.runs;
+  state.counts.failures += outcome.status.ok() ? 0 : 1;
   state.jitter = std::ldexp(static_cast<double>(RandomId()), -64);
   state.waiting_for.clear();
   state.last.set_finished_unix_ms(WallClockMs());

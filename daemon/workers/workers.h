@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <coroutine>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +30,12 @@ class Workers {
     std::string stderr_tail;
   };
 
+  // The runs of a worker that have ended since the daemon started.
+  struct RunCounts {
+    uint64_t runs = 0;
+    uint64_t failures = 0;
+  };
+
   static StatusOr<std::unique_ptr<Workers>> Start(const Config& daemon_config, Runtime& runtime,
                                                   AppendHooks& appends);
 
@@ -35,6 +43,7 @@ class Workers {
   // when a run starts share that run.
   std::shared_ptr<RunRequest> Request(const std::string& name, ipc::Callback wake);
   wire::WorkerInfo Describe(const std::string& name);
+  RunCounts CountsOf(const std::string& name) { return states_[name].counts; }
   bool Running(const std::string& name) { return states_[name].cancel != nullptr; }
 
   void NoteReload();
@@ -51,6 +60,8 @@ class Workers {
     const ipc::Wakeup* cancel = nullptr;
     std::vector<std::shared_ptr<RunRequest>> requests;
     wire::WorkerInfo last;
+    RunCounts counts;
+    // The number of failures since the last success.
     int failures = 0;
     // Both are Uptime() values: when the last run ended, and the earliest time at which the
     // conditions are checked again.
@@ -71,6 +82,8 @@ class Workers {
   Task Load(std::string name);
   Task Serve(std::string name, bool scheduled);
   Task CheckConditions(const WorkerConfig& config, State& state);
+  // Waits until fewer workers are running than memory allows, and then runs this one.
+  Task RunInTurn(const WorkerConfig& config, State& state);
   Task RunOnce(const WorkerConfig& config, State& state);
 
   const Config& daemon_config_;
@@ -78,6 +91,9 @@ class Workers {
   AppendHooks& appends_;
   std::unique_ptr<ipc::Alarm> alarm_;
   ByName<State> states_;
+  // The number of workers that are running or waiting to, and those that are waiting.
+  size_t running_ = 0;
+  std::deque<std::coroutine_handle<>> waiting_to_run_;
 };
 
 }  // namespace exampled::daemon

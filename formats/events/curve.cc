@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace exampled {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <exampled/limits.h>
 #include <exampled/tensor.h>
-#include <google/protobuf/stubs/logging.h>
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/text.h"
 
@@ -49,9 +49,7 @@ Status CheckTag(std::string_view tag) {
   return InvalidArgument("{} is not a valid tag: use UTF-8 text that is not empty", Quote(tag));
 }
 
-double WallTime() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
+double WallTime() { return std::chrono::duration<double>(ReadClock(CLOCK_REALTIME)).count(); }
 
 tf::Event NewEvent(int64_t step) {
   tf::Event event;
@@ -105,7 +103,6 @@ void AddText(std::string_view tag, std::string_view text, tf::Event& event) {
 }
 
 bool ParseEvent(std::string_view bytes, tf::Event& event) {
-  const google::protobuf::LogSilencer silence;
   if (!event.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return false;
   // Almost any message parses as an Event with only unknown fields, so require a known one.
   return bytes.empty() || event.what_case() != tf::Event::WHAT_NOT_SET || event.wall_time() != 0 ||

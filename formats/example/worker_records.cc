@@ -28,12 +28,12 @@ Status WorkerRecordCheck::Admit(RecordView& record) {
     waiting_bytes_ = 0;
   } else {
     waiting_bytes_ += record.example.value_or("").size();
-    if (waiting_ == kMaxWaitingRecords || waiting_bytes_ > kMaxWaitingBytes) {
+    if (waiting_ == kMaxWaitingRecords || waiting_bytes_ > max_waiting_bytes_) {
       return ResourceExhausted(
           "sent {} ({}) in a row without a token; at most {} and {} may wait for one. Send a "
           "token or a marker more often, or set replace = true",
           Plural(waiting_ + 1, "record"), ByteSize(waiting_bytes_), Commas(kMaxWaitingRecords),
-          ByteSize(kMaxWaitingBytes));
+          ByteSize(max_waiting_bytes_));
     }
     ++waiting_;
   }

@@ -21,7 +21,8 @@ inline constexpr size_t kMaxWaitingBytes = 4 << 20;
 // of an error. Errors never quote what the worker sent.
 class WorkerRecordCheck {
  public:
-  explicit WorkerRecordCheck(bool ignore_tokens) : ignore_tokens_(ignore_tokens) {}
+  explicit WorkerRecordCheck(bool ignore_tokens, size_t max_waiting_bytes = kMaxWaitingBytes)
+      : ignore_tokens_(ignore_tokens), max_waiting_bytes_(max_waiting_bytes) {}
 
   // Checks the next record. It clears the token if that is a minted one or if tokens are ignored,
   // so a marker may be left with neither a token nor an example.
@@ -36,6 +37,7 @@ class WorkerRecordCheck {
 
  private:
   bool ignore_tokens_;
+  size_t max_waiting_bytes_;
   uint64_t admitted_ = 0;
   size_t waiting_ = 0;
   size_t waiting_bytes_ = 0;

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace exampled::filter {
 namespace {

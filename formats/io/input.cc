@@ -81,7 +81,7 @@ StatusOr<bool> Input::Refill(size_t bytes) {
 // needed, and does not double it.
 void Input::Grow(size_t bytes) {
   size_t size = std::max(kBufferBytes, 2 * end_);
-  if (size_) bytes = std::min(bytes, *size_ - std::min(*size_, dropped_));
+  if (size_) bytes = std::min<uint64_t>(bytes, *size_ - std::min(*size_, dropped_));
   if (bytes > size - kMinFreeBytes && (size_ || bytes < 2 * size)) size = bytes + kMinFreeBytes;
   buffer_.reserve(size);
   buffer_.resize(size);

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include <absl/strings/escaping.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

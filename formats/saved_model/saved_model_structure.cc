@@ -4,7 +4,7 @@
 
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "exampled/proto/saved_model.pb.h"

@@ -154,7 +154,9 @@ struct StatisticsCollector::State {
   // Returns null if the key is new and there is no room for it.
   Feature* FindOrAdd(std::string_view key) {
     if (const auto found = by_key.find(key); found != by_key.end()) return found->second;
-    if (features.size() == kMaxFeatures || key_bytes + key.size() > kMaxKeyBytes) return nullptr;
+    if (features.size() == kMaxFeatures / divisor ||
+        key_bytes + key.size() > kMaxKeyBytes / divisor)
+      return nullptr;
     key_bytes += key.size();
     Feature& feature = features.emplace_back(Feature{.tally = FeatureTally(key)});
     return by_key[feature.tally.key()] = &feature;
@@ -163,14 +165,18 @@ struct StatisticsCollector::State {
   std::deque<Feature> features;  // A deque keeps the pointers below valid.
   absl::flat_hash_map<std::string_view, Feature*> by_key;
   std::vector<Feature*> pending;
+  size_t divisor = 1;
   size_t key_bytes = 0;
-  size_t spare_counters = kMaxCountedFeatures;
+  size_t spare_counters = 0;
   SizeTally example_sizes;
   uint64_t with_feature_lists = 0;
   uint64_t with_omitted_features = 0;
 };
 
-StatisticsCollector::StatisticsCollector() : state_(std::make_unique<State>()) {}
+StatisticsCollector::StatisticsCollector(size_t divisor) : state_(std::make_unique<State>()) {
+  state_->divisor = divisor;
+  state_->spare_counters = kMaxCountedFeatures / divisor;
+}
 StatisticsCollector::StatisticsCollector(StatisticsCollector&&) noexcept = default;
 StatisticsCollector& StatisticsCollector::operator=(StatisticsCollector&&) noexcept = default;
 StatisticsCollector::~StatisticsCollector() = default;

@@ -118,7 +118,8 @@ class StatisticsCollector {
   static constexpr size_t kMaxCountedFeatures = 384;
   static constexpr size_t kLongestExcerpt = 48;
 
-  StatisticsCollector();
+  // A `divisor` divides the three limits above, and with them the memory.
+  explicit StatisticsCollector(size_t divisor = 1);
   StatisticsCollector(StatisticsCollector&&) noexcept;
   StatisticsCollector& operator=(StatisticsCollector&&) noexcept;
   ~StatisticsCollector();

@@ -78,7 +78,11 @@ StatusOr<Schema> FromProto(const tf::ExampleParserConfiguration& configuration) 
 
 // Keeps the first error that protobuf's text parser reports.
 struct FirstError : google::protobuf::io::ErrorCollector {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int column, absl::string_view message) override {
+#else
   void AddError(int line, int column, const std::string& message) override {
+#endif
     constexpr size_t kLongestMessage = 300;  // It may quote a token of any size.
     if (!status.ok()) return;
     status = InvalidArgument("line {}, column {}: {}", line + 1, column + 1,

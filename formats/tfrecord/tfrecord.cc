@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/text.h"
 #include "formats/tfrecord/file_kind.h"
 

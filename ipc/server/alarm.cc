@@ -28,7 +28,8 @@ void Alarm::FireWithin(milliseconds delay) {
   const milliseconds due = Uptime() + std::max(delay, milliseconds(0));
   if (due_ && *due_ <= due) return;
   due_ = due;
-  const itimerspec time{.it_value = {due.count() / 1000, due.count() % 1000 * 1'000'000}};
+  const itimerspec time{
+      .it_value = {due.count() / 1000, static_cast<long>(due.count() % 1000 * 1'000'000)}};
   ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &time, nullptr);
 }
 

@@ -133,9 +133,11 @@ void Connection::Close(std::string final_bytes) {
 void Connection::Deliver() {
   if (std::exchange(delivering_, true)) return;
   while (pipe_ && !paused_) {
-    const bool had_begun = decoder_.held() != 0;
+    if (const size_t bytes = decoder_.next_allocation(); bytes > kBufferBytes) {
+      handler_->OnLargeFrame(bytes);
+      if (!pipe_ || paused_) break;
+    }
     StatusOr<std::optional<Frame>> frame = decoder_.Next();
-    if (!had_begun && decoder_.held() != 0) handler_->OnFrameBegun();
     if (!frame.ok()) {
       paused_ = true;
       handler_->OnBadFrame(frame.status());

@@ -32,8 +32,9 @@ class Connection {
    public:
     virtual ~Handler() = default;
     virtual void OnFrame(Frame frame) = 0;
-    // A frame has begun to arrive, and held() counts all of it.
-    virtual void OnFrameBegun() = 0;
+    // A frame of this size, which is more than a few kilobytes, has begun to arrive. If this pauses
+    // the connection, nothing is allocated yet, and it is called again after the pause.
+    virtual void OnLargeFrame(size_t bytes) = 0;
     // The input is invalid, and no frame can follow.
     virtual void OnBadFrame(const Status& problem) = 0;
     // unsent() has gone down.
@@ -53,8 +54,8 @@ class Connection {
   // so the caller must watch unsent().
   void Send(std::string bytes);
   size_t unsent() const { return unsent_; }
-  // Returns the memory held by incoming and outgoing frames, which is 0 once closed.
-  size_t held() const { return decoder_.held() + unsent_capacity_; }
+  // Returns the memory that outgoing frames hold, which is 0 once closed.
+  size_t unsent_capacity() const { return unsent_capacity_; }
 
   // A paused connection delivers no frames and reads no bytes, so the peer eventually blocks.
   void SetPaused(bool paused);

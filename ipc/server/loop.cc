@@ -65,6 +65,11 @@ void Loop::RunPosted() {
   for (const Callback& callback : posted) callback();
 }
 
+std::optional<uint64_t> ControlGroupMemory() {
+  const uint64_t bytes = uv_get_constrained_memory();
+  return bytes != 0 ? std::optional(bytes) : std::nullopt;
+}
+
 Timer::Timer(Loop& loop) : timer_(NewHandle<uv_timer_t>(this)) {
   uv_timer_init(loop.uv(), timer_.get());
 }

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "base/status.h"
@@ -50,6 +52,9 @@ class Loop {
   std::mutex mutex_;
   std::vector<Callback> posted_;
 };
+
+// Returns the limit that this process's control group puts on its memory, if there is one.
+std::optional<uint64_t> ControlGroupMemory();
 
 // A one-shot timer. Destroying it cancels it.
 class Timer {

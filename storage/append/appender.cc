@@ -228,7 +228,7 @@ Status Appender::Finish() {
   for (const auto& [name, grown] : grown_) {
     // A damaged chunk among the oldest records does not stop appends, and background retention
     // reports it. A damaged B-tree page does stop them here, because it fails the transaction.
-    const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_);
+    const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_, expired_[name]);
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
   }
   return OkStatus();

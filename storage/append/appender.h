@@ -33,6 +33,8 @@ class Appender {
 
   const Status& space_status() const { return space_status_; }
   SourceQuota& source_quota() { return source_quota_; }
+  // The number of records that this transaction has expired in each collection.
+  std::map<std::string, uint64_t>& expired() { return expired_; }
 
   // See Writer::Append.
   Status Append(const wire::Append& request, std::span<const RecordView> records, Owner owner,
@@ -87,6 +89,7 @@ class Appender {
   // The collections with retention that this transaction has appended to, each with its row as it
   // was before the first of those appends.
   std::map<std::string, std::pair<Collection, CollectionLimits>, std::less<>> grown_;
+  std::map<std::string, uint64_t> expired_;
 };
 
 }  // namespace exampled::storage

@@ -27,8 +27,7 @@ StatusOr<uint64_t> MeasureSources(Database& db, const SourceKey& key, bool anony
   uint64_t bytes = 0;
   Rows row = db.Query(
       "SELECT length(name) + length(position) FROM sources WHERE collection = ?1 AND owner = ?2 "
-      "AND "
-      "anonymous = ?3 AND (anonymous OR deletions >= "
+      "AND anonymous = ?3 AND (anonymous OR deletions >= "
       "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
       Text{key.collection}, key.owner, anonymous);
   while (row.Next()) bytes += SourceRowBytes(row.Int(0));
@@ -83,8 +82,7 @@ Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, 
   }
   return ResourceExhausted(
       "your sources in collection {} take {}, which is all that max_source_bytes allows; raise "
-      "that "
-      "setting. With import --source, many files share one name",
+      "that setting. With import --source, many files share one name",
       Quote(key.collection), ByteSize(estimate.bytes));
 }
 

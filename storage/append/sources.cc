@@ -21,9 +21,9 @@ StatusOr<Source> Source::Load(Database& db, const SourceKey& key, uint64_t run) 
   // A named source is void if its collection has been deleted since the row was written.
   Rows row = db.Query(
       "SELECT anonymous, lease, sequence, position, stored, duplicates, skipped, removed, run, "
-      "connection FROM sources WHERE collection = ?1 AND owner = ?2 AND name = ?3 AND (anonymous "
-      "OR "
-      "deletions >= coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
+      "connection FROM sources WHERE collection = ?1 AND owner = ?2 AND name = ?3 AND "
+      "(anonymous OR deletions >= "
+      "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
       Text{key.collection}, key.owner, key.name);
   source.is_stored_ = row.Next();
   RETURN_IF_ERROR(row.status());
@@ -65,8 +65,7 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
     }
     return FailedPrecondition(
         "batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, "
-        "or "
-        "was the store restored?",
+        "or was the store restored?",
         batch.sequence(), Quote(key_.name), sequence_ + 1);
   }
   if (pipeline == nullptr || !pipeline->IsBrokenBefore(batch.sequence())) return true;

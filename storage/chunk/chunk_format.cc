@@ -7,6 +7,7 @@
 #include <exampled/limits.h>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 
 namespace exampled::storage {
 namespace {

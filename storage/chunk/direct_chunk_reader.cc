@@ -97,7 +97,8 @@ void DirectChunkReader::CacheChunk(const Cell& cell) {
 bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
   const Range extent = chunk.directory.FrameExtent(key);
   const auto parse = [&] {
-    return ParseFrame(key, salt_, {loaded_at_ + extent.begin - loaded_.begin, extent.size()},
+    return ParseFrame(key, salt_,
+                      std::string_view(loaded_at_ + extent.begin - loaded_.begin, extent.size()),
                       record);
   };
   if (extent.size() == 0) return false;
@@ -123,7 +124,8 @@ bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
     return false;
   for (size_t to = kOverflowBytes - skipped, from = to + kPageOverheadBytes; to < extent.size();
        to += kOverflowBytes, from += kPageBytes) {
-    std::memmove(&buffer_[to], &buffer_[from], std::min(kOverflowBytes, extent.size() - to));
+    std::memmove(&buffer_[to], &buffer_[from],
+                 std::min<uint64_t>(kOverflowBytes, extent.size() - to));
   }
   loaded_ = extent;
   loaded_at_ = buffer_.data();

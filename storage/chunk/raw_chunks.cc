@@ -49,7 +49,8 @@ bool RawChunks::Read(int64_t key, Record& record) {
   const Directory& directory = found->second.directory;
   if (std::exchange(frames_key_, found->first) != found->first) frames_ = Assemble(found->second);
   const Range extent = directory.FrameExtent(key);
-  return ParseFrame(key, directory.salt(), {&frames_[extent.begin], extent.size()}, record);
+  return ParseFrame(key, directory.salt(), std::string_view(&frames_[extent.begin], extent.size()),
+                    record);
 }
 
 int64_t RawChunks::Next(int64_t key) const {

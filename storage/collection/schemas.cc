@@ -1,6 +1,7 @@
 #include "storage/collection/schemas.h"
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/text.h"
 
 namespace exampled::storage {

@@ -78,12 +78,13 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
 }
 
 Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
-                      Now now) {
+                      Now now, uint64_t& removed) {
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db, before.name));
   for (bool more = collection.has_value(); more;) {
     ASSIGN_OR_RETURN(const bool behind, IsFallingBehind(db, *collection, before, limits, now));
     if (!behind) break;
     ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db, *collection, limits, now, WorkLimit()));
+    removed += expiry.removed;
     more = expiry.more;
   }
   return OkStatus();

@@ -31,8 +31,9 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
                             Now now, WorkLimit work);
 
 // Applies backpressure to appends that outrun background retention. If the collection is far past a
-// limit, this removes about as much as the transaction has added since `before`.
+// limit, this removes about as much as the transaction has added since `before`. It adds the
+// number of records to `removed`.
 Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
-                      Now now);
+                      Now now, uint64_t& removed);
 
 }  // namespace exampled::storage

@@ -58,6 +58,7 @@ Status IntegrityCheck::Step(Database& db) {
 Status IntegrityCheck::Start(Database& db) {
   ASSIGN_OR_RETURN(pending_, AllCollections(db));
   std::reverse(pending_.begin(), pending_.end());
+  for (const Collection& collection : pending_) total_records_ += collection.records;
   // The chunks table is too large to check in one transaction, and CheckRecords reads every byte of
   // it that matters. Checking sqlite_schema makes SQLite check the list of free pages too.
   tables_ = {"sqlite_schema"};

@@ -18,6 +18,8 @@ class IntegrityCheck {
   bool done() const { return started_ && tables_.empty() && pending_.empty(); }
   uint64_t collections() const { return collections_; }
   uint64_t records() const { return records_; }
+  // Returns how many records the store had when the check began.
+  uint64_t total_records() const { return total_records_; }
   // Returns the problems that were found, up to 100 of them.
   const std::vector<std::string>& problems() const { return problems_; }
 
@@ -51,6 +53,7 @@ class IntegrityCheck {
   std::optional<Progress> progress_;
   uint64_t collections_ = 0;
   uint64_t records_ = 0;
+  uint64_t total_records_ = 0;
   std::vector<std::string> problems_;
 };
 

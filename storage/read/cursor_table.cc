@@ -4,11 +4,12 @@
 
 #include <exampled/limits.h>
 
-#include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "storage/read/cursor.h"
 #include "storage/sqlite/checked_blob.h"
+#include "storage/sqlite/format.h"
 
 namespace exampled::storage {
 namespace {
@@ -63,14 +64,15 @@ StatusOr<bool> SeekState(Database& db, int64_t cursor, BlobReader& blob) {
   return found != 0;
 }
 
-StatusOr<std::optional<std::string>> LoadState(Database& db, const Cursor& cursor) {
-  if (!cursor.saved().has_state()) return std::nullopt;
+// Applies UnpackBlob or VerifyBlob to the state of a cursor that has one.
+template <typename Result>
+Result ReadState(Database& db, const Cursor& cursor,
+                 Result (*read)(BlobReader&, std::string_view)) {
+  const std::string what = "the state of cursor " + Quote(cursor.name());
   BlobReader blob(db, "cursor_states");
   ASSIGN_OR_RETURN(const bool found, SeekState(db, cursor.id(), blob));
-  if (!found)
-    return DataLoss("the store is damaged: the state of cursor {} is missing",
-                    Quote(cursor.name()));
-  return UnpackBlob(blob, "the state of cursor " + Quote(cursor.name()));
+  if (!found) return DataLoss("the store is damaged: {} is missing", what);
+  return read(blob, what);
 }
 
 }  // namespace
@@ -86,7 +88,9 @@ StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
   ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
   if (cursor.id() != 0) {
-    ASSIGN_OR_RETURN(scan.cursor_state, LoadState(db_, cursor));
+    if (cursor.saved().has_state()) {
+      ASSIGN_OR_RETURN(scan.cursor_state, ReadState(db_, cursor, UnpackBlob));
+    }
     RETURN_IF_ERROR(Update(db_, cursor));
     return scan;
   }
@@ -102,6 +106,13 @@ StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner
                           Text{selection.cursor()}, progress, Crc32c(progress)));
   scan.point.lease->cursor = db_.inserted_row();
   return scan;
+}
+
+StatusOr<size_t> CursorTable::StateBytes(std::string_view name, int64_t owner) {
+  return db_.Number(0,
+                    "SELECT length(data) FROM cursors JOIN cursor_states USING (id) WHERE "
+                    "collection = ? AND owner = ? AND name = ?",
+                    collection_.id, owner, Text{name});
 }
 
 StatusOr<Scan> CursorTable::Resume(const wire::Selection& selection, int64_t owner) {
@@ -144,11 +155,11 @@ Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int
 
 Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view state,
                               uint64_t quota) {
-  const std::string row = PackBlob(state);
+  const size_t row_bytes = PaddedSize(state.size());
   ASSIGN_OR_RETURN(const uint64_t before,
                    db_.Number(0, "SELECT length(data) FROM cursor_states WHERE id = ?", cursor));
   // A state that does not grow is always accepted, so lowering the quota stops no trainer.
-  if (row.size() > before) {
+  if (row_bytes > before) {
     ASSIGN_OR_RETURN(
         const uint64_t others,
         db_.Number(0,
@@ -166,7 +177,8 @@ Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view st
   // Deleting first lets the new state take the old one's pages, so this needs no room on a full
   // disk.
   RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", cursor));
-  return db_.Run("INSERT INTO cursor_states VALUES (?, ?)", cursor, row);
+  RETURN_IF_ERROR(db_.Run("INSERT INTO cursor_states VALUES (?, zeroblob(?))", cursor, row_bytes));
+  return FillBlob(db_, "cursor_states", cursor, state);
 }
 
 Status CursorTable::Delete(std::string_view name, int64_t owner) {
@@ -208,7 +220,8 @@ Status CursorTable::Verify(absl::FunctionRef<void(int64_t id, const Status& dama
       collection_.id);
   while (row.Next()) {
     const StatusOr<Cursor> cursor = CursorFromRow(row);
-    const Status status = cursor.ok() ? LoadState(db_, *cursor).status() : cursor.status();
+    const bool has_state = cursor.ok() && cursor->saved().has_state();
+    const Status status = has_state ? ReadState(db_, *cursor, VerifyBlob) : cursor.status();
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
     if (!status.ok()) tell(row.Int(0), status);
   }

@@ -19,6 +19,7 @@ class CursorTable {
   // Returns the scan that Open would, but without a lease or the state, and changes nothing.
   StatusOr<Scan> Peek(const wire::Selection& selection, int64_t owner, int64_t now);
   StatusOr<Scan> Open(const wire::Selection& selection, int64_t owner, int64_t now);
+  StatusOr<size_t> StateBytes(std::string_view name, int64_t owner);
   StatusOr<Scan> Resume(const wire::Selection& selection, int64_t owner);
   Status CheckLease(const ResumePoint& point);
 

@@ -8,6 +8,7 @@
 #include <exampled/limits.h>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/names.h"
 #include "base/wire_format.h"
 #include "storage/read/order.h"

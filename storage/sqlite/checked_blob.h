@@ -11,10 +11,13 @@
 
 namespace exampled::storage {
 
-std::string PackBlob(std::string_view bytes);
+// Fills a row that has just been inserted with zeroblob(PaddedSize(bytes.size())).
+Status FillBlob(Database& db, const char* table, int64_t row, std::string_view bytes);
 
 // These read the row that `blob` is on. `what` names the blob in the error if it is damaged.
 StatusOr<size_t> PackedBlobSize(BlobReader& blob);
 StatusOr<std::string> UnpackBlob(BlobReader& blob, std::string_view what);
+// Fails where UnpackBlob would, but holds only a part of the bytes at a time.
+Status VerifyBlob(BlobReader& blob, std::string_view what);
 
 }  // namespace exampled::storage

@@ -54,7 +54,7 @@ Status DiskSpace::Open(const std::string& database_path) {
 DiskUsage DiskSpace::Usage() const {
   const struct statvfs disk = FileSystemOf(database_);
   return {.store_bytes = SizeOf(database_) + SizeOf(wal_),
-          .free_bytes = FreeBytes(),
+          .free_bytes = uint64_t{disk.f_bavail} * disk.f_frsize,
           .capacity_bytes = uint64_t{disk.f_blocks} * disk.f_frsize};
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "storage/sqlite/file_pages.h"
 #include "storage/sqlite/format.h"
 

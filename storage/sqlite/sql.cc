@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include "base/text.h"
+#include "storage/sqlite/library.h"
 #include "storage/sqlite/vfs.h"
 
 namespace exampled::storage {
@@ -147,6 +148,7 @@ Status BlobReader::Read(size_t offset, size_t size, char* to) {
 StatusOr<std::unique_ptr<Database>> Database::Open(const std::string& path, Access access) {
   // Counting allocations would take a global lock for each one.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  RETURN_IF_ERROR(CheckSqliteLibrary(LoadedSqliteLibrary()));
   const int mode =
       access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* handle = nullptr;
@@ -174,6 +176,16 @@ Database::~Database() {
 Status Database::RunScript(const std::string& sql) {
   RETURN_IF_ERROR(failure_);
   return Check(sqlite3_exec(db_, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+Status Database::WriteBlob(const char* table, int64_t row, size_t offset, std::string_view bytes) {
+  RETURN_IF_ERROR(failure_);
+  sqlite3_blob* blob = nullptr;
+  RETURN_IF_ERROR(Check(sqlite3_blob_open(db_, "main", table, "data", row, 1, &blob)));
+  Status status = Check(sqlite3_blob_write(blob, DataOf(bytes), static_cast<int>(bytes.size()),
+                                           static_cast<int>(offset)));
+  status.Update(Check(sqlite3_blob_close(blob)));
+  return status;
 }
 
 Status Database::CopyRows(const std::string& select, Database& to, const std::string& table) {
@@ -219,7 +231,7 @@ Status Database::FailOn(const Status& status) {
   return status;
 }
 
-int64_t Database::changes() const { return sqlite3_changes64(db_); }
+int64_t Database::changes() const { return sqlite3_changes(db_); }
 
 int64_t Database::inserted_row() const { return sqlite3_last_insert_rowid(db_); }
 

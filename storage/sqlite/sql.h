@@ -118,6 +118,9 @@ class Database {
 
   Status RunScript(const std::string& sql);
 
+  // Overwrites part of the `data` column of a row, without holding the whole value in memory.
+  Status WriteBlob(const char* table, int64_t row, size_t offset, std::string_view bytes);
+
   // Inserts the rows of a query into `table` of the database `to`, matching columns by name. It
   // skips rows whose keys are already there.
   Status CopyRows(const std::string& select, Database& to, const std::string& table);

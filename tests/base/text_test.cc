@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include "base/bytes.h"
 #include "tests/support/test.h"
 
 namespace exampled {
@@ -19,12 +18,6 @@ TEST_CASE("Numbers are written for people") {
   CHECK(Plural(1000, "record") == "1,000 records");
   CHECK(ByteSize(1023) == "1023 B");
   CHECK(ByteSize(3 << 19) == "1.5 MiB");
-}
-
-TEST_CASE("The checksum is CRC-32C and can be continued") {
-  CHECK(Crc32c("123456789") == 0xe3069283);
-  CHECK(Crc32c("6789", Crc32c("12345")) == 0xe3069283);
-  CHECK(Crc32c({}) == 0);
 }
 
 }  // namespace exampled

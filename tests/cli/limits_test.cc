@@ -62,7 +62,8 @@ class Capped {
   }
 
   Outcome Ctl(const std::string& arguments, const std::string& input, int cap = kSmallCapMiB) {
-    const std::string limit = kSanitized ? "" : fmt::format("prlimit --as={}", int64_t{cap} << 20);
+    const std::string limit =
+        !kMemoryIsReal ? "" : fmt::format("prlimit --as={}", int64_t{cap} << 20);
     return daemon_.Shell(fmt::format("{} examplectl {} < <({})", limit, arguments, input));
   }
 
@@ -108,7 +109,7 @@ TEST_CASE_METHOD(Capped, "A line with no end is refused") {
 }
 
 TEST_CASE_METHOD(Capped, "A line of a gigabyte is skipped") {
-  SKIP_IF_SANITIZED("it is about the cap");
+  SKIP_IN_BUILD(!kMemoryIsReal, "it is about the cap");
   const std::string lines = R"(printf '{"a":"'; head -c 1G /dev/zero; printf '"}\n{"label":1}\n')";
   CHECK(Ctl("append c --skip-invalid", lines).out == "stored 1 record, 0 duplicates, 1 skipped\n");
 }
@@ -175,7 +176,7 @@ TEST_CASE_METHOD(Capped, "A run with too many tags is refused") {
 }
 
 TEST_CASE_METHOD(Capped, "A run with no end is refused") {
-  SKIP_IF_SANITIZED("it is about the cap");
+  SKIP_IN_BUILD(!kMemoryIsReal, "it is about the cap");
   const std::string point = Nested({1}, "\x15\1\2\3\4");
   const std::string events = Repeated(Framed(Nested({5}, Repeated(point, 1000))), 500);
   CheckRefused("events scalars -", Forever(Gzipped(File(events))),
@@ -218,7 +219,7 @@ TEST_CASE_METHOD(Capped, "A small model that would make a huge report is refused
 }
 
 TEST_CASE_METHOD(Capped, "A model's large constants are held only once") {
-  SKIP_IF_SANITIZED("it is about the cap");
+  SKIP_IN_BUILD(!kMemoryIsReal, "it is about the cap");
   // The model has four graphs, whose constants are holes in a sparse file.
   constexpr size_t kConstant = 50 << 20;
   std::string graph = Nested({2, 2, 1, 5, 2, 8, 10}, std::string(kConstant, 0));
@@ -232,7 +233,7 @@ TEST_CASE_METHOD(Capped, "A model's large constants are held only once") {
 }
 
 TEST_CASE_METHOD(Capped, "A model with no end is refused") {
-  SKIP_IF_SANITIZED("it is about the cap");
+  SKIP_IN_BUILD(!kMemoryIsReal, "it is about the cap");
   CheckRefused("model inspect -", R"(printf '\x08\x01'; cat /dev/zero)",
                "over the limit of 1.0 GiB", 1024 + 512 + 64);
 }

@@ -90,7 +90,7 @@ TEST_CASE("The daemon tells systemd when it is ready and reloading and stopping"
   manager.daemon->Signal(SIGTERM);
   CHECK(manager.Next() == "STOPPING=1");
   CHECK_THAT(manager.daemon->Wait().err,
-             Catch::StartsWith("<6>exampled") && Contains("\n<3>keeping the old configuration"));
+             StartsWith("<6>exampled") && Contains("\n<3>keeping the old configuration"));
 }
 
 TEST_CASE("The watchdog is fed only while storage answers") {
@@ -122,7 +122,7 @@ TEST_CASE("A bad configuration at a reload leaves the old one in force") {
 }
 
 TEST_CASE("An idle daemon neither wakes up nor writes") {
-  SKIP_IF_SANITIZED("ThreadSanitizer has a thread that never rests");
+  SKIP_IN_BUILD(kSanitized, "ThreadSanitizer has a thread that never rests");
   TestDaemon daemon("[collections.c]\nmax_age = '30d'\nmax_bytes = '1GB'");
   daemon.Fill("c", 0, 10);
   daemon.Stop();

@@ -19,6 +19,7 @@ LATER_PAGES = [
     "events.md",
     "filters.md",
     "limits.md",
+    "monitoring.md",
     "protocol.md",
     "python.md",
     "resuming.md",

@@ -1,6 +1,7 @@
 // A serialized example, through all that reads one in place. Protobuf's parser is the judge.
 #include <algorithm>
 
+#include "base/crc32c.h"
 #include "formats/example/example.h"
 #include "formats/filter/bucket.h"
 #include "formats/json/json.h"

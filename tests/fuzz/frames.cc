@@ -7,6 +7,7 @@
 #include <exampled/limits.h>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/names.h"
 #include "daemon/workers/worker_stream.h"
 #include "exampled/proto/worker.pb.h"

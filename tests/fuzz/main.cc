@@ -10,8 +10,8 @@
 #include <random>
 
 #include <absl/strings/str_split.h>
-#include <google/protobuf/stubs/logging.h>
 
+#include "base/protobuf.h"
 #include "base/wire_format.h"
 #include "tests/fuzz/target.h"
 
@@ -44,7 +44,7 @@ void Prepare(const Target& target, const std::filesystem::path& folder) {
 
 // libFuzzer passes over arguments that start with two dashes.
 void Start(std::span<char*> arguments) {
-  google::protobuf::SetLogHandler(nullptr);
+  exampled::SilenceProtobufLog();
   for (const std::string_view argument : arguments) {
     for (const auto& [name, target] : kTargets) {
       if (argument == "--list") fmt::print("{}\n", name);

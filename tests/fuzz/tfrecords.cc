@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "formats/tfrecord/tfrecord.h"
 #include "tests/fuzz/target.h"
 

@@ -4,6 +4,7 @@
 #include <exampled/limits.h>
 
 #include "base/bytes.h"
+#include "base/crc32c.h"
 #include "base/names.h"
 #include "storage/read/order.h"
 #include "storage/read/resume_point.h"

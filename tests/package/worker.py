@@ -22,6 +22,8 @@ def outcome(attempt):
         attempt()
     except PermissionError:
         return "denied"
+    except FileNotFoundError:
+        return "absent"
     return "allowed"
 
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <exampled/worker.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include "tests/programs/acts.h"

@@ -13,12 +13,16 @@
 namespace exampled {
 namespace {
 
-// Lifts the workers' memory limit in a sanitized build, where they could not start under it.
+// Lifts the workers' memory limit in a sanitized build, where they could not start under it. Under
+// emulation, it lets them run without the sandbox that is missing there.
 std::string ForThisBuild(std::string_view config) {
   std::string changed;
   for (const std::string& line : Lines(std::string(config))) {
     changed += line + "\n";
-    if (kSanitized && line.find("[workers.") != std::string::npos) changed += "max_memory = 0\n";
+    if (line.find("[workers.") == std::string::npos) continue;
+    if (kSanitized) changed += "max_memory = 0\n";
+    if (kEmulated && config.find("sandbox =") == std::string::npos)
+      changed += "sandbox = 'best-effort'\n";
   }
   return changed;
 }
@@ -101,7 +105,7 @@ void TestDaemon::Fill(std::string_view collection, int64_t begin, int64_t end,
 
 int64_t TestDaemon::Memory(std::string_view field) const {
   const std::string status = ReadFile(fmt::format("/proc/{}/status", process_->pid()));
-  return std::stol(status.substr(status.find(':', status.find(field)) + 1)) * 1024;
+  return std::stoll(status.substr(status.find(':', status.find(field)) + 1)) * 1024;
 }
 
 size_t TestDaemon::OpenDescriptors() const {

@@ -1,20 +1,43 @@
 // The header that every test includes. It provides Catch2 and assertions on statuses.
 #pragma once
 
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include <catch2/catch.hpp>
-
 #include "base/status.h"
+
+// Debian 12 has Catch2 2, and Debian 13 has Catch2 3.
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators_all.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+namespace exampled {
+using Catch::Approx;
+inline auto Contains(const std::string& text) { return Catch::Matchers::ContainsSubstring(text); }
+}  // namespace exampled
+#else
+#include <catch2/catch.hpp>
+namespace exampled {
+using Catch::Matchers::Contains;
+}  // namespace exampled
+#endif
 
 namespace exampled {
 
-using Catch::Matchers::Contains;
+using Catch::Matchers::EndsWith;
+using Catch::Matchers::StartsWith;
 
 // Sanitized programs reserve terabytes and keep freed memory, so their memory use is meaningless.
 inline constexpr bool kSanitized = EXAMPLED_SANITIZED;
+
+// scripts/test-ports sets this under qemu-user, which has no sandbox and ignores limits on memory.
+inline const bool kEmulated = std::getenv("EXAMPLED_EMULATED") != nullptr;
+
+// Whether a program's memory can be measured and limited.
+inline const bool kMemoryIsReal = !kSanitized && !kEmulated;
 
 // Returns whether scripts/torture has asked for full-size tests.
 bool FullSize();
@@ -65,11 +88,12 @@ T ValueOf(StatusOr<T> result, const Catch::SourceLineInfo& line) {
     if (!(condition)) return ::exampled::Skip(reason, CATCH_INTERNAL_LINEINFO); \
   } while (false)
 
-// Leaves a test that cannot work under a sanitizer. CTest reports it as skipped, in CI too.
-#define SKIP_IF_SANITIZED(reason)    \
-  do {                               \
-    if (::exampled::kSanitized) {    \
-      WARN("SKIPPED: " << (reason)); \
-      return;                        \
-    }                                \
+// Leaves a test that cannot work in this kind of build, such as a sanitized or an emulated one.
+// CTest reports it as skipped, in CI too.
+#define SKIP_IN_BUILD(condition, reason) \
+  do {                                   \
+    if (condition) {                     \
+      WARN("SKIPPED: " << (reason));     \
+      return;                            \
+    }                                    \
   } while (false)

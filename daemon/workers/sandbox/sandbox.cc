@@ -1,16 +1,16 @@
 #include "daemon/workers/sandbox/sandbox.h"
 
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 
+#include "daemon/workers/sandbox/capabilities.h"
+#include "daemon/workers/sandbox/mechanisms.h"
 #include "daemon/workers/sandbox/sandbox_filter.h"
 #include "daemon/workers/sandbox/sandbox_paths.h"
 
@@ -48,63 +48,55 @@ void AllowIfPresent(int ruleset, const char* path, uint64_t rights) {
   }
 }
 
-}  // namespace
-
-StatusOr<Sandbox> Sandbox::Prepare(const WorkerCommand& command) {
-  const int abi = std::min<int>(
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION),
-      command.max_landlock_abi);
-  if (abi < 1) {
-    return NoSandbox(Unimplemented("Landlock (Linux 5.13) is missing, switched off or filtered"));
-  }
-  const bool scoped = abi >= kFirstAbiWithScopes;
+StatusOr<Descriptor> MakeRuleset(const std::vector<ReadablePath>& paths, bool scoped) {
   const Ruleset handled = {.files = kRightsOfFirstAbi, .scopes = scoped ? kSignalScope : 0};
-  Sandbox sandbox;
-  sandbox.ruleset_ =
-      Descriptor(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
-  if (!sandbox.ruleset_) return NoSandbox(SystemError(errno, "Landlock"));
-
-  ASSIGN_OR_RETURN(const std::vector<ReadablePath> paths, OpenReadablePaths(command));
+  Descriptor ruleset(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
+  if (!ruleset) return NoSandbox(SystemError(errno, "Landlock"));
   for (const ReadablePath& path : paths) {
     const uint64_t list = path.is_folder ? LANDLOCK_ACCESS_FS_READ_DIR : 0;
-    if (!Allow(sandbox.ruleset(), path.fd.get(), kRead | LANDLOCK_ACCESS_FS_EXECUTE | list)) {
+    if (!Allow(ruleset.get(), path.fd.get(), kRead | LANDLOCK_ACCESS_FS_EXECUTE | list)) {
       return NoSandbox(SystemError(errno, "Landlock"));
     }
   }
-  AllowIfPresent(sandbox.ruleset(), "/dev/null", kRead | LANDLOCK_ACCESS_FS_WRITE_FILE);
+  AllowIfPresent(ruleset.get(), "/dev/null", kRead | LANDLOCK_ACCESS_FS_WRITE_FILE);
+  return ruleset;
+}
 
-  StatusOr<std::vector<sock_filter>> filter = CompileFilter(scoped);
+}  // namespace
+
+StatusOr<Sandbox> Sandbox::Prepare(const WorkerCommand& command) {
+  ASSIGN_OR_RETURN(const Mechanisms mechanisms, ChooseMechanisms(command));
+  ASSIGN_OR_RETURN(const std::vector<ReadablePath> paths, OpenReadablePaths(command));
+  const bool scoped = mechanisms.landlock_abi >= kFirstAbiWithScopes;
+  Sandbox sandbox;
+  if (mechanisms.landlock_abi != 0) {
+    ASSIGN_OR_RETURN(sandbox.ruleset_, MakeRuleset(paths, scoped));
+  }
+  if (mechanisms.namespaces != Namespaces::kNone) {
+    ASSIGN_OR_RETURN(sandbox.namespace_, MountNamespace::Prepare(paths));
+    sandbox.read_only_mounts_ = mechanisms.namespaces == Namespaces::kReadOnly;
+  }
+  if (!mechanisms.seccomp) return sandbox;
+  StatusOr<std::vector<sock_filter>> filter = CompileFilter(
+      {.signals = scoped, .writing = mechanisms.landlock_abi != 0 || sandbox.read_only_mounts_});
   if (!filter.ok()) return NoSandbox(filter.status());
   sandbox.filter_ = *std::move(filter);
   return sandbox;
 }
 
 bool Sandbox::Enter(int ruleset) {
-  for (const char* path : kOwnFiles) AllowIfPresent(ruleset, path, kRead);
+  if (namespace_ && !namespace_->Enter()) return false;
+  if (read_only_mounts_ && !MountNamespace::MakeReadOnly()) return false;
+  if (ruleset_) {
+    for (const char* path : kOwnFiles) AllowIfPresent(ruleset, path, kRead);
+  }
+  if (!DropCapabilities()) return false;
+  if (ruleset_ && ::syscall(SYS_landlock_restrict_self, ruleset, 0) != 0) return false;
   for (sock_filter& instruction : filter_) {
     if (instruction.k == kOwnPid) instruction.k = ::getpid();
   }
   const sock_fprog program = {static_cast<uint16_t>(filter_.size()), filter_.data()};
-  return DropCapabilities() && ::syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 &&
-         ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
-}
-
-Status NoSandbox(const Status& reason) {
-  return FailedPrecondition(
-      "this system cannot give it a sandbox ({}). If you trust it with all that the daemon can "
-      "do, set sandbox = false",
-      Message(reason));
-}
-
-// With no_new_privs set, even root does not regain capabilities through exec.
-bool DropCapabilities() {
-  __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets = {};
-  if (::syscall(SYS_capget, &header, sets.data()) != 0) return false;
-  // A hardened systemd unit has no capabilities, and kills a process that calls capset.
-  if (sets[0].permitted == 0 && sets[1].permitted == 0) return true;
-  sets = {};
-  return ::syscall(SYS_capset, &header, sets.data()) == 0;
+  return filter_.empty() || ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
 }  // namespace exampled::daemon

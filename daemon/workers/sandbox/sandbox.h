@@ -1,13 +1,15 @@
-// The confinement of workers: Landlock restricts files, seccomp restricts other system calls, and
-// all capabilities are dropped.
+// The confinement of workers: Landlock or else a mount namespace restricts files, seccomp restricts
+// other system calls, and all capabilities are dropped.
 #pragma once
 
 #include <linux/filter.h>
 
+#include <optional>
 #include <vector>
 
 #include "base/descriptor.h"
 #include "base/status.h"
+#include "daemon/workers/sandbox/mount_namespace.h"
 #include "daemon/workers/sandbox/worker_command.h"
 
 namespace exampled::daemon {
@@ -18,6 +20,7 @@ class Sandbox {
  public:
   static StatusOr<Sandbox> Prepare(const WorkerCommand& command);
 
+  // Returns Landlock's ruleset, or -1 if there is none.
   int ruleset() const { return ruleset_.get(); }
 
   // Confines this process and its descendants permanently. `ruleset` is a duplicate of ruleset(),
@@ -29,14 +32,9 @@ class Sandbox {
   Sandbox() = default;
 
   Descriptor ruleset_;
+  std::optional<MountNamespace> namespace_;
+  bool read_only_mounts_ = false;
   std::vector<sock_filter> filter_;
 };
-
-// Returns the error for a run that the kernel could not sandbox.
-Status NoSandbox(const Status& reason);
-
-// Drops all capabilities of the calling thread only. It is async-signal-safe. On failure it returns
-// false and sets errno.
-bool DropCapabilities();
 
 }  // namespace exampled::daemon

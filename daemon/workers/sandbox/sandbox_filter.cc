@@ -22,8 +22,9 @@ namespace exampled::daemon {
 namespace {
 
 // These calls reach no further than the process itself, its descriptors, and the files that
-// Landlock lets it read. They are listed by name because each architecture has only some of them.
-// setsid and setpgid are left out so that one signal to the process group reaches every descendant.
+// the sandbox lets it read. They are listed by name because each architecture has only some of
+// them. setsid and setpgid are left out so that one signal to the process group reaches every
+// descendant.
 constexpr const char* kAllowedCalls =
     // Descriptors.
     "read readv pread64 preadv preadv2 write writev lseek _llseek sendfile sendfile64 close "
@@ -59,6 +60,9 @@ constexpr const char* kAllowedCalls =
 constexpr uint64_t kEscapingCloneFlags = CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET |
                                          CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUSER | CLONE_NEWUTS |
                                          CLONE_PARENT;
+
+// musl's O_ACCMODE includes O_PATH.
+constexpr int kAccessMode = O_RDONLY | O_WRONLY | O_RDWR;
 
 // The kernel reads only the low half of an int argument.
 scmp_arg_cmp Is(unsigned argument, uint64_t value, uint64_t mask = 0xffff'ffff) {
@@ -107,10 +111,12 @@ class Rules {
 
 // Landlock checks an open by its access mode, but O_TRUNC empties a file even with O_RDONLY, so
 // that combination is refused.
-void AllowOpening(Rules& rules, const char* call, unsigned flags) {
-  rules.Allow(call, {Is(flags, O_RDONLY, O_ACCMODE | O_TRUNC)});
-  rules.Allow(call, {Is(flags, O_WRONLY, O_ACCMODE)});
-  rules.Allow(call, {Is(flags, O_RDWR, O_ACCMODE)});
+void AllowOpening(Rules& rules, const char* call, unsigned flags, bool writing_is_guarded) {
+  if (!writing_is_guarded)
+    return rules.Allow(call, {Is(flags, O_RDONLY, kAccessMode | O_TRUNC | O_CREAT)});
+  rules.Allow(call, {Is(flags, O_RDONLY, kAccessMode | O_TRUNC)});
+  rules.Allow(call, {Is(flags, O_WRONLY, kAccessMode)});
+  rules.Allow(call, {Is(flags, O_RDWR, kAccessMode)});
 }
 
 // This leaves out F_SETOWN, file leases and O_ASYNC, which send signals, and the ioctls that change
@@ -145,16 +151,16 @@ void AllowProcessControl(Rules& rules, bool signals_are_scoped) {
 
 }  // namespace
 
-StatusOr<std::vector<sock_filter>> CompileFilter(bool signals_are_scoped) {
+StatusOr<std::vector<sock_filter>> CompileFilter(GuardedElsewhere guarded) {
   // libseccomp keeps what it learns about the kernel in unguarded globals.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   Rules rules;
   rules.Allow(kAllowedCalls);
-  AllowOpening(rules, "open", 1);
-  AllowOpening(rules, "openat", 2);
+  AllowOpening(rules, "open", 1, guarded.writing);
+  AllowOpening(rules, "openat", 2, guarded.writing);
   AllowDescriptorControl(rules);
-  AllowProcessControl(rules, signals_are_scoped);
+  AllowProcessControl(rules, guarded.signals);
   // These two keep their flags in memory, where a filter cannot see them.
   rules.FailWithEnosys(SYS_clone3);
   rules.FailWithEnosys(SYS_openat2);

@@ -14,9 +14,15 @@ namespace exampled::daemon {
 // Sandbox::Enter replaces it.
 inline constexpr uint32_t kOwnPid = 0x7e57'ab1e;
 
+// What the sandbox's other mechanisms take care of. The filter, which is blunter, does the rest.
+struct GuardedElsewhere {
+  // Signals stay inside the sandbox.
+  bool signals = false;
+  // Opening a file for writing fails, except for /dev/null.
+  bool writing = false;
+};
+
 // Returns a seccomp program that fails every call which is not on its allowlist.
-// `signals_are_scoped` says that Landlock keeps signals inside the sandbox; otherwise the filter
-// has to.
-StatusOr<std::vector<sock_filter>> CompileFilter(bool signals_are_scoped);
+StatusOr<std::vector<sock_filter>> CompileFilter(GuardedElsewhere guarded);
 
 }  // namespace exampled::daemon

@@ -69,7 +69,7 @@ Status Add(std::string_view kind, const std::string& path, const WorkerCommand& 
                                 kind, Printable(path), Printable(hidden));
     }
   }
-  to.push_back({std::move(fd), fs::is_directory(opened, error)});
+  to.push_back({path, std::move(fd), fs::is_directory(opened, error)});
   return OkStatus();
 }
 

@@ -1,6 +1,7 @@
 // The list of files that a sandboxed worker may read.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "base/descriptor.h"
@@ -9,8 +10,9 @@
 
 namespace exampled::daemon {
 
-// An open file or folder for which Landlock will get a rule.
+// An open file or folder that the sandbox will let the worker read.
 struct ReadablePath {
+  std::string path;
   Descriptor fd;  // It is opened with O_PATH.
   bool is_folder = false;
 };

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -38,7 +39,7 @@ constexpr std::array<const char*, 6> kEnvironment = {
 }
 
 void CloseFrom(int first) {
-  if (::close_range(first, ~0U, 0) == 0) return;
+  if (::syscall(SYS_close_range, first, ~0U, 0) == 0) return;
   rlimit limit = {};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   for (rlim_t fd = first; fd < limit.rlim_cur; ++fd) ::close(fd);
@@ -47,7 +48,8 @@ void CloseFrom(int first) {
 // Gives the plan's descriptors their fixed numbers and closes all others, because the daemon's
 // locks and connections must not outlive the daemon.
 void ArrangeDescriptors(const SupervisorPlan& plan) {
-  const int ruleset = plan.sandbox != nullptr ? plan.sandbox->ruleset() : plan.input;
+  const bool has_ruleset = plan.sandbox != nullptr && plan.sandbox->ruleset() >= 0;
+  const int ruleset = has_ruleset ? plan.sandbox->ruleset() : plan.input;
   std::array<int, kDescriptors> wanted = {plan.input,  plan.output,  plan.output,
                                           plan.socket, plan.control, ruleset};
   // They are first copied to higher numbers, since one may have the number that another needs.
@@ -114,11 +116,13 @@ WorkerExit Watch(pid_t worker, int child_signals, ipc::Deadline deadline) {
 // which succeeds only for one's own children.
 bool KillChildren() {
   const Descriptor processes(::open("/proc", O_RDONLY | O_DIRECTORY));
-  alignas(dirent64) std::array<char, 4096> entries;
+  // With 64-bit file offsets, a dirent has the layout that the kernel returns.
+  alignas(dirent) std::array<char, 4096> entries;
   bool found = false;
-  for (ssize_t size; (size = ::getdents64(processes.get(), entries.data(), entries.size())) > 0;) {
+  for (ssize_t size;
+       (size = ::syscall(SYS_getdents64, processes.get(), entries.data(), entries.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
+      const auto* entry = reinterpret_cast<const dirent*>(&entries[at]);
       at += entry->d_reclen;
       pid_t pid = 0;
       std::from_chars(entry->d_name, entry->d_name + std::strlen(entry->d_name), pid);

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "daemon/workers/sandbox/sandbox.h"
+#include "daemon/workers/sandbox/capabilities.h"
 #include "daemon/workers/sandbox/sandbox_paths.h"
 
 namespace exampled::daemon {
@@ -37,7 +37,7 @@ Status CheckPaths(const WorkerCommand& command) {
 
 Status CheckWorkerCommand(const WorkerCommand& command) {
   if (command.argv.empty()) return InvalidArgument("the command is empty");
-  if (!command.sandbox) return CheckPaths(command);
+  if (command.sandbox == SandboxMode::kOff) return CheckPaths(command);
   // Capabilities are per thread, so a temporary thread that drops them has the same access as a
   // sandboxed worker, even when the daemon runs as root.
   Status status;

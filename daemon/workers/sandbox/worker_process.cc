@@ -26,7 +26,7 @@ std::vector<SupervisorPlan::Limit> Limits(const WorkerCommand& command) {
     const rlim_t bytes = std::min<uint64_t>(command.max_memory_bytes, RLIM_INFINITY);
     limits.push_back({RLIMIT_AS, bytes});
   }
-  if (!command.sandbox) return limits;
+  if (command.sandbox == SandboxMode::kOff) return limits;
   limits.push_back({RLIMIT_FSIZE, 0});
   limits.push_back({RLIMIT_NOFILE, kMaxOpenFiles});
   // RLIMIT_NPROC counts all of the user's threads. The system's total is an upper bound on how many
@@ -72,7 +72,7 @@ StatusOr<pid_t> ForkSupervisor(const SupervisorPlan& plan) {
 Status WorkerProcess::Start(const WorkerCommand& command, std::string_view input_frame) {
   RETURN_IF_ERROR(CheckWorkerCommand(command));
   std::optional<Sandbox> sandbox;
-  if (command.sandbox) {
+  if (command.sandbox != SandboxMode::kOff) {
     ASSIGN_OR_RETURN(sandbox, Sandbox::Prepare(command));
   }
   const Descriptor input(::open("/dev/null", O_RDONLY | O_CLOEXEC));

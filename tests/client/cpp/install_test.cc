@@ -4,11 +4,11 @@
 namespace exampled {
 
 TEST_CASE("A project outside the checkout builds against the installed library") {
-  SKIP_IF_SANITIZED("a sanitized library links only with its own compiler");
+  SKIP_IN_BUILD(kSanitized || kEmulated, "this library does not link with the usual compiler");
   const TestDaemon daemon;
   daemon.scratch.Write("app/main.cc", ReadFile(SourcePath("examples/quickstart.cc")));
   daemon.scratch.Write("app/CMakeLists.txt", R"(
-    cmake_minimum_required(VERSION 3.25)
+    cmake_minimum_required(VERSION 3.22)
     project(app CXX)
     find_package(exampled 0.1 REQUIRED)
     add_executable(app main.cc)

@@ -105,6 +105,9 @@ TEST_CASE("Nothing tells a user of collections that they may not use") {
   CHECK(observe() == before);
   CHECK_THAT(before, Contains("\"records\":3") && Contains("may not read collection \"hidden\""));
   CHECK(daemon.As(kReader, {"worker", "list", "--json"}).out == "[]\n");
+  CHECK_THAT(daemon.As(kReader, {"status", "--prometheus"}).out,
+             Contains("exampled_build_info") && !Contains("hidden") && !Contains("worker") &&
+                 !Contains("refusals"));
 }
 
 TEST_CASE("A reader cannot see or move another user's cursor") {

@@ -5,6 +5,7 @@
 #include <exampled/event_log.h>
 
 #include "tests/support/daemon.h"
+#include "tests/support/raw_client.h"
 
 namespace exampled {
 namespace {
@@ -105,6 +106,26 @@ TEST_CASE("The daemon records its activity unasked and at rising steps across re
   const Points lag = PointsOf(events, "lag/clicks/trainer");
   REQUIRE(!lag.empty());
   CHECK(lag.back().second == 11);
+}
+
+TEST_CASE("Events and their file's name are synced before the reply") {
+  SKIP_IN_BUILD(kSanitized, "LeakSanitizer does not work under a tracer");
+  TestDaemon daemon;
+  daemon.Stop();
+  const std::string trace = daemon.scratch.Path("trace");
+  daemon.Start({"strace", "-Dfy", "-o", trace, "-e", "trace=fsync,fdatasync"});
+  const auto syncs = [&](std::string_view of) {
+    return std::ranges::count_if(Lines(ReadFile(trace)), [&](const std::string& line) {
+      return line.find(of) != std::string::npos;
+    });
+  };
+  RawClient client(daemon.socket());
+  for (int step = 1; step <= 3; ++step) {
+    const std::string event = fmt::format(R"(\020\{:03o}\052\000)", step);
+    REQUIRE(client.Call("id: 1 log_events { run: 'a/b' events: '" + event + "' }").has_done());
+    CHECK(syncs("/events/a/b/events.out") == step);
+  }
+  for (const char* folder : {"/events>", "/events/a>", "/events/a/b>"}) CHECK(syncs(folder) >= 1);
 }
 
 }  // namespace exampled

@@ -169,12 +169,12 @@ TEST_CASE(
   daemon.Out({"erase", "c", "--where", "n == 1", "--yes"});
   const Outcome outcome =
       daemon.Ctl({"append", "c", "--json"}, R"({"token":"t","n":3} {"token":"u","n":2})");
-  CHECK(outcome.out == "{\"stored\":0,\"duplicates\":2,\"skipped\":0,\"removed\":1}\n");
+  CHECK(outcome.out == "{\"stored\":0,\"duplicates\":2,\"skipped\":0}\n");
   CHECK_THAT(outcome.err, Contains("1 record was not stored") && Contains("erased"));
 
   std::string told;
   Client client = daemon.Connect({.on_notice = [&](std::string_view text) { told = text; }});
-  CHECK(VALUE(client.Append("c", {{RecordView{"", "t"}}})).removed == 1);
+  CHECK(VALUE(client.Append("c", {{RecordView{"", "t"}}})).duplicates == 1);
   CHECK_THAT(told, Contains("erased"));
 }
 

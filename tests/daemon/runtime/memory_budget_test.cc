@@ -3,58 +3,136 @@
 #include <list>
 #include <string>
 
+#include "tests/support/process.h"
 #include "tests/support/test.h"
 
 namespace exampled::daemon {
 namespace {
 
-// A set of connections with one-letter names, which records the order of their evictions.
+using namespace std::chrono_literals;
+
+constexpr size_t kCap = 800;
+constexpr size_t kSmall = 10;
+
+// A set of connections with one-letter names, which records the order of grants and evictions.
 struct Connections {
-  MemoryBudget::Share& Add(char name, uid_t user, size_t mebibytes) {
-    MemoryBudget::Share& share =
-        shares.emplace_back(budget, user, [this, name] { evicted += name; });
-    share.Set(mebibytes << 20);
-    return share;
+  struct Connection {
+    Connection(Connections& all, char name, uid_t user)
+        : share(all.budget, user, [this, &all, name] {
+            all.evicted += name;
+            memory.Set(0);
+          }) {}
+
+    MemoryBudget::Share share;
+    MemoryBudget::Allocation memory{share};
+  };
+
+  explicit Connections(std::chrono::milliseconds patience = 1h)
+      : budget(*loop, kCap, kSmall, patience) {}
+
+  Connection& Hold(char name, uid_t user, size_t bytes) {
+    Connection& connection = connections.emplace_back(*this, name, user);
+    connection.memory.Set(bytes);
+    return connection;
   }
 
+  Connection& Ask(char name, uid_t user, size_t bytes) {
+    Connection& connection = Hold(name, user, 0);
+    connection.memory.Request(bytes, [this, name] { granted += name; });
+    if (!connection.memory.waiting()) granted += name;
+    return connection;
+  }
+
+  void Run(std::chrono::milliseconds time = 2ms) const {
+    ipc::Timer timer(*loop);
+    timer.Start(time, [this] { loop->Stop(); });
+    loop->Run();
+  }
+
+  std::unique_ptr<ipc::Loop> loop = VALUE(ipc::Loop::Make());
+  std::string granted;
   std::string evicted;
   MemoryBudget budget;
-  std::list<MemoryBudget::Share> shares;
+  std::list<Connection> connections;
 };
 
 }  // namespace
 
 TEST_CASE("Nobody is evicted within the memory budget and a closed connection frees its part") {
   Connections all;
-  all.Add('a', 1, 64);
+  all.Hold('a', 1, 200);
   CHECK(!all.budget.under_pressure());
-  all.Add('b', 2, 192);
+  all.Hold('b', 2, 600);
   CHECK(all.budget.under_pressure());
-  all.shares.pop_back();
+  all.connections.pop_back();
   CHECK(!all.budget.under_pressure());
-  all.Add('c', 2, 192);
+  all.Ask('c', 2, 600);
+  CHECK(all.granted == "c");
   CHECK(all.evicted.empty());
 }
 
-TEST_CASE("Over the memory budget the heaviest user loses its longest idle large connection") {
+TEST_CASE("Well over the memory budget the heaviest user loses its longest idle large connection") {
   Connections all;
-  all.Add('l', 1, 50);
-  all.Add('s', 2, 1);
-  MemoryBudget::Share& active = all.Add('a', 2, 100);
-  all.Add('i', 2, 100);
-  active.NoteProgress();
-  all.Add('n', 3, 10);
+  all.Hold('l', 1, 200);
+  all.Hold('s', 2, 1);
+  Connections::Connection& active = all.Hold('a', 2, 300);
+  all.Hold('i', 2, 300);
+  active.share.NoteProgress();
+  all.Hold('n', 3, 100);
   CHECK(all.evicted == "i");
 }
 
-TEST_CASE("A user whose evicted connections still hold memory cannot pile up more") {
+TEST_CASE("Requests for memory are granted in order and only small ones overtake") {
   Connections all;
-  all.Add('a', 1, 200);
-  all.Add('b', 1, 100);
-  REQUIRE(all.evicted == "a");
-  all.Add('c', 1, 30);
-  all.Add('o', 2, 30);
-  CHECK(all.evicted == "ac");
+  Connections::Connection& first = all.Ask('a', 1, 500);
+  all.Ask('b', 1, 500);
+  all.Ask('c', 1, 100);
+  all.Ask('s', 1, kSmall);
+  all.Run();
+  CHECK(all.granted == "as");
+  first.memory.Set(0);
+  all.Run();
+  CHECK(all.granted == "asbc");
+  CHECK(all.evicted.empty());
+}
+
+TEST_CASE("A user who holds little memory is granted more before one who holds much") {
+  Connections all;
+  all.Hold('h', 1, 300);
+  Connections::Connection& leaving = all.Hold('x', 3, 500);
+  all.Ask('a', 1, 400);
+  all.Ask('b', 2, 400);
+  leaving.memory.Set(0);
+  all.Run();
+  CHECK(all.granted == "b");
+}
+
+TEST_CASE("A request waits for work in progress but evicts a client that does nothing") {
+  Connections all(1ms);
+  Connections::Connection& holder = all.Hold('h', 1, 500);
+  holder.memory.SetBusy(true);
+  all.Hold('s', 1, 20);
+  all.Ask('w', 2, 500);
+  all.Run(20ms);
+  CHECK(all.granted.empty());
+  CHECK(all.evicted.empty());
+  holder.memory.SetBusy(false);
+  WaitUntil([&] {
+    all.Run();
+    return all.granted == "w";
+  });
+  CHECK(all.evicted == "h");
+}
+
+TEST_CASE("A request for memory that is withdrawn lets the next one through") {
+  Connections all;
+  all.Hold('h', 1, 500);
+  Connections::Connection& impatient = all.Ask('a', 1, 500);
+  all.Ask('b', 1, 100);
+  impatient.memory.Set(0);
+  all.Run();
+  CHECK(all.granted == "b");
+  CHECK(!all.budget.contended());
 }
 
 }  // namespace exampled::daemon

@@ -57,7 +57,7 @@ struct Scene {
   // Disconnects the crowd, after which the daemon must hold nothing on its behalf.
   void End(std::string_view who) {
     const int64_t peak = daemon.Memory("VmHWM");
-    if (!kSanitized) CHECK(peak < kMemoryBound);
+    if (kMemoryIsReal) CHECK(peak < kMemoryBound);
     ReportCount(peak >> 20, fmt::format("MiB at most, with {} clients that {}", crowd.size(), who));
     crowd.clear();
     WaitUntil([&] { return daemon.OpenDescriptors() <= descriptors; });
@@ -77,7 +77,7 @@ TEST_CASE("A thousand idle connections are all served") {
   Scene scene;
   scene.Gather(1000, [](RawClient& /*client*/) {});
   for (RawClient& client : scene.crowd) REQUIRE(client.Call("id: 2 list {}").has_collections());
-  if (!kSanitized) CHECK(scene.daemon.Memory("VmRSS") < 48 << 20);
+  if (kMemoryIsReal) CHECK(scene.daemon.Memory("VmRSS") < 48 << 20);
   scene.End("are idle");
 }
 
@@ -220,7 +220,7 @@ TEST_CASE("With few descriptors the daemon refuses clients in words and serves t
 }
 
 TEST_CASE("When descriptors run out altogether the daemon serves those it has and recovers") {
-  SKIP_IF_SANITIZED("the sanitizers need descriptors of their own");
+  SKIP_IN_BUILD(kSanitized, "the sanitizers need descriptors of their own");
   const TestDaemon daemon;
   daemon.Fill("c", 0, 1);
   Client good = daemon.Connect({.retry_for = 0ms});

@@ -121,7 +121,7 @@ TEST_CASE("With a reader that has stopped reading the daemon's memory and log st
   work(2);
   const int64_t memory = daemon.Memory("RssAnon");
   work(6);
-  if (!kSanitized) CHECK(daemon.Memory("RssAnon") - memory < 8 << 20);
+  if (kMemoryIsReal) CHECK(daemon.Memory("RssAnon") - memory < 8 << 20);
   CHECK(NumberOf(stalled.Receive().batch().records(0).training_example()) == 0);
 }
 
@@ -155,7 +155,7 @@ TEST_CASE("In a million records resuming reads as little at the end as at the st
     most_memory = std::max(most_memory, daemon.Memory("RssAnon"));
   }
   CHECK((seen == std::vector<bool>(1'000'000, true)));
-  if (!kSanitized) CHECK(most_memory - memory < 16 << 20);
+  if (kMemoryIsReal) CHECK(most_memory - memory < 16 << 20);
   CHECK(shuffled.token().size() < 100);
 }
 

@@ -11,25 +11,49 @@
 
 #include <sqlite3.h>
 
+#include "daemon/workers/sandbox/mount_namespace.h"
 #include "tests/daemon/workers/trial_run.h"
 
 namespace exampled::daemon {
 namespace {
 
-// Checks that the sandbox refuses the action on old and new kernels, and that the action works
-// without the sandbox.
+#define SKIP_WITHOUT_SANDBOX()                          \
+  SKIP_IN_BUILD(kEmulated, "qemu-user has no sandbox"); \
+  SKIP_UNLESS(VALUE(MountNamespace::Probe()) == Namespaces::kReadOnly, "needs user namespaces")
+
+// The kernels that a sandbox is tried on, from the one with the most to the one with the least.
+enum class Kernel { kThis, kOldLandlock, kNoLandlock, kNoReadOnlyMounts, kOnlySeccomp };
+
+WorkerCommand On(Kernel kernel, WorkerCommand command) {
+  if (kernel == Kernel::kOldLandlock) command.max_landlock_abi = 1;
+  if (kernel < Kernel::kNoLandlock) return command;
+  command.sandbox = SandboxMode::kBestEffort;
+  command.max_landlock_abi = 0;
+  if (kernel == Kernel::kNoReadOnlyMounts) command.max_namespaces = Namespaces::kWritable;
+  if (kernel == Kernel::kOnlySeccomp) command.max_namespaces = Namespaces::kNone;
+  return command;
+}
+
+// Checks that the sandbox refuses the action on each kernel down to `least`, and that the action
+// works without the sandbox.
 void CheckForbidden(const std::string& act, const std::string& target,
-                    const std::vector<std::string>& read_only = {}) {
+                    const std::vector<std::string>& read_only = {},
+                    Kernel least = Kernel::kOnlySeccomp) {
   INFO(act << " " << target);
   WorkerCommand command = TestWorker({"try", act, target});
   command.read_only = read_only;
-  for (const int abi : {1, command.max_landlock_abi}) {
-    command.max_landlock_abi = abi;
-    const std::string message(Message(TrialRun().Call(command)));
-    CHECK_THAT(message, Catch::EndsWith(fmt::format("error code {}", EPERM)) ||
-                            Catch::EndsWith(fmt::format("error code {}", EACCES)));
+  for (int kernel = 0; kernel <= static_cast<int>(least); ++kernel) {
+    INFO("on kernel " << kernel);
+    const std::string message(Message(TrialRun().Call(On(Kernel{kernel}, command))));
+    const auto fails_with = [&](int error) {
+      return message.ends_with(fmt::format("error code {}", error));
+    };
+    INFO(message);
+    const bool in_namespace = Kernel{kernel} >= Kernel::kNoLandlock;
+    CHECK((fails_with(EPERM) || fails_with(EACCES) ||
+           (in_namespace && (fails_with(EROFS) || (act == "read" && fails_with(ENOENT))))));
   }
-  command.sandbox = false;
+  command.sandbox = SandboxMode::kOff;
   const Status free = TrialRun().Call(command);
   // Yama, a container or the file system may refuse these to anyone.
   if (!free.ok() && (act == "trace" || act == "io_uring" || act == "xattr" || act == "ioctl")) {
@@ -52,6 +76,7 @@ Descriptor Listen(int family, Address& address) {
 }
 
 TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads its read_only paths and nothing beside") {
+  SKIP_WITHOUT_SANDBOX();
   const Scratch scratch;
   const std::string mine = scratch.Write("app/log", "mine");
   const std::string single = scratch.Write("single", "!");
@@ -59,14 +84,35 @@ TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads its read_only paths and not
   std::filesystem::create_symlink(store, scratch.Path("app/link"));
   WorkerCommand command = ShellWorker(fmt::format("cat {} {} 2>/dev/null", mine, single));
   command.read_only = {scratch.Path("app"), single};
-  CHECK_ERROR(Call(command), kAborted, "status 0");
-  CHECK(result.stderr_tail == "mine!");
-  for (const std::string& path : {store, scratch.Path("store"), scratch.Path("app/link")}) {
-    CheckForbidden("read", path, command.read_only);
+  for (const Kernel kernel : {Kernel::kThis, Kernel::kNoLandlock}) {
+    CHECK_ERROR(Call(On(kernel, command)), kAborted, "status 0");
+    CHECK(result.stderr_tail == "mine!");
   }
+  for (const std::string& path : {store, scratch.Path("store"), scratch.Path("app/link")}) {
+    CheckForbidden("read", path, command.read_only, Kernel::kNoReadOnlyMounts);
+  }
+  // /proc has a link to each process's root.
+  CheckForbidden("read", fmt::format("/proc/{}/root{}", ::getpid(), store), command.read_only,
+                 Kernel::kNoReadOnlyMounts);
+}
+
+TEST_CASE_METHOD(TrialRun, "a read_only path may lead through links in a mount namespace too") {
+  SKIP_WITHOUT_SANDBOX();
+  const Scratch scratch;
+  scratch.Write("disk/app-2/data/log", "a");
+  scratch.Write("elsewhere/model", "b");
+  std::filesystem::create_symlink("disk/../disk/app-2", scratch.Path("app"));
+  std::filesystem::create_symlink(scratch.Path("elsewhere/model"), scratch.Path("app/data/model"));
+  WorkerCommand command = ShellWorker(fmt::format(
+      "cd {}; cat app/data/log app/data/model disk/app-2/data/log >/dev/stderr", scratch.path()));
+  command.read_only = {scratch.Path("app/data/"), scratch.Path("app/data/model"),
+                       scratch.Path("app/data/log")};
+  CHECK_ERROR(Call(On(Kernel::kNoLandlock, command)), kAborted, "status 0");
+  CHECK(result.stderr_tail == "aba");
 }
 
 TEST_CASE("a sandboxed worker cannot change even the files that it may read") {
+  SKIP_WITHOUT_SANDBOX();
   for (const char* act :
        {"write", "create", "truncate", "open-truncating", "unlink", "rename", "link", "symlink",
         "mkdir", "chmod", "fchmod", "chown", "utimes", "xattr", "ioctl", "lease"}) {
@@ -76,6 +122,7 @@ TEST_CASE("a sandboxed worker cannot change even the files that it may read") {
 }
 
 TEST_CASE("a sandboxed worker has no channel but its own") {
+  SKIP_WITHOUT_SANDBOX();
   const Scratch scratch;
   sockaddr_in loopback = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
   const Descriptor tcp = Listen(AF_INET, loopback);
@@ -96,25 +143,28 @@ TEST_CASE("a sandboxed worker has no channel but its own") {
 }
 
 TEST_CASE_METHOD(TrialRun, "a sandboxed worker can signal itself but touch no other process") {
+  SKIP_WITHOUT_SANDBOX();
   const Process other({"sleep", "1000"});
-  for (const char* act : {"kill", "tgkill", "sigqueue", "sigio", "trace", "environ", "prlimit",
-                          "renice", "affinity", "leave-group", "signal-keeper"}) {
+  for (const char* act : {"kill", "tgkill", "sigqueue", "sigio", "trace", "prlimit", "renice",
+                          "affinity", "leave-group", "signal-keeper"}) {
     CheckForbidden(act, std::to_string(other.pid()));
   }
-  WorkerCommand command = TestWorker({"try", "signal-self", ""});
-  REQUIRE_OK(Call(command));
-  command.max_landlock_abi = 1;
-  REQUIRE_OK(Call(command));
+  CheckForbidden("environ", std::to_string(other.pid()), {}, Kernel::kNoReadOnlyMounts);
+  for (const Kernel kernel : {Kernel::kThis, Kernel::kOldLandlock, Kernel::kNoLandlock})
+    REQUIRE_OK(Call(On(kernel, TestWorker({"try", "signal-self", ""}))));
 }
 
 TEST_CASE_METHOD(TrialRun, "a worker inherits no descriptor or variable or signal or capability") {
+  SKIP_WITHOUT_SANDBOX();
+  const Kernel kernel = GENERATE(Kernel::kThis, Kernel::kNoLandlock, Kernel::kOnlySeccomp);
   const Descriptor stray(::fcntl(STDERR_FILENO, F_DUPFD, 8));
   ::setenv("EXAMPLED_TEST_SECRET", "1", 1);
   const auto before = std::signal(SIGUSR1, SIG_IGN);
-  Call(ShellWorker(fmt::format(
-      "for fd in 3 4 5 6 7 {}; do test -e /proc/self/fd/$fd && echo open $fd; done; umask; env; "
-      "exec grep -E '^(SigBlk|SigIgn|CapPrm|NoNewPrivs)' /proc/self/status",
-      stray.get())));
+  Call(On(kernel, ShellWorker(fmt::format(
+                      "for fd in 3 4 5 6 7 {}; do test -e /proc/self/fd/$fd && echo open $fd; "
+                      "done; umask; env; "
+                      "exec grep -E '^(SigBlk|SigIgn|CapPrm|NoNewPrivs)' /proc/self/status",
+                      stray.get()))));
   std::signal(SIGUSR1, before);
   ::unsetenv("EXAMPLED_TEST_SECRET");
   CHECK(result.stderr_tail.starts_with("open 3\n0077\n"));
@@ -125,6 +175,7 @@ TEST_CASE_METHOD(TrialRun, "a worker inherits no descriptor or variable or signa
 }
 
 TEST_CASE_METHOD(TrialRun, "a worker cannot have more memory than its limit") {
+  SKIP_WITHOUT_SANDBOX();
   WorkerCommand command = ShellWorker("dd if=/dev/zero of=/dev/null bs=100M count=1");
   CHECK_ERROR(Call(command), kAborted, "status 0");
   command.max_memory_bytes = 64 << 20;
@@ -132,11 +183,12 @@ TEST_CASE_METHOD(TrialRun, "a worker cannot have more memory than its limit") {
   CHECK_THAT(result.stderr_tail, Contains("memory"));
 }
 
-TEST_CASE_METHOD(TrialRun, "without Landlock a worker runs only with the sandbox off") {
+TEST_CASE_METHOD(TrialRun, "without Landlock a worker runs only if its configuration allows") {
+  SKIP_WITHOUT_SANDBOX();
   WorkerCommand command = TestWorker({"upto", "1"});
   command.max_landlock_abi = 0;
-  CHECK_ERROR(Call(command), kFailedPrecondition, "sandbox = false");
-  command.sandbox = false;
+  CHECK_ERROR(Call(command), kFailedPrecondition, "best-effort");
+  command.sandbox = GENERATE(SandboxMode::kOff, SandboxMode::kBestEffort);
   REQUIRE_OK(Call(command));
   CHECK(numbers == Numbers{0});
 }
@@ -165,6 +217,7 @@ TEST_CASE("a worker's command is refused if its paths are unusable or would expo
 }
 
 TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads an application's live WAL database") {
+  SKIP_WITHOUT_SANDBOX();
   const Scratch scratch;
   sqlite3* db = nullptr;
   REQUIRE(sqlite3_open(scratch.Path("app.db").c_str(), &db) == SQLITE_OK);
@@ -176,7 +229,8 @@ TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads an application's live WAL d
   };
   run("PRAGMA journal_mode = WAL; CREATE TABLE clicks(id INTEGER PRIMARY KEY);"
       "INSERT INTO clicks VALUES (0), (1); BEGIN; INSERT INTO clicks VALUES (2)");
-  WorkerCommand command = TestWorker({"query", scratch.Path("app.db")});
+  const Kernel kernel = GENERATE(Kernel::kThis, Kernel::kNoLandlock, Kernel::kOnlySeccomp);
+  WorkerCommand command = On(kernel, TestWorker({"query", scratch.Path("app.db")}));
   command.read_only = {scratch.path()};
   REQUIRE_OK(Call(command));
   CHECK(numbers == Sequence(0, 2));
@@ -189,6 +243,7 @@ TEST_CASE_METHOD(TrialRun, "a sandboxed worker reads an application's live WAL d
 }
 
 TEST_CASE_METHOD(TrialRun, "a Python script with NumPy and protobuf runs in the sandbox") {
+  SKIP_WITHOUT_SANDBOX();
   SKIP_UNLESS(Run({"sh", "-c", "/usr/bin/python3 -c 'import numpy, google.protobuf'"}).status == 0,
               "needs python3-numpy and python3-protobuf");
   const Scratch scratch;
@@ -208,7 +263,8 @@ frame = BytesValue(value=marker).SerializeToString() + b"\x12\x00"
 daemon.sendall(struct.pack("<I", len(frame)) + frame)
 )");
   ::chmod(script.c_str(), 0700);
-  REQUIRE_OK(Call({.argv = {script}}));
+  const Kernel kernel = GENERATE(Kernel::kThis, Kernel::kNoLandlock, Kernel::kOnlySeccomp);
+  REQUIRE_OK(Call(On(kernel, {.argv = {script}})));
   CHECK(result.stderr_tail.empty());
   CHECK(tokens == std::vector<std::string>{"people 200"});
 }

@@ -11,15 +11,18 @@
 
 namespace exampled::daemon {
 
+// Under emulation there is no sandbox to be had.
+inline const SandboxMode kTestSandbox = kEmulated ? SandboxMode::kBestEffort : SandboxMode::kFull;
+
 // Returns a command that runs tests/programs/test_worker.cc with these steps.
 inline WorkerCommand TestWorker(std::vector<std::string> steps) {
   steps.insert(steps.begin(), Program("test_worker"));
   // There is no memory limit, because a sanitized program reserves terabytes of address space.
-  return {.argv = std::move(steps), .max_memory_bytes = 0};
+  return {.argv = std::move(steps), .sandbox = kTestSandbox, .max_memory_bytes = 0};
 }
 
 inline WorkerCommand ShellWorker(const std::string& script) {
-  return {.argv = {"/bin/sh", "-c", script}};
+  return {.argv = {"/bin/sh", "-c", script}, .sandbox = kTestSandbox};
 }
 
 // A fixture that calls a worker and collects what it commits.

@@ -122,7 +122,7 @@ TEST_CASE_METHOD(TrialRun, "a commit's error ends a worker's run") {
 TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends") {
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1"});
-  command.sandbox = GENERATE(true, false);
+  command.sandbox = GENERATE(kTestSandbox, SandboxMode::kOff);
   SECTION("success") { REQUIRE_OK(Call(command)); }
   SECTION("success without an exit") {
     command.argv.emplace_back("linger");
@@ -154,7 +154,7 @@ TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends
 TEST_CASE_METHOD(TrialRun, "a worker and its descendants die with a caller that is killed") {
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1", "hang"});
-  command.sandbox = GENERATE(true, false);
+  command.sandbox = GENERATE(kTestSandbox, SandboxMode::kOff);
   command.timeout = std::chrono::minutes(5);
   const pid_t caller = ::fork();
   REQUIRE(caller >= 0);

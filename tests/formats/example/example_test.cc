@@ -5,8 +5,8 @@
 
 #include <exampled/example_builder.h>
 #include <exampled/limits.h>
-#include <google/protobuf/stubs/logging.h>
 
+#include "base/protobuf.h"
 #include "base/text.h"
 #include "exampled/proto/example.pb.h"
 #include "tests/support/fields.h"
@@ -187,7 +187,7 @@ bool CompareAsSequence(const std::string& bytes) {
 }  // namespace
 
 TEST_CASE("The validator and the views agree with protobuf on odd and damaged examples") {
-  const google::protobuf::LogSilencer quiet;
+  SilenceProtobufLog();
   constexpr int kCases = 30'000;
   Generator generator(1);
   int examples = 0;

@@ -1,5 +1,5 @@
 # A user's project. It fetches the library from REPOSITORY if that is set, and otherwise finds it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(app CXX)
 
 if(REPOSITORY)

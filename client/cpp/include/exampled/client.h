@@ -220,6 +220,11 @@ class Client {
   // part, and then returns DataLoss.
   absl::Status Backup(const std::function<absl::Status(std::string_view, uint64_t)>& write);
 
+  // Has `report` called a few times a second while Count, Describe, SetSchema, InferSchema, Erase,
+  // Delete or Check goes through many records. It gets how much is done, out of a total. The total
+  // is 0 when the end is not known, as while an erasure overwrites the store's files.
+  void OnProgress(std::function<void(uint64_t done, uint64_t total)> report);
+
   // Returns the path of the socket in use.
   const std::string& socket() const;
 

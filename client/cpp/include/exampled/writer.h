@@ -21,13 +21,11 @@ namespace exampled {
 // Counts what happened to the records that were appended.
 struct AppendCounts {
   uint64_t stored = 0;
-  // Records that were not stored because the collection already had their token.
+  // Records that were not stored because the collection already had their token. If that token
+  // belongs to a record that was erased or has expired, ClientOptions::on_notice is told too.
   uint64_t duplicates = 0;
   // Invalid records that were left out because of `skip_invalid`.
   uint64_t skipped = 0;
-  // The duplicates whose token belongs to a record that was erased or has expired. They may have
-  // been meant as corrections, so ClientOptions::on_notice is told about them too.
-  uint64_t removed = 0;
 };
 
 // A record that the daemon would not store.

@@ -265,6 +265,10 @@ class Get(_message.Message):
     tokens: _containers.RepeatedScalarFieldContainer[bytes]
     def __init__(self, collection: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
+class GetMetrics(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
 class GetSchema(_message.Message):
     __slots__ = ["collection"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
@@ -311,6 +315,12 @@ class LogEvents(_message.Message):
     run: str
     def __init__(self, run: _Optional[str] = ..., events: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
+class Metrics(_message.Message):
+    __slots__ = ["text"]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    def __init__(self, text: _Optional[str] = ...) -> None: ...
+
 class Moment(_message.Message):
     __slots__ = ["age_ms", "unix_ms"]
     AGE_MS_FIELD_NUMBER: _ClassVar[int]
@@ -340,6 +350,14 @@ class Pinned(_message.Message):
     missed: int
     token: bytes
     def __init__(self, token: _Optional[bytes] = ..., missed: _Optional[int] = ...) -> None: ...
+
+class Progress(_message.Message):
+    __slots__ = ["done", "total"]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    done: int
+    total: int
+    def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Read(_message.Message):
     __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "reconnect", "refresh", "selection", "tensors"]
@@ -418,7 +436,7 @@ class Refusal(_message.Message):
     def __init__(self, index: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "notice", "opened", "pinned", "schema", "source_claimed", "status", "tensors", "workers"]
+    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "metrics", "notice", "opened", "pinned", "progress", "schema", "source_claimed", "status", "tensors", "workers"]
     APPENDED_FIELD_NUMBER: _ClassVar[int]
     BACKUP_PART_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
@@ -433,9 +451,11 @@ class Reply(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     HELLO_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     OPENED_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SOURCE_CLAIMED_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
@@ -455,18 +475,20 @@ class Reply(_message.Message):
     error: Error
     hello: Hello
     id: int
+    metrics: Metrics
     notice: Notice
     opened: ReadOpened
     pinned: Pinned
+    progress: Progress
     schema: Schema
     source_claimed: SourceClaimed
     status: DaemonStatus
     tensors: TensorBatch
     workers: WorkerList
-    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "pin", "read", "reset_worker", "run_worker", "set_schema", "status"]
+    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "metrics", "pin", "progress", "read", "reset_worker", "run_worker", "set_schema", "status"]
     APPEND_FIELD_NUMBER: _ClassVar[int]
     BACKUP_FIELD_NUMBER: _ClassVar[int]
     CANCEL_FIELD_NUMBER: _ClassVar[int]
@@ -488,7 +510,9 @@ class Request(_message.Message):
     LIST_FIELD_NUMBER: _ClassVar[int]
     LIST_WORKERS_FIELD_NUMBER: _ClassVar[int]
     LOG_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
     PIN_FIELD_NUMBER: _ClassVar[int]
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
     READ_FIELD_NUMBER: _ClassVar[int]
     RESET_WORKER_FIELD_NUMBER: _ClassVar[int]
     RUN_WORKER_FIELD_NUMBER: _ClassVar[int]
@@ -515,13 +539,15 @@ class Request(_message.Message):
     list_cursors: ListCursors
     list_workers: ListWorkers
     log_events: LogEvents
+    metrics: GetMetrics
     pin: Pin
+    progress: bool
     read: Read
     reset_worker: ResetWorker
     run_worker: RunWorker
     set_schema: SetSchema
     status: GetStatus
-    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ..., metrics: _Optional[_Union[GetMetrics, _Mapping]] = ..., progress: bool = ...) -> None: ...
 
 class ResetWorker(_message.Message):
     __slots__ = ["name"]
@@ -658,24 +684,28 @@ class TrainingExampleRecord(_message.Message):
     def __init__(self, training_example: _Optional[bytes] = ..., resumption_token: _Optional[bytes] = ...) -> None: ...
 
 class WorkerInfo(_message.Message):
-    __slots__ = ["collection", "counts", "error", "finished_unix_ms", "name", "next_unix_ms", "running", "waiting_for"]
+    __slots__ = ["collection", "counts", "enforced", "error", "finished_unix_ms", "name", "next_unix_ms", "not_enforced", "running", "waiting_for"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
+    ENFORCED_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     FINISHED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     NEXT_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    NOT_ENFORCED_FIELD_NUMBER: _ClassVar[int]
     RUNNING_FIELD_NUMBER: _ClassVar[int]
     WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
     collection: str
     counts: AppendCounts
+    enforced: _containers.RepeatedScalarFieldContainer[str]
     error: str
     finished_unix_ms: int
     name: str
     next_unix_ms: int
+    not_enforced: _containers.RepeatedScalarFieldContainer[str]
     running: bool
     waiting_for: str
-    def __init__(self, name: _Optional[str] = ..., collection: _Optional[str] = ..., running: bool = ..., finished_unix_ms: _Optional[int] = ..., counts: _Optional[_Union[AppendCounts, _Mapping]] = ..., error: _Optional[str] = ..., next_unix_ms: _Optional[int] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., collection: _Optional[str] = ..., running: bool = ..., finished_unix_ms: _Optional[int] = ..., counts: _Optional[_Union[AppendCounts, _Mapping]] = ..., error: _Optional[str] = ..., next_unix_ms: _Optional[int] = ..., waiting_for: _Optional[str] = ..., enforced: _Optional[_Iterable[str]] = ..., not_enforced: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class WorkerList(_message.Message):
     __slots__ = ["workers"]

@@ -42,8 +42,19 @@ if(EXAMPLED_SANITIZE STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clan
   set(EXAMPLED_FUZZ_COVERAGE -fsanitize=fuzzer-no-link)
 endif()
 
-add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+# GCC takes each file of a unity build for a header, in which private types would be a mistake.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 
-# GCC 12 reports missing initializers for every designated one, and overlaps in std::string's +.
+add_link_options(LINKER:--as-needed)
+
+# Files may pass 2 GiB, and dates 2038. No public header has a type that these change.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
+endif()
+
+# GCC 12 reports missing initializers for every designated one, and overlaps in std::string's +. On
+# 32-bit ARM, it notes every call that GCC 7 changed.
 set(EXAMPLED_WARNINGS -Wall -Wextra -Wno-missing-field-initializers
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${EXAMPLED_WERROR}>:-Werror>)
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-psabi>" $<$<BOOL:${EXAMPLED_WERROR}>:-Werror>)

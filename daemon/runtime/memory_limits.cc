@@ -1,0 +1,74 @@
+#include "daemon/runtime/memory_limits.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <thread>
+
+#include <exampled/limits.h>
+
+#include "ipc/server/loop.h"
+
+namespace exampled::daemon {
+namespace {
+
+constexpr size_t kMiB = 1 << 20;
+
+// Unless it is told otherwise, glibc gives each thread 8 MiB, and musl gives too little.
+constexpr size_t kStackBytes = 1 * kMiB;
+
+// Statistics of the most features take this much, with their result and its JSON.
+constexpr size_t kFullStatisticsBytes = 32 * kMiB;
+
+}  // namespace
+
+// Half of the memory is left to the allocator's slack and to the caches. Another 9 MiB go to what
+// the smallest daemon has beyond its half: its code, and the one copy of a frame that the event
+// loop may be making. A budget stays below 2 GiB, so that sums of sizes fit in 32 bits.
+MemoryLimits::MemoryLimits(uint64_t max_memory)
+    : total(max_memory),
+      budget(std::min<uint64_t>(total / 2 - 9 * kMiB, 2047 * kMiB)),
+      largest_allocation(budget / 5 * 3),
+      read_batch_bytes(std::min<uint64_t>(total / 512, kReadBatchBytes)),
+      // A batch of tensors takes up to three times its size while it is built.
+      tensor_batch_bytes(std::min(largest_allocation / 3, kMaxTensorBatchBytes)),
+      schema_bytes(budget / 64),
+      statistics_bytes(std::min(budget / 3, kFullStatisticsBytes)),
+      statistics_divisor((kFullStatisticsBytes + statistics_bytes - 1) / statistics_bytes),
+      worker_batch_bytes(std::min(budget / 12, kMaxRequestBytes)),
+      running_workers(std::max<size_t>(1, budget / (12 * kMiB))),
+      connections(std::min<uint64_t>(total / (256 << 10), 1024)),
+      // There are at least two threads, so that one slow read does not block all others, and at
+      // most four, because the trainers need the cores.
+      read_threads(total < 128 * kMiB ? 2
+                                      : std::clamp(std::thread::hardware_concurrency(), 2U, 4U)),
+      write_cache_bytes(std::min<uint64_t>(total / 64, 6 * kMiB)) {}
+
+uint64_t DefaultMaxMemory() {
+  uint64_t allowed = ipc::ControlGroupMemory().value_or(UINT64_MAX);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit = {};
+    if (::getrlimit(resource, &limit) == 0) allowed = std::min<uint64_t>(allowed, limit.rlim_cur);
+  }
+  return std::clamp(allowed / 2, kLeastMaxMemory, kUsualMaxMemory);
+}
+
+void PrepareProcess([[maybe_unused]] const MemoryLimits& limits) {
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, kStackBytes);
+  ::pthread_setattr_default_np(&attributes);
+  ::pthread_attr_destroy(&attributes);
+#if HAVE_MALLOPT
+  // Batches are allocated and freed thousands of times a second. With malloc's defaults, each would
+  // get a new mmap, or be returned to the kernel and faulted in again.
+  ::mallopt(M_MMAP_THRESHOLD, static_cast<int>(4 * limits.read_batch_bytes));
+  ::mallopt(M_TRIM_THRESHOLD, static_cast<int>(8 * limits.read_batch_bytes));
+  // Each further arena takes 64 MiB of address space, and keeps free memory from the others.
+  if (limits.total < kUsualMaxMemory) ::mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+}  // namespace exampled::daemon

@@ -1,0 +1,44 @@
+// How the setting max_memory is divided up. docs/limits.md has the resulting figures.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace exampled::daemon {
+
+inline constexpr uint64_t kLeastMaxMemory = 32 << 20;
+inline constexpr uint64_t kUsualMaxMemory = 512 << 20;
+
+// The limits that keep the daemon's resident memory under `total`.
+struct MemoryLimits {
+  MemoryLimits() : MemoryLimits(kUsualMaxMemory) {}
+  explicit MemoryLimits(uint64_t max_memory);
+
+  uint64_t total;
+  // What requests, replies and the work on them may hold together. See MemoryBudget.
+  size_t budget;
+  // The most of that which one piece of work may ask for.
+  size_t largest_allocation;
+
+  // A batch of records ends once it passes this size.
+  size_t read_batch_bytes;
+  size_t tensor_batch_bytes;
+  size_t schema_bytes;
+  // What gathering statistics may take, and by how much its limits shrink to fit that.
+  size_t statistics_bytes;
+  size_t statistics_divisor;
+  size_t worker_batch_bytes;
+  size_t running_workers;
+  size_t connections;
+  size_t read_threads;
+  size_t write_cache_bytes;
+};
+
+// Returns the max_memory of a configuration that has none. It is the usual one, or half of what
+// this process's resource limits and control group allow if that is less.
+uint64_t DefaultMaxMemory();
+
+// Sets up the allocator and threads' stacks for these limits. Call it before starting any thread.
+void PrepareProcess(const MemoryLimits& limits);
+
+}  // namespace exampled::daemon
