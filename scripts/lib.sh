@@ -10,9 +10,15 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Installs those of these Debian packages that are missing.
+# Installs those of these Debian packages that are missing. On a system without apt, it can only
+# name them.
 need_packages() {
   local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This needs what Debian calls: $*" >&2
+    echo "docs/platforms.md has the names on other systems. Install whatever is missing." >&2
+    return
+  fi
   for package; do
     [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
@@ -47,11 +53,12 @@ need_tensorflow() {
   install_from_conda "$tf_env" tensorflow-cpu=2.19.1 pytest
 }
 
+libraries=(catch2 libabsl-dev libcli11-dev libfmt-dev libprotobuf-dev libseccomp-dev libspdlog-dev
+  libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev rapidjson-dev zlib1g-dev)
+
 # Installs what the build needs, and configures it with these options.
 configure() {
-  need_packages g++ cmake make ninja-build ccache pkg-config catch2 libabsl-dev libcli11-dev \
-    libfmt-dev libisal-dev libprotobuf-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev \
-    libseccomp-dev libsystemd-dev libuv1-dev protobuf-compiler rapidjson-dev zlib1g-dev
+  need_packages g++ cmake make ninja-build ccache pkg-config protobuf-compiler "${libraries[@]}"
   # A folder that is configured already keeps its generator. Every script gives the same compiler
   # flags, so that none makes another compile everything again.
   CMAKE_GENERATOR=Ninja cmake -B "$build_dir" --log-level=WARNING \
