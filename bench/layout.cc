@@ -10,7 +10,7 @@
 #include <random>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 namespace {
