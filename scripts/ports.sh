@@ -105,7 +105,9 @@ in_debian_root() {
 # Sets $newest_linker_flags, which select the C++ library that those need.
 configure_newest() {
   local newest=$cache_dir/newest oldest_cmake=$cache_dir/cmake-3.22
-  [[ -x $newest/bin/protoc ]] || install_from_conda "$newest" libprotobuf libabseil fmt spdlog catch2
+  # Without the bound, the solver may pair the newest fmt with an old spdlog that bundles another.
+  [[ -x $newest/bin/protoc ]] ||
+    install_from_conda "$newest" libprotobuf libabseil fmt 'spdlog>=1.17' catch2
   [[ -x $oldest_cmake/bin/cmake ]] || install_from_conda "$oldest_cmake" cmake=3.22
   cmake() { "$cache_dir/cmake-3.22/bin/cmake" "$@"; }
   build_dir=build-newest

@@ -58,8 +58,8 @@ StatusOr<ConfigTable> ConfigTable::Load(const std::string& path) {
 Status ConfigTable::CheckKeys(std::initializer_list<std::string_view> known) const {
   for (const auto& [key, value] : node_->table) {
     if (std::find(known.begin(), known.end(), key.str()) != known.end()) continue;
-    return Problem(key.str(),
-                   fmt::format("is unknown; the keys here are {}", fmt::join(known, ", ")));
+    return Problem(key.str(), fmt::format("is unknown; the keys here are {}",
+                                          fmt::join(known.begin(), known.end(), ", ")));
   }
   return OkStatus();
 }

@@ -64,12 +64,12 @@ constexpr Purge kGarbagePurges[] = {
     {"DELETE FROM staged WHERE id IN (SELECT id FROM garbage CROSS JOIN staged "
      "ON id = key WHERE kind = 'part' LIMIT ?1)",
      1},
-    {"DELETE FROM sources WHERE (collection, owner, name) IN (SELECT sources.collection, owner, "
-     "name "
+    {"DELETE FROM sources WHERE (collection, owner, name) IN "
+     "(SELECT sources.collection, owner, name "
      "FROM garbage CROSS JOIN erasures ON erasures.collection = key "
      "CROSS JOIN sources ON sources.collection = erasures.collection "
-     "WHERE kind = 'sources' AND NOT anonymous AND sources.deletions < erasures.deletions LIMIT "
-     "?1)",
+     "WHERE kind = 'sources' AND NOT anonymous AND sources.deletions < erasures.deletions "
+     "LIMIT ?1)",
      10'000},
     {"DELETE FROM garbage WHERE ?1", 1},
 };

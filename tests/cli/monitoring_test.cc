@@ -33,7 +33,7 @@ TEST_CASE("Metrics count records and lag and refusals and expiries and failures"
   const std::string owner = fmt::format(R"(uid="{}"}})", ::geteuid());
   CHECK(Sample(daemon, R"(cursor_lag_records{collection="c",cursor="t",)" + owner) == "7");
   CHECK(Sample(daemon, "streamed_records_total") == "3");
-  daemon.Out({"read", "c", "--cursor", "e", "--epochs", "0", "--limit", "1", "--commit"});
+  daemon.Out({"read", "c", "--cursor", "e", "--epochs", "forever", "--limit", "1", "--commit"});
   CHECK(Sample(daemon, R"(cursor_lag_records{collection="c",cursor="e",)" + owner) == "+Inf");
 
   CHECK(Sample(daemon, R"(refusals_total{code="not_found"})") == "0");

@@ -1,8 +1,7 @@
-#include <absl/strings/escaping.h>
-
 #include "formats/json/json.h"
 #include "formats/tfrecord/tfrecord.h"
 #include "tests/support/daemon.h"
+#include "tests/support/hex.h"
 #include "tests/support/test.h"
 
 namespace exampled {
@@ -31,7 +30,7 @@ TEST_CASE("Reading tensors gives TensorFlow's answer in every recorded case") {
     const std::string& name = expected["name"].text();
     std::string file;
     for (const JsonValue& hex : expected["examples_hex"].items())
-      AppendTfRecord(absl::HexStringToBytes(hex.text()), file);
+      AppendTfRecord(FromHex(hex.text()), file);
     daemon.Out({"import", name, "-"}, file);
     const Outcome read = daemon.Ctl({"read", name, "--tensors", "--schema", "-"},
                                     expected["parser_configuration"].text());

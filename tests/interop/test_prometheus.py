@@ -12,7 +12,7 @@ def test_promtool_finds_nothing_wrong_with_any_metric(daemon, fill):
     fill(0, 10)
     daemon.ctl("append", "other.one", input=b'{"n": 1}')
     daemon.ctl("read", "c", "--cursor", "once", "--limit", 3, "--commit")
-    daemon.ctl("read", "c", "--cursor", "endless", "--epochs", 0, "--limit", 3, "--commit")
+    daemon.ctl("read", "c", "--cursor", "endless", "--epochs", "forever", "--limit", 3, "--commit")
     text = daemon.ctl("status", "--prometheus")
     assert "+Inf" in text and "exampled_worker_failures_total" in text
 

@@ -93,9 +93,9 @@ TEST_CASE("Writers ride out crashes with nothing lost or repeated") {
   piping.join();
   appending.join();
   REQUIRE_OK(writer.Flush());
-  CHECK(writer.counts().stored == piped + 0UL);
+  CHECK(writer.counts().stored == static_cast<uint64_t>(piped));
   CHECK((ReadAll(client, "piped").numbers == Sequence(0, piped)));
-  CHECK(acknowledged == single + 0UL);
+  CHECK(acknowledged == static_cast<uint64_t>(single));
   CHECK(ReadAll(client, "single").numbers == Sequence(0, single));
 }
 

@@ -17,7 +17,7 @@ wire::Request AppendOf(const std::vector<std::string>& examples) {
 
 // Returns how many bytes the daemon has read, including those served from the page cache.
 int64_t BytesRead(const TestDaemon& daemon) {
-  return std::stol(ReadFile(fmt::format("/proc/{}/io", daemon.process().pid())).substr(6));
+  return std::stoll(ReadFile(fmt::format("/proc/{}/io", daemon.process().pid())).substr(6));
 }
 
 }  // namespace

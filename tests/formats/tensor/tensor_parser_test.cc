@@ -4,7 +4,6 @@
 #include <random>
 #include <sstream>
 
-#include <absl/strings/escaping.h>
 #include <exampled/example_builder.h>
 
 #include "exampled/proto/example.pb.h"
@@ -289,7 +288,7 @@ TEST_CASE("Each recorded case gives TensorFlow's tensors or its refusal") {
     TensorParser parser(VALUE(ParseSchema(recorded["parser_configuration"].text())));
     Status status;
     for (const JsonValue& hex : recorded["examples_hex"].items()) {
-      status.Update(parser.Add(absl::HexStringToBytes(hex.text())));
+      status.Update(parser.Add(FromHex(hex.text())));
     }
     REQUIRE(status.ok() == recorded["error"].is_null());
     if (!status.ok()) continue;

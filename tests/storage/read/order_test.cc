@@ -117,13 +117,13 @@ TEST_CASE("A shard assignment forgets generations once later ones have read what
 TEST_CASE("A minted token gives its resume point back and any change to it is noticed") {
   const ResumePoint point = GENERATE(
       ResumePoint{.identity = 1, .step = 8, .record = 7},
-      ResumePoint{.identity = ~0UL, .step = 0, .ended = true},
+      ResumePoint{.identity = ~0ULL, .step = 0, .ended = true},
       ResumePoint{.identity = 2, .step = 9, .record = 4, .shard = {2, 3}, .lease = Lease{5, 6, 7}},
       ResumePoint{.identity = 3,
-                  .step = 1UL << 40,
-                  .record = 1UL << 39,
+                  .step = 1ULL << 40,
+                  .record = 1ULL << 39,
                   .shard = {1000, 1024},
-                  .fixed = ReadSpec{{1UL << 32, 1UL << 40}, ~0UL, 4'000'000'000}},
+                  .fixed = ReadSpec{{1ULL << 32, 1ULL << 40}, ~0ULL, 4'000'000'000}},
       ResumePoint{.identity = 4, .fixed = ReadSpec{{3, 3}}, .pinned = true});
   std::string token;
   Mint(point, token);
