@@ -42,8 +42,7 @@ class Server {
     // A crash may have interrupted the purge that follows an erasure.
     runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kErasure));
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
-    AppendHooks appends{events_, changes_, *retention_,
-                        ExampleValidator(runtime_.limits.schema_bytes)};
+    AppendHooks appends{events_, changes_, *retention_, ExampleValidator(runtime_.limits)};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
     Service service{config_,  runtime_, sessions_, events_,
                     changes_, appends,  *workers_, WallClockMs()};

@@ -18,7 +18,8 @@ StatusOr<ExampleValidator::Check> ExampleValidator::For(storage::Writer& writer,
   auto kept = checkers_.find(id);
   if (kept == checkers_.end()) {
     ASSIGN_OR_RETURN(const std::string bytes, writer.Schema(collection));
-    if (checkers_.size() == kMaxKept || cached_bytes_ + bytes.size() > cache_bytes_) {
+    RETURN_IF_ERROR(limits_.CheckSchemaSize(bytes.size()));
+    if (checkers_.size() == kMaxKept || cached_bytes_ + bytes.size() > limits_.schema_bytes) {
       checkers_.clear();
       cached_bytes_ = 0;
     }

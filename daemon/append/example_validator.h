@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "daemon/runtime/memory_limits.h"
 #include "formats/tensor/schema_check.h"
 #include "storage/writer.h"
 
@@ -25,16 +26,16 @@ class ExampleValidator {
     SchemaChecker* schema_ = nullptr;
   };
 
-  // It keeps parsed schemas whose serialized sizes add up to `cache_bytes`, and at least one.
-  explicit ExampleValidator(size_t cache_bytes) : cache_bytes_(cache_bytes) {}
+  explicit ExampleValidator(const MemoryLimits& limits) : limits_(limits) {}
 
   // Returns the check for `collection`. It is valid until the next call to For().
   StatusOr<Check> For(storage::Writer& writer, const std::string& collection);
 
  private:
+  const MemoryLimits& limits_;
   // A cache of parsed schemas, keyed by their ids in the store.
   std::map<uint64_t, SchemaChecker> checkers_;
-  size_t cache_bytes_;
+  // The serialized size of those schemas, which is at most that of the largest allowed.
   size_t cached_bytes_ = 0;
 };
 

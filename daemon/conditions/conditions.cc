@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <vector>
 
 #include <absl/strings/numbers.h>
@@ -87,13 +88,14 @@ std::optional<int64_t> PercentOfLevel(std::string_view level) {
   return std::nullopt;
 }
 
-// Returns the average charge of all batteries, weighted by size if each one reports its size.
+// Returns the average charge of all batteries, weighted by size if all report it in one unit.
 std::optional<int> BatteryPercent(const Supplies& supplies) {
   double percents = 0;
   double weighted = 0;
   double sizes = 0;
   int count = 0;
   bool all_sized = true;
+  std::set<std::string> units;
   for (const fs::path& battery : supplies.batteries) {
     const std::string unit = Number(battery / "energy_full") ? "energy" : "charge";
     const int64_t size = Number(battery / (unit + "_full")).value_or(0);
@@ -107,7 +109,8 @@ std::optional<int> BatteryPercent(const Supplies& supplies) {
     percents += *percent;
     weighted += *percent * size;
     sizes += size;
-    all_sized &= size > 0;
+    units.insert(unit);
+    all_sized &= size > 0 && units.size() == 1;
   }
   if (count == 0) return std::nullopt;
   return static_cast<int>(all_sized ? weighted / sizes : percents / count);
@@ -121,6 +124,8 @@ std::optional<int64_t> Hottest(const fs::path& devices) {
     for (const fs::path& attribute : Entries(device)) {
       const std::string name = attribute.filename();
       if (name != "temp" && !(name.starts_with("temp") && name.ends_with("_input"))) continue;
+      // A sensor that is disconnected says so, and its reading means nothing.
+      if (Number(device / (name.substr(0, name.find('_')) + "_fault")) == 1) continue;
       const std::optional<int64_t> reading = Number(attribute);
       if (reading <= kHottestPlausible) hottest = std::max(hottest, reading);
     }

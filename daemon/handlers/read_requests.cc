@@ -68,7 +68,7 @@ Task FindSchema(Call& call, std::optional<Schema>& schema) {
       ASSIGN_OR_RETURN(const bool exists, reader.Exists(read.collection()));
       if (!exists) return NotFound("there is no collection {}", Quote(read.collection()));
       ASSIGN_OR_RETURN(stored, reader.Schema(read.collection()));
-      if (!stored.empty()) return OkStatus();
+      if (!stored.empty()) return call.limits().CheckSchemaSize(stored.size());
       return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
                                 Quote(read.collection()));
     }));
@@ -94,18 +94,24 @@ Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   }
   // Opening a cursor is a change, so it waits for any commit that this connection sent earlier.
   CO_RETURN_IF_ERROR(co_await call.AcquireChangeGate());
-  // If the cursor's state is larger than there is memory reserved for, we try again with more.
-  for (size_t reserved = 0, needed = 0;; reserved = needed) {
-    CO_RETURN_IF_ERROR(co_await call.Write([&](storage::Writer& writer) -> Status {
-      ASSIGN_OR_RETURN(
-          needed, writer.CursorStateBytes(read.collection(), read.selection().cursor(), owner));
-      if (needed > reserved) return OkStatus();
-      return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
-    }));
+  // If the cursor's state is larger than there is memory reserved for, we try again with more. The
+  // connection's later changes wait until then.
+  size_t reserved = 0;
+  size_t needed = 0;
+  const auto open = [&](storage::Writer& writer) -> Status {
+    ASSIGN_OR_RETURN(needed,
+                     writer.CursorStateBytes(read.collection(), read.selection().cursor(), owner));
+    if (needed > reserved) return OkStatus();
+    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
+  };
+  while (true) {
+    CO_RETURN_IF_ERROR(co_await service.runtime.writer.Write(reserved, open, call.lane()));
     if (needed <= reserved) break;
+    reserved = needed;
     CO_RETURN_IF_ERROR(co_await call.Reserve(
         std::min(held + needed, call.limits().largest_allocation), "the cursor's state"));
   }
+  call.ReleaseChangeGate();
   // A read that this one has just fenced out may be waiting for records, and must be woken.
   service.changes.Announce(read.collection());
   co_return OkStatus();

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "daemon/handlers/filtered_scan.h"
 #include "daemon/handlers/requests.h"
@@ -41,12 +43,7 @@ class SchemaViolationCounter {
 Task ReserveForSchema(Call& call, std::string_view schema) {
   // A schema that is too large for any daemon is refused by its parser.
   if (schema.size() > kMaxSchemaBytes) co_return OkStatus();
-  if (schema.size() > call.limits().schema_bytes) {
-    co_return ResourceExhausted(
-        "the schema has {}, and the daemon's max_memory of {} allows {}; raise that setting",
-        ByteSize(schema.size()), ByteSize(call.limits().total),
-        ByteSize(call.limits().schema_bytes));
-  }
+  CO_RETURN_IF_ERROR(call.limits().CheckSchemaSize(schema.size()));
   constexpr size_t kGrowth = 32;
   co_return co_await call.Reserve(kGrowth * schema.size(), "the schema");
 }
@@ -96,11 +93,13 @@ Task HandleSetSchema(Service& service, Call& call) {
 }
 
 Task HandleGetSchema(Service& /*service*/, Call& call) {
-  co_return co_await call.Read([&](storage::Reader& reader) -> Status {
-    ASSIGN_OR_RETURN(*call.reply().mutable_schema()->mutable_schema(),
-                     reader.Schema(call.request().get_schema().collection()));
+  const auto load = [&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(std::string schema, reader.Schema(call.request().get_schema().collection()));
+    RETURN_IF_ERROR(call.limits().CheckSchemaSize(schema.size()));
+    call.reply().mutable_schema()->set_schema(std::move(schema));
     return OkStatus();
-  });
+  };
+  co_return co_await call.Read(load, std::min(call.limits().schema_bytes, kMaxSchemaBytes));
 }
 
 }  // namespace exampled::daemon

@@ -29,13 +29,7 @@ MemoryBudget::Share::~Share() { budget_.shares_.erase(entry_); }
 void MemoryBudget::Allocation::Request(size_t bytes, ipc::Callback on_grant) {
   if (bytes <= bytes_ || waiting()) return;
   MemoryBudget& budget = share_.budget_;
-  const bool may_pass =
-      !budget.contended() ||
-      (bytes <= budget.small_bytes_ && Clock::now() < budget.stuck_since_ + budget.patience_);
-  if (may_pass && budget.bytes_ + bytes - bytes_ <= budget.cap_) {
-    share_.NoteProgress();
-    return Account(bytes, busy_);
-  }
+  if (TryGrant(bytes, budget.contended())) return;
   wanted_ = bytes;
   on_grant_ = std::move(on_grant);
   if (!share_.evict_) return;
@@ -51,7 +45,7 @@ void MemoryBudget::Allocation::Set(size_t bytes) {
     budget.ServeSoon();
   }
   const bool grows = bytes > bytes_;
-  Account(bytes, busy_);
+  Account(bytes, busy_, false);
   const size_t ceiling = budget.cap_ + budget.cap_ / 8;
   if (!grows || budget.bytes_ <= ceiling) return;
   // What evicted shares hold is about to be freed, so it is no reason to evict more.
@@ -72,15 +66,26 @@ void MemoryBudget::Allocation::SetBusy(bool busy) {
   if (busy == busy_) return;
   // The client could do nothing about this memory until now.
   if (!busy && bytes_ != 0) share_.NoteProgress();
-  Account(bytes_, busy);
+  Account(bytes_, busy, overtook_);
 }
 
-void MemoryBudget::Allocation::Account(size_t bytes, bool busy) {
-  const bool eases = bytes < bytes_ || (busy_ && !busy && bytes != 0);
+bool MemoryBudget::Allocation::TryGrant(size_t bytes, bool overtakes) {
+  const MemoryBudget& budget = share_.budget_;
+  if (budget.bytes_ + bytes - bytes_ > budget.cap_) return false;
+  if (overtakes && budget.overtaking_bytes_ + bytes > budget.cap_ / 16) return false;
+  share_.NoteProgress();
+  Account(bytes, busy_, overtakes);
+  return true;
+}
+
+void MemoryBudget::Allocation::Account(size_t bytes, bool busy, bool overtook) {
+  const bool eases = bytes < bytes_ || (busy_ && !busy && bytes != 0) || (overtook_ && !overtook);
   share_.budget_.bytes_ += bytes - bytes_;
   share_.bytes_ += bytes - bytes_;
   share_.busy_bytes_ += (busy ? bytes : 0) - (busy_ ? bytes_ : 0);
+  share_.budget_.overtaking_bytes_ += (overtook ? bytes : 0) - (overtook_ ? bytes_ : 0);
   bytes_ = bytes;
+  overtook_ = overtook;
   busy_ = busy;
   if (eases) share_.budget_.ServeSoon();
 }
@@ -92,14 +97,14 @@ void MemoryBudget::ServeSoon() {
 void MemoryBudget::Serve() {
   while (contended()) {
     Allocation& next = ChooseWaiter();
-    const size_t more = next.wanted_ - next.bytes_;
-    if (bytes_ + more <= cap_) {
-      waiting_.remove(&next);
-      stuck_since_ = next.share_.idle_since_ = Clock::now();
-      next.Account(std::exchange(next.wanted_, 0), next.busy_);
-      std::exchange(next.on_grant_, nullptr)();
+    if (TryGrant(next, false)) {
+      stuck_since_ = Clock::now();
       continue;
     }
+    for (Allocation* const later : std::list(waiting_)) {
+      if (later != &next) TryGrant(*later, true);
+    }
+    const size_t more = next.wanted_ - next.bytes_;
     // If only work in progress is in the way, its end brings us here again.
     Share* const victim = EvictableBytes() + more > cap_ ? ChooseVictim() : nullptr;
     if (victim == nullptr) return;
@@ -112,6 +117,14 @@ void MemoryBudget::Serve() {
       return timer_.Start(std::chrono::ceil<std::chrono::milliseconds>(left), [this] { Serve(); });
     Evict(*victim);
   }
+}
+
+bool MemoryBudget::TryGrant(Allocation& waiter, bool overtakes) {
+  if (!waiter.TryGrant(waiter.wanted_, overtakes)) return false;
+  waiter.wanted_ = 0;
+  waiting_.remove(&waiter);
+  std::exchange(waiter.on_grant_, nullptr)();
+  return true;
 }
 
 // Picks the request to grant next. It is the oldest of the waiting user who holds the least.

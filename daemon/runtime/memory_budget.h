@@ -10,7 +10,7 @@
 
 namespace exampled::daemon {
 
-// A cap on the memory that all connections and workers hold together. Only the loop's thread may
+// A cap on the memory that all connections hold together. Only the loop's thread may
 // use it.
 //
 // Work asks for memory before it allocates much, and waits if there is none. It waits for as long
@@ -57,7 +57,7 @@ class MemoryBudget {
     ~Allocation() { Set(0); }
 
     // Asks to hold at least `bytes`. If there is no room now, waiting() is true until `on_grant` is
-    // called from the loop. An evicted share is granted nothing more.
+    // called from the loop. That must leave the budget alone. An evicted share waits for ever.
     void Request(size_t bytes, ipc::Callback on_grant);
     bool waiting() const { return wanted_ != 0; }
 
@@ -73,20 +73,25 @@ class MemoryBudget {
    private:
     friend class MemoryBudget;
 
-    void Account(size_t bytes, bool busy);
+    // Takes `bytes` in all if they fit. To overtake others, they must also fit in a small part of
+    // the budget, so that small requests neither wait for a large one nor starve it.
+    bool TryGrant(size_t bytes, bool overtakes);
+    void Account(size_t bytes, bool busy, bool overtook);
 
     Share& share_;
     size_t bytes_ = 0;
     bool busy_ = false;
+    // Whether this memory was granted ahead of an earlier request.
+    bool overtook_ = false;
     size_t wanted_ = 0;
     ipc::Callback on_grant_;
   };
 
-  // A request for up to `small_bytes` may overtake larger ones for a while. `patience` is that
-  // while, and also how long a share may be idle before it is evicted for another's sake.
-  MemoryBudget(ipc::Loop& loop, size_t cap, size_t small_bytes,
-               std::chrono::milliseconds patience = std::chrono::seconds(1))
-      : cap_(cap), small_bytes_(small_bytes), patience_(patience), timer_(loop) {}
+  static constexpr std::chrono::milliseconds kPatience{1000};
+
+  // `patience` is how long a share may be idle before it is evicted for another's sake.
+  MemoryBudget(ipc::Loop& loop, size_t cap, std::chrono::milliseconds patience = kPatience)
+      : cap_(cap), patience_(patience), timer_(loop) {}
 
   // Returns whether any request is waiting.
   bool contended() const { return !waiting_.empty(); }
@@ -97,6 +102,7 @@ class MemoryBudget {
   void ServeSoon();
   // Grants the waiting requests that fit, and evicts shares for the next one if it is time to.
   void Serve();
+  bool TryGrant(Allocation& waiter, bool overtakes);
   Allocation& ChooseWaiter() const;
   // Returns null if no share has anything to evict.
   Share* ChooseVictim() const;
@@ -104,7 +110,6 @@ class MemoryBudget {
   void Evict(Share& share);
 
   const size_t cap_;
-  const size_t small_bytes_;
   const std::chrono::milliseconds patience_;
   ipc::Timer timer_;
   std::list<Share*> shares_;
@@ -113,6 +118,7 @@ class MemoryBudget {
   // When the queue began, or last moved.
   Clock::time_point stuck_since_;
   size_t bytes_ = 0;
+  size_t overtaking_bytes_ = 0;
 };
 
 }  // namespace exampled::daemon

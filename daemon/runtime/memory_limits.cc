@@ -9,6 +9,7 @@
 
 #include <exampled/limits.h>
 
+#include "base/text.h"
 #include "ipc/server/loop.h"
 
 namespace exampled::daemon {
@@ -24,9 +25,9 @@ constexpr size_t kFullStatisticsBytes = 32 * kMiB;
 
 }  // namespace
 
-// Half of the memory is left to the allocator's slack and to the caches. Another 9 MiB go to what
-// the smallest daemon has beyond its half: its code, and the one copy of a frame that the event
-// loop may be making. A budget stays below 2 GiB, so that sums of sizes fit in 32 bits.
+// The budget is 9 MiB less than half of the memory. The rest is for the code, which takes about
+// 14 MiB, for the one copy of a frame that the event loop may be making, and for caches, workers'
+// batches and the allocator's slack. A budget stays below 2 GiB, so that sums fit in 32 bits.
 MemoryLimits::MemoryLimits(uint64_t max_memory)
     : total(max_memory),
       budget(std::min<uint64_t>(total / 2 - 9 * kMiB, 2047 * kMiB)),
@@ -37,14 +38,21 @@ MemoryLimits::MemoryLimits(uint64_t max_memory)
       schema_bytes(budget / 64),
       statistics_bytes(std::min(budget / 3, kFullStatisticsBytes)),
       statistics_divisor((kFullStatisticsBytes + statistics_bytes - 1) / statistics_bytes),
-      worker_batch_bytes(std::min(budget / 12, kMaxRequestBytes)),
-      running_workers(std::max<size_t>(1, budget / (12 * kMiB))),
+      worker_batch_bytes(std::min<uint64_t>(total / 64, kMaxRequestBytes)),
+      running_workers(std::min<uint64_t>(total / kLeastMaxMemory, SIZE_MAX)),
       connections(std::min<uint64_t>(total / (256 << 10), 1024)),
       // There are at least two threads, so that one slow read does not block all others, and at
       // most four, because the trainers need the cores.
       read_threads(total < 128 * kMiB ? 2
                                       : std::clamp(std::thread::hardware_concurrency(), 2U, 4U)),
       write_cache_bytes(std::min<uint64_t>(total / 64, 6 * kMiB)) {}
+
+Status MemoryLimits::CheckSchemaSize(size_t bytes) const {
+  if (bytes <= schema_bytes) return OkStatus();
+  return ResourceExhausted(
+      "the schema has {}, and the daemon's max_memory of {} allows {}; raise that setting",
+      ByteSize(bytes), ByteSize(total), ByteSize(schema_bytes));
+}
 
 uint64_t DefaultMaxMemory() {
   uint64_t allowed = ipc::ControlGroupMemory().value_or(UINT64_MAX);

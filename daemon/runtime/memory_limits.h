@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/status.h"
+
 namespace exampled::daemon {
 
 inline constexpr uint64_t kLeastMaxMemory = 32 << 20;
@@ -14,10 +16,14 @@ struct MemoryLimits {
   MemoryLimits() : MemoryLimits(kUsualMaxMemory) {}
   explicit MemoryLimits(uint64_t max_memory);
 
+  // Fails for a schema that is too large to parse, as one that was set with more memory may be.
+  Status CheckSchemaSize(size_t bytes) const;
+
   uint64_t total;
   // What requests, replies and the work on them may hold together. See MemoryBudget.
   size_t budget;
-  // The most of that which one piece of work may ask for.
+  // The most of that which one piece of work may ask for. Together with the statistics, which
+  // may be held for long, it leaves room for small requests.
   size_t largest_allocation;
 
   // A batch of records ends once it passes this size.
@@ -27,6 +33,7 @@ struct MemoryLimits {
   // What gathering statistics may take, and by how much its limits shrink to fit that.
   size_t statistics_bytes;
   size_t statistics_divisor;
+  // A worker's run holds up to three of its batches, outside the budget.
   size_t worker_batch_bytes;
   size_t running_workers;
   size_t connections;

@@ -26,8 +26,7 @@ struct Runtime {
   storage::StoreMonitor& monitor;
   const MemoryLimits limits;
 
-  // Any one record, and any one turn of a read, counts as small.
-  MemoryBudget memory{loop, limits.budget, 4 * limits.read_batch_bytes};
+  MemoryBudget memory{loop, limits.budget};
   Counters counters;
 
   // Set once the daemon has been told to stop. Long tasks check it between steps.

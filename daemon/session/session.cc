@@ -25,6 +25,9 @@ constexpr size_t kTightRequestBytesHeld = 128 << 10;
 // A stream (an open read) can wait for ever, so streams must not be able to use up kMaxOpenCalls.
 constexpr size_t kMaxStreams = 16;
 
+// How often a connection that is paused for others' sake checks whether they still wait.
+constexpr auto kContentionPoll = 20ms;
+
 constexpr auto kHelloTimeout = 10s;
 // How long a client has to receive its last replies before the connection is closed.
 constexpr auto kFinalRepliesTimeout = 2s;
@@ -60,6 +63,7 @@ Session::Session(SessionContext& context, std::unique_ptr<ipc::Connection> conne
       peer_(std::move(peer)),
       on_end_(std::move(on_end)),
       deadline_(context.runtime.loop),
+      update_(context.runtime.loop),
       pipelines_(++context.connections_accepted),
       memory_(context.runtime.memory, peer_.uid, [this] { Evict(); }) {}
 
@@ -86,7 +90,7 @@ void Session::Reauthorize() {
 }
 
 void Session::OnLargeFrame(size_t bytes) {
-  incoming_.Request(bytes, [this] { UpdateState(); });
+  incoming_.Request(bytes, [this] { UpdateAfter(0ms); });
   if (incoming_.waiting()) UpdateState();
 }
 
@@ -203,6 +207,10 @@ void Session::Evict() {
   ReportMemory();
 }
 
+void Session::UpdateAfter(std::chrono::milliseconds delay) {
+  update_.Start(delay, [this] { UpdateState(); });
+}
+
 void Session::UpdateState() {
   ReportMemory();
   // While others wait for memory, a connection has one call at a time besides its streams.
@@ -213,6 +221,7 @@ void Session::UpdateState() {
   // their Credit messages must still be read.
   const bool busy =
       calls_.size() >= kMaxOpenCalls || (request_bytes_ >= most_held && calls_.size() > streams_);
+  if (busy && most_held == 0 && incoming_.bytes() == 0) UpdateAfter(kContentionPoll);
   // A frame that has been granted its memory is always read, since it may be blocking others.
   const bool holds_back = busy || connection_->unsent() >= kMaxUnsentBytes;
   connection_->SetPaused(!ending_.ok() || incoming_.waiting() ||

@@ -52,12 +52,15 @@ class Session : private ipc::Connection::Handler {
   void Evict();
   // Applies or releases backpressure, and advances the shutdown if the session is ending.
   void UpdateState();
+  void UpdateAfter(std::chrono::milliseconds delay);
 
   SessionContext& context_;
   std::unique_ptr<ipc::Connection> connection_;
   ipc::Peer peer_;
   ipc::Callback on_end_;
   ipc::Timer deadline_;
+  // Runs UpdateState() where no event of this connection would.
+  ipc::Timer update_;
   std::unordered_map<uint64_t, Call*> calls_;
   FifoGate read_gate_;
   // Changes pass this gate, and then the write thread's lane, in the order in which they were sent.

@@ -66,15 +66,6 @@ Task WorkerRun::Call() {
   };
   WorkerCommand command = config_.command;
   command.max_batch_bytes = runtime_.limits.worker_batch_bytes;
-  // A run holds a frame, a batch, and a copy of that to stage. It is never evicted, since it has a
-  // timeout.
-  MemoryBudget::Share share(runtime_.memory, ::geteuid(), [] {});
-  MemoryBudget::Allocation memory(share);
-  memory.SetBusy(true);
-  co_await Suspend([&](std::coroutine_handle<> waiter) {
-    memory.Request(3 * command.max_batch_bytes, waiter);
-    if (!memory.waiting()) runtime_.loop.Soon(waiter);
-  });
   WorkerResult result;
   std::thread thread;
   co_await Suspend([&](std::coroutine_handle<> waiter) {

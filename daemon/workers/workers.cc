@@ -111,14 +111,17 @@ std::shared_ptr<Workers::RunRequest> Workers::Request(const std::string& name, i
 Task Workers::Serve(std::string name, bool scheduled) {
   State& state = states_[name];
   state.running = true;
-  while ((scheduled || !state.requests.empty()) && !runtime_.stopping &&
-         daemon_config_.workers.contains(name)) {
+  const auto may_run = [&] { return !runtime_.stopping && daemon_config_.workers.contains(name); };
+  for (; (scheduled || !state.requests.empty()) && may_run(); EndTurn()) {
+    // The configuration and the conditions may change during this wait, so they come after it.
+    (co_await AwaitTurn(state)).IgnoreError();
+    if (!may_run()) continue;
     const WorkerConfig config = daemon_config_.workers.at(name);
     if (std::exchange(scheduled, false)) {
       (co_await CheckConditions(config, state)).IgnoreError();
       if (!state.waiting_for.empty() || runtime_.stopping) continue;
     }
-    (co_await RunInTurn(config, state)).IgnoreError();
+    (co_await RunOnce(config, state)).IgnoreError();
   }
   for (const auto& request : std::exchange(state.requests, {})) {
     request->status = NotFound("worker {} is no longer configured", Quote(name));
@@ -143,19 +146,19 @@ Task Workers::CheckConditions(const WorkerConfig& config, State& state) {
   co_return OkStatus();
 }
 
-Task Workers::RunInTurn(const WorkerConfig& config, State& state) {
-  if (++running_ > runtime_.limits.running_workers) {
-    co_await Suspend([this](std::coroutine_handle<> waiter) { waiting_to_run_.push_back(waiter); });
-  }
-  Status status;
-  if (!runtime_.stopping && daemon_config_.workers.contains(config.key.name))
-    status = co_await RunOnce(config, state);
+Task Workers::AwaitTurn(State& state) {
+  if (++running_ <= runtime_.limits.running_workers) co_return OkStatus();
+  state.waiting_for = "another worker to finish";
+  co_await Suspend([this](std::coroutine_handle<> waiter) { waiting_to_run_.push_back(waiter); });
+  state.waiting_for.clear();
+  co_return OkStatus();
+}
+
+void Workers::EndTurn() {
   --running_;
-  if (!waiting_to_run_.empty()) {
-    runtime_.loop.Soon(waiting_to_run_.front());
-    waiting_to_run_.pop_front();
-  }
-  co_return status;
+  if (waiting_to_run_.empty()) return;
+  runtime_.loop.Soon(waiting_to_run_.front());
+  waiting_to_run_.pop_front();
 }
 
 Task Workers::RunOnce(const WorkerConfig& config, State& state) {

@@ -82,8 +82,9 @@ class Workers {
   Task Load(std::string name);
   Task Serve(std::string name, bool scheduled);
   Task CheckConditions(const WorkerConfig& config, State& state);
-  // Waits until fewer workers are running than memory allows, and then runs this one.
-  Task RunInTurn(const WorkerConfig& config, State& state);
+  // Waits until fewer workers are running than memory allows. EndTurn() must follow.
+  Task AwaitTurn(State& state);
+  void EndTurn();
   Task RunOnce(const WorkerConfig& config, State& state);
 
   const Config& daemon_config_;

@@ -4,10 +4,12 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <type_traits>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/hash/hash.h>
+#include <absl/numeric/int128.h>
 
+#include "base/bytes.h"
 #include "formats/example/example.h"
 #include "formats/statistics/histogram.h"
 #include "formats/statistics/value_counter.h"
@@ -36,6 +38,25 @@ class SizeTally {
   uint64_t sum_ = 0;
 };
 
+double Mean(double sum, uint64_t count) { return sum / static_cast<double>(count); }
+double Mean(absl::int128 sum, uint64_t count) {
+  constexpr int64_t kExactInDouble = int64_t{1} << 53;
+  if (-kExactInDouble <= sum && sum <= kExactInDouble)
+    return Mean(static_cast<double>(static_cast<int64_t>(sum)), count);
+  return static_cast<double>(static_cast<int64_t>(sum / count)) +
+         Mean(static_cast<double>(static_cast<int64_t>(sum % count)), count);
+}
+
+// A value is known by this hash alone. The libraries' hashes have only 32 bits on some processors.
+uint64_t HashBytes(std::string_view bytes) {
+  uint64_t hash = Mix64(bytes.size() + 1);
+  for (; bytes.size() >= 8; bytes.remove_prefix(8))
+    hash = Mix64(hash ^ Load<uint64_t>(bytes.data()));
+  uint64_t rest = 0;
+  bytes.copy(reinterpret_cast<char*>(&rest), bytes.size());
+  return Mix64(hash ^ rest);
+}
+
 // Accumulates NumberStatistics.
 template <typename T>
 struct NumberTally {
@@ -50,13 +71,14 @@ struct NumberTally {
     return {.count = histogram.count(),
             .min = histogram.min(),
             .max = histogram.max(),
-            .mean = static_cast<double>(sum / histogram.count()),
+            .mean = Mean(sum, histogram.count()),
             .histogram = histogram.Bins(),
             .commonest = counter ? counter->Result() : Commonest<T>()};
   }
 
   Histogram<T> histogram;
-  long double sum = 0;
+  // A long double would give another result on each architecture.
+  std::conditional_t<std::is_integral_v<T>, absl::int128, double> sum = 0;
   std::optional<ValueCounter<T>> counter;
 };
 
@@ -113,7 +135,7 @@ class FeatureTally {
   void AddBytes(std::string_view value) {
     bytes_sizes_.Add(value.size());
     if (!bytes_counter_) return;
-    bytes_counter_->Add(absl::Hash<std::string_view>()(value), [&] { return ExcerptOf(value); });
+    bytes_counter_->Add(HashBytes(value), [&] { return ExcerptOf(value); });
   }
 
   void AddFloat(float value) {

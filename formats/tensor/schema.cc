@@ -101,16 +101,16 @@ StatusOr<Schema> MakeSchema(std::vector<SchemaFeature> features) {
 }
 
 size_t FixedRowBytes(const Schema& schema) {
-  size_t bytes = 0;
+  uint64_t bytes = 0;
   for (const SchemaFeature& feature : schema.features) {
     if (!feature.fixed) continue;
-    const size_t length = feature.length();
+    const uint64_t length = feature.length();
     bytes += length * (feature.kind == FeatureKind::kFloat ? sizeof(float) : sizeof(int64_t));
     if (!feature.default_value) continue;
     const std::vector<std::string>& strings = feature.default_value->strings;
     for (const std::string& value : strings) bytes += value.size() * (length / strings.size());
   }
-  return bytes;
+  return std::min<uint64_t>(bytes, SIZE_MAX);
 }
 
 }  // namespace exampled

@@ -177,13 +177,6 @@ TEST_CASE("Work that 32 MiB cannot hold is refused with the name of the setting"
   CHECK(reader.Next() == nullptr);
   CHECK_ERROR(reader.status(), kInvalidArgument, "max_memory");
 
-  std::string schema;
-  for (int i = 0; i < 1000; ++i) {
-    schema += fmt::format(
-        "feature_map {{ key: '{:k<200}' value {{ var_len_feature {{ dtype: DT_INT64 }} }} }}", i);
-  }
-  CHECK_ERROR(client.SetSchema("c", schema), kResourceExhausted, "max_memory");
-
   // Each of these values takes two bytes here, and far more once it is parsed.
   std::string event;
   AppendField(5, Repeated({"\n\0", 2}, 500'000), event);
@@ -202,6 +195,52 @@ TEST_CASE("Work that 32 MiB cannot hold is refused with the name of the setting"
 
   CHECK(ReadAll(client, "c").numbers == Sequence(0, kRecords));
   daemon.CheckPeak("work that is refused");
+}
+
+TEST_CASE("A connection that was paused for others' memory is read again once they have it") {
+  const Small daemon(
+      "[workers.w]\ncollection = 'a'\ncommand = ['/bin/sleep', '600']\ntimeout = '1h'");
+  RawClient patient(daemon.socket());
+  patient.Send("id: 1 run_worker { name: 'w' }");
+  std::list<RawClient> crowd;
+  for (int i = 0; i < 2; ++i) crowd.emplace_back(daemon.socket()).SendBytes({"\0\0\x40\0", 4});
+  REQUIRE(daemon.Connect().GetStatus().ok());
+  REQUIRE(patient.Call("id: 2 status {}").has_status());
+  REQUIRE(patient.Call("id: 3 status {}").has_status());
+}
+
+TEST_CASE("A worker that waits for its turn says so and then runs as it is configured by then") {
+  const std::string first = "[workers.a]\ncollection = 'a'\ncommand = ['/bin/sleep', '600']\n";
+  const auto second = [](int records) {
+    return fmt::format("[workers.b]\ncollection = 'b'\ncommand = ['{}', 'upto', '{}']\n",
+                       Program("test_worker"), records);
+  };
+  const Small daemon(first + "timeout = '1h'\nevery = '1h'\n" + second(1));
+  Client client = daemon.Connect();
+  WaitUntil([&] { return VALUE(client.ListWorkers())[0].running; });
+  RawClient caller(daemon.socket());
+  caller.Send("id: 1 run_worker { name: 'b' }");
+  WaitUntil([&] { return !VALUE(client.ListWorkers())[1].waiting_for.empty(); });
+  daemon.Reload("max_memory = '32MiB'\n" + second(2));
+  CHECK(caller.Receive().appended().counts().stored() == 2);
+}
+
+TEST_CASE("A schema that was set with more memory is refused and can still be deleted") {
+  TestDaemon daemon;
+  std::string schema;
+  for (int i = 0; i < 1000; ++i) {
+    schema += fmt::format(
+        "feature_map {{ key: '{:k<200}' value {{ var_len_feature {{ dtype: DT_INT64 }} }} }}", i);
+  }
+  REQUIRE_OK(daemon.Connect().SetSchema("c", schema));
+  daemon.scratch.Write("exampled.toml", "max_memory = '32MiB'");
+  daemon.Restart();
+  Client client = daemon.Connect();
+  CHECK_ERROR(client.GetSchema("c"), kResourceExhausted, "max_memory");
+  CHECK_ERROR(client.Append("c", {{RecordView{""}}}), kResourceExhausted, "max_memory");
+  CHECK_ERROR(client.SetSchema("d", schema), kResourceExhausted, "max_memory");
+  REQUIRE_OK(client.DeleteSchema("c"));
+  REQUIRE_OK(client.Append("c", {{RecordView{""}}}));
 }
 
 TEST_CASE("A max_memory that is too small is refused and a new one takes a restart") {

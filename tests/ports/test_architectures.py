@@ -35,7 +35,7 @@ def run_on(daemon, root):
 
 def lines(first, end):
     def line(n):
-        record = {"n": n * 2**33, "x": n % 97 / 97, "text": "é" * (n % 700)}
+        record = {"n": n * 3**31, "x": n % 97 / 97, "text": "é" * (n % 700)}
         return json.dumps({"token": f"t{n}", **record} if n % 3 else record) + "\n"
 
     return "".join(map(line, range(first, end))).encode()
@@ -43,7 +43,7 @@ def lines(first, end):
 
 def answers(daemon, pin):
     """Returns all that a reader can see, with the tokens and where some of them resume."""
-    seen = [daemon.ctl("check")]
+    seen = [daemon.ctl("check"), daemon.ctl("describe", "c", "--json")]
     seen.append([line["features"] for line in read(daemon, "--cursor", "k")])
     seen.append(read(daemon, "--after", pin, "--shard", "1/4"))
     for selection in SELECTIONS:

@@ -164,8 +164,10 @@ StatusOr<std::vector<sock_filter>> CompileFilter(GuardedElsewhere guarded) {
   // These two keep their flags in memory, where a filter cannot see them.
   rules.FailWithEnosys(SYS_clone3);
   rules.FailWithEnosys(SYS_openat2);
-  // Calls that are newer than this allowlist appear not to exist.
-  for (int newer = 1; newer <= 60; ++newer) rules.FailWithEnosys(SYS_futex_waitv + newer);
+  // Calls that are newer than this allowlist appear not to exist. The newest that it knows is
+  // futex_waitv, which the headers of Linux 5.13 do not name yet.
+  constexpr int kFutexWaitv = SYS_landlock_restrict_self + 3;
+  for (int newer = 1; newer <= 60; ++newer) rules.FailWithEnosys(kFutexWaitv + newer);
   return rules.Compile();
 }
 

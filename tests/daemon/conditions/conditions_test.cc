@@ -73,6 +73,21 @@ TEST_CASE_METHOD(Device, "a hot processor is noticed beside a cool thermal zone"
   CHECK(Unmet({.max_temperature_celsius = 60}) == "60 °C or less (now 88.0 °C)");
 }
 
+TEST_CASE_METHOD(Device, "a sensor that reports a fault is left out") {
+  sysfs.Write("class/hwmon/hwmon0/temp2_input", "127000\n");
+  sysfs.Write("class/hwmon/hwmon0/temp2_fault", "1\n");
+  CHECK(Unmet({.max_temperature_celsius = 60}).empty());
+  sysfs.Write("class/hwmon/hwmon0/temp2_fault", "0\n");
+  CHECK(!Unmet({.max_temperature_celsius = 60}).empty());
+}
+
+TEST_CASE_METHOD(Device, "batteries whose sizes have different units count alike") {
+  Supply("BAT0", {{"type", "Battery"}, {"capacity", "10"}, {"energy_full", "50000000"}});
+  Supply("BAT1", {{"type", "Battery"}, {"capacity", "90"}, {"charge_full", "4000000"}});
+  CHECK(Unmet({.min_battery_percent = 50}).empty());
+  CHECK(!Unmet({.min_battery_percent = 51}).empty());
+}
+
 TEST_CASE_METHOD(Device, "a charger that is not present is unplugged") {
   Supply("BAT0", {{"type", "Battery"}, {"status", "Not charging"}});
   Supply("usb", {{"type", "USB"}, {"present", "0"}, {"online", GENERATE("0", "1")}});

@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t kCap = 800;
-constexpr size_t kSmall = 10;
+constexpr size_t kSmall = kCap / 20;
 
 // A set of connections with one-letter names, which records the order of grants and evictions.
 struct Connections {
@@ -27,8 +27,7 @@ struct Connections {
     MemoryBudget::Allocation memory{share};
   };
 
-  explicit Connections(std::chrono::milliseconds patience = 1h)
-      : budget(*loop, kCap, kSmall, patience) {}
+  explicit Connections(std::chrono::milliseconds patience = 1h) : budget(*loop, kCap, patience) {}
 
   Connection& Hold(char name, uid_t user, size_t bytes) {
     Connection& connection = connections.emplace_back(*this, name, user);
@@ -82,17 +81,21 @@ TEST_CASE("Well over the memory budget the heaviest user loses its longest idle 
   CHECK(all.evicted == "i");
 }
 
-TEST_CASE("Requests for memory are granted in order and only small ones overtake") {
+TEST_CASE("Requests for memory are granted in order and only a few small ones overtake") {
   Connections all;
   Connections::Connection& first = all.Ask('a', 1, 500);
   all.Ask('b', 1, 500);
   all.Ask('c', 1, 100);
-  all.Ask('s', 1, kSmall);
+  Connections::Connection& small = all.Ask('s', 1, kSmall);
+  all.Ask('t', 1, kSmall);
   all.Run();
   CHECK(all.granted == "as");
+  small.memory.Set(0);
+  all.Run();
+  CHECK(all.granted == "ast");
   first.memory.Set(0);
   all.Run();
-  CHECK(all.granted == "asbc");
+  CHECK(all.granted == "astbc");
   CHECK(all.evicted.empty());
 }
 

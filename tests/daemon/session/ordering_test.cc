@@ -152,4 +152,22 @@ TEST_CASE("A database error in one append does not fail those that share its tra
   CHECK(Stored(daemon) == Numbers{0, 1, 2});
 }
 
+TEST_CASE("A cursor with a state is opened before the change that was sent behind its read") {
+  const TestDaemon daemon;
+  daemon.Fill("c", 0, 1);
+  Client library = daemon.Connect();
+  REQUIRE_OK(VALUE(library.Read("c", {.cursor = "k"})).Commit("weights"));
+  RawClient client(daemon.socket());
+  client.SendBytes(
+      EncodeFrame(RawClient::Parse("id: 1 read { collection: 'c' selection { cursor: 'k' } }")) +
+      EncodeFrame(RawClient::Parse("id: 2 delete_cursor { collection: 'c' cursor: 'k' }")));
+  std::map<uint64_t, wire::Reply> replies;
+  while (replies.size() < 2) {
+    const wire::Reply reply = client.Receive();
+    replies.emplace(reply.id(), reply);
+  }
+  CHECK(replies[1].opened().cursor_state() == "weights");
+  CHECK(VALUE(library.ListCursors("c")).empty());
+}
+
 }  // namespace exampled

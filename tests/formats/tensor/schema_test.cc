@@ -173,6 +173,13 @@ TEST_CASE("The text of a schema with the most features and dimensions can be rea
   CHECK((ToBinary(VALUE(ParseSchema(ToText(schema)))) == ToBinary(schema)));
 }
 
+TEST_CASE("a default whose copies take exactly 4 GiB is too large on 32 bits too") {
+  SchemaFeature feature{.key = "s", .kind = FeatureKind::kBytes, .fixed = true};
+  feature.shape = {16'384};
+  feature.default_value = {.strings = {std::string(256 << 10, 'x')}};
+  CHECK_ERROR(MakeSchema({feature}), kInvalidArgument, "too large");
+}
+
 TEST_CASE("A misfit's message names the feature and what was found and expected") {
   SchemaChecker checker(
       VALUE(ParseSchema(FixedText("xy", kPair) + VarLenText("tags", "dtype: DT_STRING"))));

@@ -11,6 +11,7 @@
 #include "formats/json/json_writer.h"
 #include "formats/tensor/schema_check.h"
 #include "tests/formats/tensor/schemas.h"
+#include "tests/support/hex.h"
 
 namespace exampled {
 namespace {
