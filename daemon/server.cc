@@ -50,10 +50,6 @@ class Server {
     RETURN_IF_ERROR(acceptor_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
         config_.socket, config_.state_dir);
-    if (!config_.max_memory && runtime_.limits.total != kUsualMaxMemory) {
-      Log(Severity::kInfo, "max_memory is {}, because of the limits on this process",
-          ByteSize(runtime_.limits.total));
-    }
     NotifyReady("");
     if (WatchdogTimeout()) runtime_.Spawn(FeedWatchdog());
     runtime_.loop.Run();
@@ -69,8 +65,8 @@ class Server {
         (config->socket != config_.socket || config->state_dir != config_.state_dir)) {
       config = FailedPrecondition("a new socket or state_dir takes a restart");
     }
-    if (config.ok() && config->max_memory != config_.max_memory)
-      config = FailedPrecondition("a new max_memory takes a restart");
+    if (config.ok() && config->max_daemon_memory != config_.max_daemon_memory)
+      config = FailedPrecondition("a new max_daemon_memory takes a restart");
     if (!config.ok()) {
       Log(Severity::kError, "keeping the old configuration: {}", Message(config.status()));
       return NotifyReady("; the last reload failed: " + Printable(Message(config.status())));
@@ -150,7 +146,7 @@ class Server {
 
 Status Serve(const Flags& flags, Config config) {
   ::umask(077);
-  const MemoryLimits limits(config.max_memory.value_or(DefaultMaxMemory()));
+  const MemoryLimits limits(ChooseMaxMemory(config.max_daemon_memory));
   PrepareProcess(limits);
   // With these signals ignored, write() returns an error instead.
   std::signal(SIGPIPE, SIG_IGN);

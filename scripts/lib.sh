@@ -53,6 +53,18 @@ need_tensorflow() {
   install_from_conda "$tf_env" tensorflow-cpu=2.19.1 pytest
 }
 
+# Sets $EXAMPLED_PROMTOOL. Debian 12 has promtool only in the package of the server, which installing
+# would start, so the package is only unpacked.
+need_promtool() {
+  local folder=$cache_dir/promtool
+  EXAMPLED_PROMTOOL=$(command -v promtool || echo "$folder/usr/bin/promtool")
+  export EXAMPLED_PROMTOOL
+  [[ -x $EXAMPLED_PROMTOOL ]] && return
+  mkdir -p "$folder"
+  as_root apt-get update -qq >&2
+  (cd "$folder" && apt-get download -qq prometheus >&2 && dpkg-deb -x prometheus_*.deb . && rm ./*.deb)
+}
+
 libraries=(catch2 libabsl-dev libcli11-dev libfmt-dev libprotobuf-dev libseccomp-dev libspdlog-dev
   libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev rapidjson-dev zlib1g-dev)
 

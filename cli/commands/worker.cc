@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "base/text.h"
@@ -71,6 +73,8 @@ Status List(Context& context) {
     notes +=
         fmt::format("{}: enforced: {}; NOT enforced: {}\n", worker.name(),
                     fmt::join(worker.enforced(), ", "), fmt::join(worker.not_enforced(), ", "));
+    if (std::ranges::count(worker.not_enforced(), "read_files") != 0)
+      notes += worker.name() + ": it can read every file that the daemon can, the store included\n";
   }
   RETURN_IF_ERROR(table.Print(context.out));
   return context.out.Write(notes.empty() ? "" : "\n" + notes);

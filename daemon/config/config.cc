@@ -24,18 +24,20 @@ Status CheckSocketPath(const std::string& path) {
 
 Status ReadFile(const std::string& path, Config& config) {
   ASSIGN_OR_RETURN(const ConfigTable file, ConfigTable::Load(path));
-  RETURN_IF_ERROR(
-      file.CheckKeys({"socket", "state_dir", "min_free_disk", "max_memory", "direct_reads", "sysfs",
-                      "events_dir", "events_max_bytes", "collections", "workers", "runs"}));
+  RETURN_IF_ERROR(file.CheckKeys({"socket", "state_dir", "min_free_disk", "max_daemon_memory",
+                                  "direct_reads", "sysfs", "events_dir", "events_max_bytes",
+                                  "collections", "workers", "runs"}));
   RETURN_IF_ERROR(file.GetPath("socket", config.socket));
   if (const Status fits = CheckSocketPath(config.socket); !config.socket.empty() && !fits.ok()) {
     return file.Problem("socket", fmt::format("is no good: {}", Message(fits)));
   }
   RETURN_IF_ERROR(file.GetPath("state_dir", config.state_dir));
   RETURN_IF_ERROR(file.GetSize("min_free_disk", config.min_free_disk));
-  RETURN_IF_ERROR(file.GetSize("max_memory", config.max_memory));
-  if (config.max_memory && *config.max_memory < kLeastMaxMemory)
-    return file.Problem("max_memory", fmt::format("must be at least {}MiB", kLeastMaxMemory >> 20));
+  RETURN_IF_ERROR(file.GetSize("max_daemon_memory", config.max_daemon_memory));
+  if (config.max_daemon_memory && *config.max_daemon_memory < kLeastMaxMemory)
+    return file.Problem("max_daemon_memory",
+                        fmt::format("is {}, and must be at least \"{}MiB\"",
+                                    ByteSize(*config.max_daemon_memory), kLeastMaxMemory >> 20));
   RETURN_IF_ERROR(file.Get("direct_reads", config.direct_reads));
   RETURN_IF_ERROR(file.GetPath("sysfs", config.sysfs));
   RETURN_IF_ERROR(file.GetPath("events_dir", config.events_dir));

@@ -49,7 +49,7 @@ struct Config {
   std::string socket;
   std::string state_dir;
   std::optional<uint64_t> min_free_disk;
-  std::optional<uint64_t> max_memory;
+  std::optional<uint64_t> max_daemon_memory;
   bool direct_reads = true;
   std::string sysfs = "/sys";
   std::string events_dir;

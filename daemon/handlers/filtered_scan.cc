@@ -53,7 +53,10 @@ void FilteredScan::Report(Call& call) {
   call.SendNotices(TakeWarnings());
   if (!call.request().progress() || scan_.caught_up) return;
   const uint64_t end = std::max(first_index_, storage::Order::Of(scan_.spec)->indexes().end);
-  const uint64_t index = std::clamp(scan_.assignment.IndexAt(scan_.point.step), first_index_, end);
+  // An erasure advances by shrinking its range, and not by steps.
+  const uint64_t reached = std::max(scan_.assignment.IndexAt(scan_.point.step),
+                                    scan_.spec.in_arrival_order() ? scan_.spec.range.begin : 0);
+  const uint64_t index = std::clamp(reached, first_index_, end);
   call.SendProgress(index - first_index_, end - first_index_);
 }
 

@@ -103,7 +103,8 @@ void AddDaemon(const Service& service, MetricsPage& page) {
   }
   page.Add("evictions_total", "Connections closed for lack of memory.", "", counters.evictions);
   page.Add("connections", "Open connections.", "", service.sessions.connections);
-  page.Add("max_memory_bytes", "The max_memory in force.", "", service.runtime.limits.total);
+  page.Add("memory_limit_bytes", "The max_daemon_memory in force.", "",
+           service.runtime.limits.total);
 
   const storage::DiskUsage disk = service.runtime.monitor.Usage();
   page.Add("store_bytes", "The size of the store's files.", "", disk.store_bytes);

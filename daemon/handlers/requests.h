@@ -42,7 +42,7 @@ Task HandleInferSchema(Service& service, Call& call);
 // schema_requests.cc
 Task HandleSetSchema(Service& service, Call& call);
 Task HandleGetSchema(Service& service, Call& call);
-// Reserves the memory for parsing a schema, or fails if max_memory is too small for it.
+// Reserves the memory for parsing a schema, or fails if max_daemon_memory is too small for it.
 Task ReserveForSchema(Call& call, std::string_view schema);
 
 // cursor_requests.cc

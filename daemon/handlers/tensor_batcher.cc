@@ -15,10 +15,11 @@ namespace {
 constexpr size_t kAlignment = 64;
 
 Status TooLarge(size_t rows, const MemoryLimits& limits) {
-  return InvalidArgument(
-      "the tensors of {} would pass {}; ask for smaller batches{}", Plural(rows, "record"),
-      ByteSize(limits.tensor_batch_bytes),
-      limits.tensor_batch_bytes < kMaxTensorBatchBytes ? ", or raise the daemon's max_memory" : "");
+  return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches{}",
+                         Plural(rows, "record"), ByteSize(limits.tensor_batch_bytes),
+                         limits.tensor_batch_bytes < kMaxTensorBatchBytes
+                             ? ", or raise the daemon's max_daemon_memory"
+                             : "");
 }
 
 std::string_view BytesOf(std::span<const int64_t> numbers) {

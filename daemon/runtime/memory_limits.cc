@@ -10,6 +10,7 @@
 #include <exampled/limits.h>
 
 #include "base/text.h"
+#include "daemon/runtime/log.h"
 #include "ipc/server/loop.h"
 
 namespace exampled::daemon {
@@ -20,6 +21,9 @@ constexpr size_t kMiB = 1 << 20;
 // Unless it is told otherwise, glibc gives each thread 8 MiB, and musl gives too little.
 constexpr size_t kStackBytes = 1 * kMiB;
 
+// Libraries and stacks take address space that is never resident.
+constexpr uint64_t kLeastAddressSpace = 96 * kMiB;
+
 // Statistics of the most features take this much, with their result and its JSON.
 constexpr size_t kFullStatisticsBytes = 32 * kMiB;
 
@@ -28,8 +32,8 @@ constexpr size_t kFullStatisticsBytes = 32 * kMiB;
 // The budget is 9 MiB less than half of the memory. The rest is for the code, which takes about
 // 14 MiB, for the one copy of a frame that the event loop may be making, and for caches, workers'
 // batches and the allocator's slack. A budget stays below 2 GiB, so that sums fit in 32 bits.
-MemoryLimits::MemoryLimits(uint64_t max_memory)
-    : total(max_memory),
+MemoryLimits::MemoryLimits(uint64_t bytes)
+    : total(bytes),
       budget(std::min<uint64_t>(total / 2 - 9 * kMiB, 2047 * kMiB)),
       largest_allocation(budget / 5 * 3),
       read_batch_bytes(std::min<uint64_t>(total / 512, kReadBatchBytes)),
@@ -50,17 +54,31 @@ MemoryLimits::MemoryLimits(uint64_t max_memory)
 Status MemoryLimits::CheckSchemaSize(size_t bytes) const {
   if (bytes <= schema_bytes) return OkStatus();
   return ResourceExhausted(
-      "the schema has {}, and the daemon's max_memory of {} allows {}; raise that setting",
+      "the schema has {}, and the daemon's max_daemon_memory of {} allows {}; raise that setting",
       ByteSize(bytes), ByteSize(total), ByteSize(schema_bytes));
 }
 
-uint64_t DefaultMaxMemory() {
-  uint64_t allowed = ipc::ControlGroupMemory().value_or(UINT64_MAX);
+uint64_t ChooseMaxMemory(std::optional<uint64_t> setting) {
+  uint64_t address_space = UINT64_MAX;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit = {};
-    if (::getrlimit(resource, &limit) == 0) allowed = std::min<uint64_t>(allowed, limit.rlim_cur);
+    if (::getrlimit(resource, &limit) == 0)
+      address_space = std::min<uint64_t>(address_space, limit.rlim_cur);
   }
-  return std::clamp(allowed / 2, kLeastMaxMemory, kUsualMaxMemory);
+  if (address_space < kLeastAddressSpace) {
+    Log(Severity::kWarning,
+        "this process may use {} of address space, and will abort under load "
+        "with less than {}",
+        ByteSize(address_space), ByteSize(kLeastAddressSpace));
+  }
+  const uint64_t wanted = setting.value_or(
+      std::min(kUsualMaxMemory, ipc::ControlGroupMemory().value_or(UINT64_MAX) / 2));
+  const uint64_t chosen = std::max(kLeastMaxMemory, std::min(wanted, address_space / 2));
+  if (chosen != setting.value_or(kUsualMaxMemory)) {
+    Log(setting ? Severity::kWarning : Severity::kInfo,
+        "max_daemon_memory is {}, because of the limits on this process", ByteSize(chosen));
+  }
+  return chosen;
 }
 
 void PrepareProcess([[maybe_unused]] const MemoryLimits& limits) {

@@ -1,8 +1,9 @@
-// How the setting max_memory is divided up. docs/limits.md has the resulting figures.
+// How the setting max_daemon_memory is divided up. docs/limits.md has the resulting figures.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/status.h"
 
@@ -14,7 +15,7 @@ inline constexpr uint64_t kUsualMaxMemory = 512 << 20;
 // The limits that keep the daemon's resident memory under `total`.
 struct MemoryLimits {
   MemoryLimits() : MemoryLimits(kUsualMaxMemory) {}
-  explicit MemoryLimits(uint64_t max_memory);
+  explicit MemoryLimits(uint64_t bytes);
 
   // Fails for a schema that is too large to parse, as one that was set with more memory may be.
   Status CheckSchemaSize(size_t bytes) const;
@@ -41,9 +42,10 @@ struct MemoryLimits {
   size_t write_cache_bytes;
 };
 
-// Returns the max_memory of a configuration that has none. It is the usual one, or half of what
-// this process's resource limits and control group allow if that is less.
-uint64_t DefaultMaxMemory();
+// Returns the max_daemon_memory to run with, and logs it if that is not as configured. It is at
+// most half of the process's limit on address space, past which an allocation would abort the
+// daemon. Without a setting, it is also at most half of what the control group allows.
+uint64_t ChooseMaxMemory(std::optional<uint64_t> setting);
 
 // Sets up the allocator and threads' stacks for these limits. Call it before starting any thread.
 void PrepareProcess(const MemoryLimits& limits);

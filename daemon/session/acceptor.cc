@@ -72,7 +72,9 @@ Status Acceptor::Admit(const ipc::Peer& peer) const {
                        share);
   }
   if (sessions_.size() < connection_limit_ - (IsAdmin(peer) ? 0 : share)) return OkStatus();
-  return Unavailable("the daemon has {} connections, and can take no more", sessions_.size());
+  return Unavailable(
+      "the daemon has {} connections, and can take no more{}", sessions_.size(),
+      context_.runtime.limits.total < kUsualMaxMemory ? " within its max_daemon_memory" : "");
 }
 
 }  // namespace exampled::daemon

@@ -43,7 +43,8 @@ void Call::SendProgress(uint64_t done, uint64_t total) {
 Task Call::Reserve(uint64_t bytes, std::string_view what) {
   if (bytes > limits().largest_allocation) {
     co_return ResourceExhausted(
-        "{} would take {} of the daemon's memory, and its max_memory of {} allows {} for one "
+        "{} would take {} of the daemon's memory, and its max_daemon_memory of {} allows {} for "
+        "one "
         "request; ask for less at a time, or raise that setting",
         what, ByteSize(bytes), ByteSize(limits().total), ByteSize(limits().largest_allocation));
   }

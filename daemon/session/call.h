@@ -57,8 +57,8 @@ class Call {
   // Tells the client how far the call has come, if it has asked and was not told just now.
   void SendProgress(uint64_t done, uint64_t total);
 
-  // Waits until the handler may hold this much memory in all. Fails if max_memory is too small for
-  // that, in words that start with `what`.
+  // Waits until the handler may hold this much memory in all. Fails if max_daemon_memory is too
+  // small for that, in words that start with `what`.
   Task Reserve(uint64_t bytes, std::string_view what);
   // Tells the MemoryBudget how much the handler holds now, which replaces any reservation.
   void SetMemoryUsage(size_t bytes) { work_memory_.Set(bytes); }

@@ -199,7 +199,8 @@ void Session::ReportMemory() { outgoing_.Set(connection_->unsent_capacity()); }
 
 void Session::Evict() {
   const Status reason = Unavailable(
-      "the daemon is short of memory, and this connection has held its part for longest");
+      "the daemon is short of memory, and needs what this connection holds; if this happens often, "
+      "raise max_daemon_memory");
   LogClosing(peer_, reason);
   ++context_.runtime.counters.evictions;
   connection_->Close(ErrorFrame(0, reason));

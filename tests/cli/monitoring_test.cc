@@ -76,6 +76,8 @@ TEST_CASE("Long requests report their progress only to a client that asks") {
   REQUIRE(reply.has_progress());
   CHECK(reply.progress().total() == 1000);
   CHECK(reply.progress().done() < 1000);
+  // A check begins with the tables.
+  CHECK((reply.progress().done() > 0) == (request != "check {}"));
   CHECK(!RawClient(daemon.socket()).Call("id: 1 " + request).has_progress());
 
   uint64_t total = 0;

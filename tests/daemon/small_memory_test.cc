@@ -19,7 +19,8 @@ constexpr char kSchema[] =
 
 // A daemon with the least memory that there can be.
 struct Small : TestDaemon {
-  explicit Small(const std::string& more = "") : TestDaemon("max_memory = '32MiB'\n" + more) {
+  explicit Small(const std::string& more = "")
+      : TestDaemon("max_daemon_memory = '32MiB'\n" + more) {
     Fill("c", 0, kRecords, 20'000);
   }
 
@@ -132,13 +133,15 @@ TEST_CASE("Eight trainers commit the largest states within 32 MiB") {
 
 TEST_CASE("Eight trainers commit the largest states under a limit on address space") {
   SKIP_IN_BUILD(!kMemoryIsReal, "it is about the limit");
-  TestDaemon daemon;
+  // A setting that is too large for the limit is lowered too.
+  TestDaemon daemon(GENERATE("", "max_daemon_memory = '512MiB'"));
   daemon.Stop();
-  const int mebibytes = GENERATE(96, 128, 256);
+  const int mebibytes = GENERATE(96, 256);
   daemon.Start({"prlimit", fmt::format("--as={}", mebibytes << 20)});
   daemon.Fill("c", 0, kRecords, 20'000);
   RunTogether(daemon, EightTrainers());
-  CHECK_THAT(daemon.process().err(), Contains(fmt::format("max_memory is {}.0", mebibytes / 2)));
+  CHECK_THAT(daemon.process().err(),
+             Contains(fmt::format("max_daemon_memory is {}.0", mebibytes / 2)));
 }
 
 TEST_CASE("Every kind of large work at once stays within 32 MiB") {
@@ -175,13 +178,13 @@ TEST_CASE("Work that 32 MiB cannot hold is refused with the name of the setting"
   Client client = daemon.Connect();
   TensorReader reader = VALUE(client.ReadTensors("c", {}, {.schema = kSchema}));
   CHECK(reader.Next() == nullptr);
-  CHECK_ERROR(reader.status(), kInvalidArgument, "max_memory");
+  CHECK_ERROR(reader.status(), kInvalidArgument, "max_daemon_memory");
 
   // Each of these values takes two bytes here, and far more once it is parsed.
   std::string event;
   AppendField(5, Repeated({"\n\0", 2}, 500'000), event);
   EventLog log = VALUE(EventLog::Open({.socket = daemon.socket()}, "run", 0));
-  CHECK_ERROR(log.Add(event), kResourceExhausted, "max_memory");
+  CHECK_ERROR(log.Add(event), kResourceExhausted, "max_daemon_memory");
   REQUIRE_OK(log.Scalar(1, "loss", 0.5));
 
   std::string count;
@@ -221,7 +224,7 @@ TEST_CASE("A worker that waits for its turn says so and then runs as it is confi
   RawClient caller(daemon.socket());
   caller.Send("id: 1 run_worker { name: 'b' }");
   WaitUntil([&] { return !VALUE(client.ListWorkers())[1].waiting_for.empty(); });
-  daemon.Reload("max_memory = '32MiB'\n" + second(2));
+  daemon.Reload("max_daemon_memory = '32MiB'\n" + second(2));
   CHECK(caller.Receive().appended().counts().stored() == 2);
 }
 
@@ -233,22 +236,22 @@ TEST_CASE("A schema that was set with more memory is refused and can still be de
         "feature_map {{ key: '{:k<200}' value {{ var_len_feature {{ dtype: DT_INT64 }} }} }}", i);
   }
   REQUIRE_OK(daemon.Connect().SetSchema("c", schema));
-  daemon.scratch.Write("exampled.toml", "max_memory = '32MiB'");
+  daemon.scratch.Write("exampled.toml", "max_daemon_memory = '32MiB'");
   daemon.Restart();
   Client client = daemon.Connect();
-  CHECK_ERROR(client.GetSchema("c"), kResourceExhausted, "max_memory");
-  CHECK_ERROR(client.Append("c", {{RecordView{""}}}), kResourceExhausted, "max_memory");
-  CHECK_ERROR(client.SetSchema("d", schema), kResourceExhausted, "max_memory");
+  CHECK_ERROR(client.GetSchema("c"), kResourceExhausted, "max_daemon_memory");
+  CHECK_ERROR(client.Append("c", {{RecordView{""}}}), kResourceExhausted, "max_daemon_memory");
+  CHECK_ERROR(client.SetSchema("d", schema), kResourceExhausted, "max_daemon_memory");
   REQUIRE_OK(client.DeleteSchema("c"));
   REQUIRE_OK(client.Append("c", {{RecordView{""}}}));
 }
 
-TEST_CASE("A max_memory that is too small is refused and a new one takes a restart") {
+TEST_CASE("A max_daemon_memory that is too small is refused and a new one takes a restart") {
   const Small daemon;
-  daemon.Reload("max_memory = '16MiB'");
-  CHECK_THAT(daemon.process().err(), Contains("must be at least 32MiB"));
-  daemon.Reload("max_memory = '64MiB'");
-  CHECK_THAT(daemon.process().err(), Contains("a new max_memory takes a restart"));
+  daemon.Reload("max_daemon_memory = '16MiB'");
+  CHECK_THAT(daemon.process().err(), Contains("is 16.0 MiB, and must be at least"));
+  daemon.Reload("max_daemon_memory = '64MiB'");
+  CHECK_THAT(daemon.process().err(), Contains("a new max_daemon_memory takes a restart"));
 }
 
 }  // namespace exampled

@@ -77,7 +77,7 @@ std::string DescribeSandbox(const Mechanisms& mechanisms) {
 
 Status NoSandbox(const Status& reason) {
   return FailedPrecondition(
-      "this system cannot give it a full sandbox ({}). Set sandbox = \"best-effort\" to use what "
+      "this system cannot give it a full sandbox: {}. Set sandbox = \"best-effort\" to use what "
       "the system has, or sandbox = false if you trust it with all that the daemon can do",
       Message(reason));
 }
