@@ -164,7 +164,9 @@ void RunSupervisor(const SupervisorPlan& plan) {
   ::sigaddset(&children, SIGCHLD);
   const int child_signals = ::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
   const pid_t supervisor = ::getpid();
-  const bool ready = child_signals >= 0 && ::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+  // qemu-user does not know this option. There, only the worker's process group gets killed.
+  const bool ready =
+      child_signals >= 0 && (::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 || errno == EINVAL);
   const pid_t worker = ready ? ::_Fork() : -1;
   if (worker < 0) Report({WorkerExit::kNotStarted, errno});
   if (worker == 0) BecomeWorker(plan, supervisor);

@@ -194,6 +194,7 @@ TEST_CASE_METHOD(TrialRun, "without Landlock a worker runs only if its configura
 }
 
 TEST_CASE("a worker's command is refused if its paths are unusable or would expose the store") {
+  SKIP_IN_BUILD(kEmulated, "qemu-user has a root folder of its own");
   const Scratch scratch;
   const std::string inside = scratch.Write("var/store/data", "");
   const std::string locked = scratch.Write("locked", "");

@@ -97,10 +97,12 @@ TEST_CASE_METHOD(TrialRun, "the end of what a worker prints comes apart from its
 TEST_CASE_METHOD(TrialRun, "a worker that cannot be started says why") {
   const Scratch scratch;
   const std::string script = scratch.Write("script", "#!/no/such/interpreter\n");
-  CHECK_ERROR(Call({.argv = {scratch.Path("none")}}), kNotFound, "could not be started");
-  CHECK_ERROR(Call({.argv = {script}}), kPermissionDenied, "could not be started");
+  CHECK_ERROR(Call({.argv = {scratch.Path("none")}, .sandbox = kTestSandbox}), kNotFound,
+              "could not be started");
+  CHECK_ERROR(Call({.argv = {script}, .sandbox = kTestSandbox}), kPermissionDenied,
+              "could not be started");
   ::chmod(script.c_str(), 0700);
-  CHECK_ERROR(Call({.argv = {script}}), kNotFound, "or its interpreter");
+  CHECK_ERROR(Call({.argv = {script}, .sandbox = kTestSandbox}), kNotFound, "or its interpreter");
 }
 
 TEST_CASE_METHOD(TrialRun, "a timeout tells a worker that hangs from one that never stops") {
@@ -120,9 +122,10 @@ TEST_CASE_METHOD(TrialRun, "a commit's error ends a worker's run") {
 }
 
 TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends") {
+  SKIP_IN_BUILD(kEmulated, "qemu-user lets no process adopt orphans");
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1"});
-  command.sandbox = GENERATE(kTestSandbox, SandboxMode::kOff);
+  command.sandbox = GENERATE(SandboxMode::kFull, SandboxMode::kOff);
   SECTION("success") { REQUIRE_OK(Call(command)); }
   SECTION("success without an exit") {
     command.argv.emplace_back("linger");
@@ -152,9 +155,10 @@ TEST_CASE_METHOD(TrialRun, "a worker's descendants are gone however its run ends
 }
 
 TEST_CASE_METHOD(TrialRun, "a worker and its descendants die with a caller that is killed") {
+  SKIP_IN_BUILD(kEmulated, "qemu-user lets no process adopt orphans");
   const Scratch unique;
   WorkerCommand command = TestWorker({unique.path(), "descendants", "upto", "1", "hang"});
-  command.sandbox = GENERATE(kTestSandbox, SandboxMode::kOff);
+  command.sandbox = GENERATE(SandboxMode::kFull, SandboxMode::kOff);
   command.timeout = std::chrono::minutes(5);
   const pid_t caller = ::fork();
   REQUIRE(caller >= 0);

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <thread>
 
@@ -24,10 +25,9 @@ WorkerInfo InfoOf(Client& client) { return VALUE(client.ListWorkers()).at(0); }
 // Returns the running test workers that descend from the process `pid`.
 std::vector<pid_t> WorkersUnder(pid_t pid) {
   std::vector<pid_t> found;
-  std::error_code gone;
-  if (std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), gone) ==
-      Program("test_worker"))
-    return {pid};
+  std::string name;
+  std::ifstream(fmt::format("/proc/{}/comm", pid)) >> name;
+  if (name == "test_worker") return {pid};
   for (const std::string& child : Lines(Run({"pgrep", "-P", std::to_string(pid)}).out)) {
     for (const pid_t worker : WorkersUnder(std::stoi(child))) found.push_back(worker);
   }
@@ -191,7 +191,7 @@ TEST_CASE("Checking the configuration reports a worker that cannot run") {
   const auto check = [&](const std::string& text) {
     return Run({"exampled", "--check-config", "--config", scratch.Write("c.toml", text)});
   };
-  CHECK(check(Worker("upto 1")).status == 0);
+  CHECK(check(Worker("upto 1", kEmulated ? "sandbox = false" : "")).status == 0);
   const Outcome missing = check(Worker("upto 1", "read_only = ['/no/such/folder']"));
   CHECK(missing.status == 1);
   CHECK_THAT(missing.err, Contains("worker \"w\"") && Contains("/no/such/folder"));
