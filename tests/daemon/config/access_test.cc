@@ -56,6 +56,7 @@ struct Shared : TestDaemon {
 }  // namespace
 
 TEST_CASE("Each user can do what the rules grant and nothing else") {
+  SKIP_IN_BUILD(kEmulated, "qemu-user does not pass on a peer's groups");
   SKIP_UNLESS(::geteuid() == 0, "needs root");
   const Shared daemon;
   daemon.Fill("c", 0, 3);
@@ -111,6 +112,7 @@ TEST_CASE("Nothing tells a user of collections that they may not use") {
 }
 
 TEST_CASE("A reader cannot see or move another user's cursor") {
+  SKIP_IN_BUILD(kEmulated, "qemu-user does not pass on a peer's groups");
   SKIP_UNLESS(::geteuid() == 0, "needs root");
   const Shared daemon;
   daemon.Fill("c", 0, 3);
