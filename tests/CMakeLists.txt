@@ -18,13 +18,19 @@ target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR
 add_custom_target(tests)
 add_dependencies(tests exampled examplectl)
 
+# Emulation makes a test about ten times as slow.
+set(timeout 300)
+if(CMAKE_CROSSCOMPILING)
+  set(timeout 1800)
+endif()
+
 # Makes FOLDER_test of a folder's sources, and a CTest test of each of its cases.
 function(exampled_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   exampled_program(${folder}_test ${sources} LINK test_support ${ARGN})
   add_dependencies(tests ${folder}_test)
   catch_discover_tests(${folder}_test TEST_PREFIX "${folder}: "
-    PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 300)
+    PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT ${timeout})
 endfunction()
 
 exampled_tests(base)

@@ -52,7 +52,12 @@ TEST_CASE("Metrics count records and lag and refusals and expiries and failures"
   });
   CHECK(Sample(daemon, R"(collection_quota_bytes{collection="q"})") == "10000");
   CHECK(Sample(daemon, "stored_records_total") == "5010");
-  // The kernel's count is the same in /proc. It is 0 on a file system in memory.
+}
+
+TEST_CASE("The metric of bytes written to disk is the kernel's count") {
+  const TestDaemon daemon;
+  daemon.Fill("c", 0, 100, 5000);
+  // It is 0 on a file system in memory.
   const auto written = [&] {
     const std::string io = ReadFile(fmt::format("/proc/{}/io", daemon.process().pid()));
     return std::stoll(io.substr(io.find("\nwrite_bytes:") + 13));
