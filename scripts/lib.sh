@@ -62,7 +62,8 @@ need_promtool() {
   [[ -x $EXAMPLED_PROMTOOL ]] && return
   mkdir -p "$folder"
   as_root apt-get update -qq >&2
-  (cd "$folder" && apt-get download -qq prometheus >&2 && dpkg-deb -x prometheus_*.deb . && rm ./*.deb)
+  (cd "$folder" && apt-get download -qq prometheus >&2 && dpkg-deb -x prometheus_*.deb .)
+  rm "$folder"/*.deb
 }
 
 libraries=(catch2 libabsl-dev libcli11-dev libfmt-dev libprotobuf-dev libseccomp-dev libspdlog-dev

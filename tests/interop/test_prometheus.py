@@ -22,7 +22,9 @@ def test_promtool_finds_nothing_wrong_with_any_metric(daemon, fill):
 
 
 def test_the_manual_lists_every_metric(daemon, fill, root):
-    daemon.restart("[collections.c]\nmax_bytes = 99\n[workers.w]\ncollection = 'c'\ncommand = ['x']")
+    daemon.restart(
+        "[collections.c]\nmax_bytes = 99\n[workers.w]\ncollection = 'c'\ncommand = ['x']"
+    )
     fill(0, 1)
     daemon.ctl("read", "c", "--cursor", "k")
     lines = daemon.ctl("status", "--prometheus").splitlines()
