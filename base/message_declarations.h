@@ -23,6 +23,7 @@ class Request;
 class Selection;
 class Source;
 class SourceClaimed;
+class UploadState;
 
 }  // namespace exampled::wire
 // NOLINTEND(bugprone-forward-declaration-namespace)

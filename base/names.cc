@@ -29,11 +29,4 @@ Status CheckTokenSize(size_t bytes) {
                          Commas(kMaxTokenBytes));
 }
 
-Status CheckStateSize(size_t bytes) {
-  if (bytes <= kMaxCursorStateBytes) return OkStatus();
-  return InvalidArgument(
-      "the state is {} bytes; the limit is {}. Commit a checkpoint's name instead", Commas(bytes),
-      Commas(kMaxCursorStateBytes));
-}
-
 }  // namespace exampled

@@ -24,7 +24,4 @@ Status CheckName(std::string_view kind, std::string_view name);
 // The caller puts a subject such as "record 412" in front of the error.
 Status CheckTokenSize(size_t bytes);
 
-// Checks the size of the state that a trainer commits with a cursor.
-Status CheckStateSize(size_t bytes);
-
 }  // namespace exampled

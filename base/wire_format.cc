@@ -13,13 +13,6 @@ bool TakeTag(std::string_view& from, uint32_t& tag) {
   return tag >> 3 != 0;
 }
 
-bool TakeBytes(std::string_view& from, uint64_t size, std::string_view& value) {
-  if (size > from.size()) return false;
-  value = from.substr(0, size);
-  from.remove_prefix(size);
-  return true;
-}
-
 }  // namespace
 
 FieldReader::Field FieldReader::Decode(std::string_view from, int depth) {

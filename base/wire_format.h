@@ -69,6 +69,14 @@ inline bool TakeVarint(std::string_view& from, uint64_t& value, size_t longest =
   return false;
 }
 
+// Takes `size` bytes off the front of `from`.
+inline bool TakeBytes(std::string_view& from, uint64_t size, std::string_view& bytes) {
+  if (size > from.size()) return false;
+  bytes = from.substr(0, size);
+  from.remove_prefix(size);
+  return true;
+}
+
 // An iterator over a serialized message's fields. It accepts exactly what protobuf's parser does:
 //
 //   FieldReader field(message);

@@ -8,13 +8,16 @@ import json
 import os
 import pathlib
 import shutil
+import signal
 import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import exampled
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,14 +41,22 @@ def load(name: str, **arguments: object) -> dict[str, float]:
     return run_json("bench_load", name, *(f"{key}={value}" for key, value in arguments.items()))
 
 
+@dataclasses.dataclass(frozen=True)
+class Cost:
+    """The bytes that a daemon has written to disk, and its processor time."""
+
+    written: int
+    seconds: float
+
+
 class Server:
     """exampled or Redis, on a socket and in a folder of its own."""
 
-    def __init__(self, folder: pathlib.Path, redis: bool) -> None:
+    def __init__(self, folder: pathlib.Path, redis: bool, config: str) -> None:
         self.folder = folder
         self.socket = folder / "socket"
         self.written_bytes = 0
-        (folder / "exampled.toml").touch()
+        (folder / "exampled.toml").write_text(config)
         self._command: list[str | pathlib.Path] = [
             "exampled",
             "--config",
@@ -108,6 +119,41 @@ class Server:
         )
         return time.perf_counter() - start
 
+    def client(self) -> exampled.Client:
+        return exampled.Client(self.socket)
+
+    def cost(self, work: Callable[[], object]) -> Cost:
+        before = self._cost_so_far()
+        work()
+        after = self._cost_so_far()
+        return Cost(after.written - before.written, after.seconds - before.seconds)
+
+    def await_quiet(self) -> None:
+        """Returns once the daemon has done nothing for a while."""
+        while self.cost(lambda: time.sleep(0.5)).seconds:
+            pass
+
+    def expire_down_to(self, collection: str, max_bytes: int) -> None:
+        assert self._process is not None
+        setting = f"[collections.{collection}]\nmax_bytes = {max_bytes}"
+        (self.folder / "exampled.toml").write_text(setting)
+        self._process.send_signal(signal.SIGHUP)
+        self.await_quiet()
+
+    def file_bytes(self) -> int:
+        """Restarts the daemon, which empties its log, and returns the size of the store."""
+        self.stop()
+        size = (self.folder / "store.db").stat().st_size
+        self.start()
+        return size
+
+    def _cost_so_far(self) -> Cost:
+        assert self._process is not None
+        process = pathlib.Path(f"/proc/{self._process.pid}")
+        written = (process / "io").read_text().split("\nwrite_bytes:")[1].split()[0]
+        threads = (path.read_text().split()[0] for path in process.glob("task/*/schedstat"))
+        return Cost(int(written), sum(map(int, threads)) / 1e9)
+
     def megabytes(self, field: str) -> float:
         assert self._process is not None
         status = pathlib.Path(f"/proc/{self._process.pid}/status").read_text()
@@ -115,9 +161,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def fresh(settings: Settings, redis: bool = False) -> Iterator[Server]:
+def fresh(settings: Settings, redis: bool = False, config: str = "") -> Iterator[Server]:
     folder = pathlib.Path(tempfile.mkdtemp(dir=settings.scratch))
-    server = Server(folder, redis)
+    server = Server(folder, redis, config)
     try:
         server.start()
         yield server
@@ -154,7 +200,7 @@ class Report:
         previous = None
         for work, system, unit, median, least, most, ratio in self.rows():
             first = (work, unit) != previous
-            compared = not first and unit != "x"
+            compared = not first and not unit.startswith("x")
             previous = (work, unit)
             figure = f"{median:,.0f}" if median >= 100 else f"{median:.2f}"
             spread = f"{(most - least) / median:.0%}" if most != least else ""

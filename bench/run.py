@@ -10,6 +10,7 @@ import tempfile
 import time
 
 import chart
+from costs import compression, costs, daily_writes
 from harness import Report, Server, Settings, fresh, load, run_json
 
 # A name, the examples' size, and how many of them to move.
@@ -224,6 +225,7 @@ def latency(settings: Settings, report: Report) -> None:
 PARTS = {
     part.__name__: part
     for part in (streams, appends, small_appends, tensors, disk, memory, growth, latency)
+    + (costs, daily_writes, compression)
 }
 
 
@@ -234,7 +236,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="of every count of records")
-    parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 5 GB")
+    parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 6 GB")
     parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
     options = parser.parse_args()
     report = Report()

@@ -116,6 +116,12 @@ Command& Command::Option(const std::string& name, const std::string& value_name,
   return *this;
 }
 
+Command& Command::RepeatedOption(const std::string& name, const std::string& value_name,
+                                 const Parser& parser, const std::string& help) {
+  Add(name, parser, help)->type_name(value_name)->trigger_on_parse();
+  return *this;
+}
+
 Command& Command::Argument(const std::string& name, const Parser& parser, const std::string& help) {
   Add(name, parser, help)->required();
   return *this;

@@ -41,6 +41,9 @@ class Command {
 
   Command& Option(const std::string& name, const std::string& value_name, const Parser& parser,
                   const std::string& help);
+  // The parser is called each time that the option is given.
+  Command& RepeatedOption(const std::string& name, const std::string& value_name,
+                          const Parser& parser, const std::string& help);
   Command& Argument(const std::string& name, const Parser& parser, const std::string& help);
   Command& OptionalArgument(const std::string& name, const Parser& parser, const std::string& help);
   Command& Arguments(const std::string& name, std::vector<std::string>& to,

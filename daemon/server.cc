@@ -41,11 +41,13 @@ class Server {
     ApplyConfig();
     // A crash may have interrupted the purge that follows an erasure.
     runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kErasure));
-    ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_));
+    ASSIGN_OR_RETURN(upkeep_, Upkeep::Make(runtime_));
+    runtime_.Spawn(ApplyCompression());
+    ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_, *upkeep_));
     AppendHooks appends{events_, changes_, *retention_, ExampleValidator(runtime_.limits)};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
-    Service service{config_,  runtime_, sessions_, events_,
-                    changes_, appends,  *workers_, WallClockMs()};
+    Service service{config_, runtime_,  sessions_, events_,      changes_,
+                    appends, *workers_, *upkeep_,  WallClockMs()};
     sessions_.handle = [&service](Call& call) { return Handle(service, call); };
     RETURN_IF_ERROR(acceptor_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
@@ -74,6 +76,7 @@ class Server {
     config_ = *std::move(config);
     ApplyConfig();
     acceptor_.NoteReload();
+    runtime_.Spawn(ApplyCompression());
     retention_->NoteReload();
     workers_->NoteReload();
     Log(Severity::kInfo, "reloaded the configuration");
@@ -84,6 +87,7 @@ class Server {
     if (std::exchange(runtime_.stopping, true)) return;
     Notify("STOPPING=1");
     watchdog_.Stop();
+    runtime_.writer.StopHolding();
     workers_->Stop();
     runtime_.Spawn(SaveAge());
     acceptor_.Close();
@@ -98,6 +102,22 @@ class Server {
     runtime_.monitor.set_min_free(config.min_free_disk.value_or(
         std::min(kDefaultMinFreeDisk, runtime_.monitor.Usage().capacity_bytes / 10)));
     if (socket_file_ != nullptr) ::chmod(config.socket.c_str(), SocketMode(config));
+  }
+
+  // Has compaction compress what the collections that are to be compressed hold already, and go on
+  // with whatever the last run left.
+  Task ApplyCompression() {
+    std::vector<std::string> names;
+    for (const auto& [name, collection] : config_.collections) {
+      if (collection.limits.compress) names.push_back(name);
+    }
+    Status status;
+    for (const std::string& name : names) {
+      status.Update(co_await runtime_.writer.Write(
+          0, [&](storage::Writer& writer) { return writer.SetCompression(name, true); }));
+    }
+    upkeep_->CompactNow();
+    co_return status;
   }
 
   void NotifyReady(const std::string& more) const {
@@ -135,6 +155,7 @@ class Server {
   Events events_{config_, runtime_};
   ChangeFeed changes_;
   bool events_stopped_ = false;
+  std::unique_ptr<Upkeep> upkeep_;
   std::unique_ptr<Retention> retention_;
   std::unique_ptr<Workers> workers_;
   SessionContext sessions_{config_, runtime_};

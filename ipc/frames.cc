@@ -147,8 +147,10 @@ Status ParseRequest(std::string_view body, wire::Request& request,
       FrameParser(false, records).Parse(body, request, wire::Request::kAppendFieldNumber, [&] {
         return request.mutable_append();
       }));
-  const size_t items = request.get().tokens_size() + request.commit_cursor().tokens_size() +
-                       request.log_events().events_size();
+  size_t items = request.get().tokens_size() + request.commit_cursor().tokens_size() +
+                 request.log_events().events_size();
+  for (const wire::CommitCursor& commit : request.commit_cursors().commits())
+    items += 1 + commit.tokens_size();
   return items > kMaxBatchRecords ? TooMany() : OkStatus();
 }
 

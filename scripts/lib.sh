@@ -67,7 +67,8 @@ need_promtool() {
 }
 
 libraries=(catch2 libabsl-dev libcli11-dev libfmt-dev libprotobuf-dev libseccomp-dev libspdlog-dev
-  libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev rapidjson-dev zlib1g-dev)
+  libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev libxxhash-dev libzstd-dev
+  rapidjson-dev zlib1g-dev)
 
 # Installs what the build needs, and configures it with these options.
 configure() {

@@ -1,1 +1,2 @@
-exampled_layer(storage PUBLIC exampled::proto PRIVATE absl::btree absl::cleanup SQLite::SQLite3)
+exampled_layer(storage PUBLIC exampled::proto absl::flat_hash_map
+  PRIVATE absl::btree absl::cleanup SQLite::SQLite3 PkgConfig::libxxhash PkgConfig::libzstd)

@@ -12,6 +12,7 @@
 #include "storage/maintenance/integrity_check.h"
 #include "storage/read/cursor_table.h"
 #include "storage/read/planner.h"
+#include "storage/read/sparse_shuffles.h"
 #include "storage/read/tokens.h"
 
 namespace exampled::storage {
@@ -28,33 +29,45 @@ StatusOr<Scan> PlanAgain(Database& db, const Collection& collection, wire::Selec
   return Planner(db, collection, now).Plan(selection, Planner::Purpose::kRead);
 }
 
+Status Describe(Database& db, const Collection& collection, wire::CollectionInfo& info) {
+  info.set_name(collection.name);
+  info.set_records(collection.records);
+  info.set_bytes(collection.bytes);
+  if (collection.records == 0) return OkStatus();
+  ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(db, collection, collection.first));
+  info.set_oldest_unix_ms(oldest.wall);
+  info.set_newest_unix_ms(collection.newest_arrival().wall);
+  return OkStatus();
+}
+
 }  // namespace
 
 Reader::Reader(std::unique_ptr<Database> db, Clock clock, bool direct_reads)
     : db_(std::move(db)),
       direct_(direct_reads ? std::make_unique<DirectChunkReader>(*db_) : nullptr),
+      sparse_(std::make_unique<SparseShuffles>()),
       clock_(std::move(clock)) {}
 
 Reader::~Reader() = default;
 
 Status Reader::List(wire::CollectionList& list) {
   const Transaction transaction(*db_, kRead);
-  ASSIGN_OR_RETURN(const std::vector<Collection> collections, AllCollections(*db_));
-  for (const Collection& collection : collections) {
-    wire::CollectionInfo& info = *list.add_collections();
-    info.set_name(collection.name);
-    info.set_records(collection.records);
-    info.set_bytes(collection.bytes);
-    if (collection.records == 0) continue;
-    ASSIGN_OR_RETURN(const Now oldest, ArrivalOf(*db_, collection, collection.first));
-    info.set_oldest_unix_ms(oldest.wall);
-    info.set_newest_unix_ms(collection.last_arrival);
+  ASSIGN_OR_RETURN(const std::vector<Collection> rows, AllCollectionRows(*db_));
+  for (Collection collection : rows) {
+    RETURN_IF_ERROR(AddTail(*db_, collection));
+    RETURN_IF_ERROR(Describe(*db_, collection, *list.add_collections()));
   }
   return OkStatus();
 }
 
-StatusOr<bool> Reader::Exists(std::string_view collection) {
+Status Reader::List(std::string_view collection, wire::CollectionList& list) {
+  const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollection(*db_, collection));
+  return found ? Describe(*db_, *found, *list.add_collections()) : OkStatus();
+}
+
+StatusOr<bool> Reader::Exists(std::string_view collection) {
+  ASSIGN_OR_RETURN(const std::optional<Collection> found, FindCollectionRow(*db_, collection));
   return found.has_value();
 }
 
@@ -105,12 +118,12 @@ Status Reader::Pin(const wire::Pin& request, wire::Pinned& pinned) {
 
 Status Reader::Advance(Scan& scan, RecordVisitor visit) {
   const Transaction transaction(*db_, kRead);
-  return AdvanceScan(*db_, scan, &visit, direct_.get()).status();
+  return AdvanceScan(*db_, scan, &visit, direct_.get(), sparse_.get()).status();
 }
 
 StatusOr<uint64_t> Reader::SkipRecords(Scan& scan) {
   const Transaction transaction(*db_, kRead);
-  return AdvanceScan(*db_, scan, nullptr);
+  return AdvanceScan(*db_, scan, nullptr, nullptr, sparse_.get());
 }
 
 Status Reader::Get(std::string_view collection, std::string_view token,
@@ -136,6 +149,12 @@ Status Reader::Get(std::string_view collection, std::string_view token,
   }
   visit({record.example, plain});
   return OkStatus();
+}
+
+StatusOr<std::string> Reader::ReadStatePart(const Scan& scan, uint64_t offset) {
+  const Transaction transaction(*db_, kRead);
+  ASSIGN_OR_RETURN(const Collection found, SameCollection(*db_, scan.collection, scan.family));
+  return CursorTable(*db_, found).ReadStatePart(*scan.large_state, offset);
 }
 
 Status Reader::ListCursors(std::string_view collection, std::optional<Owner> owner,

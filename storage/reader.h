@@ -25,6 +25,8 @@ class Reader {
   ~Reader();
 
   Status List(wire::CollectionList& list);
+  // Adds one collection to the list, if it exists.
+  Status List(std::string_view collection, wire::CollectionList& list);
   StatusOr<bool> Exists(std::string_view collection);
   // Returns an empty string if the collection has no schema.
   StatusOr<std::string> Schema(std::string_view collection);
@@ -46,6 +48,9 @@ class Reader {
   Status Get(std::string_view collection, std::string_view token,
              absl::FunctionRef<void(const RecordView&)> visit);
 
+  // Returns the part at `offset` of the scan's `large_state`, or UNAVAILABLE if that is replaced.
+  StatusOr<std::string> ReadStatePart(const Scan& scan, uint64_t offset);
+
   // Lists the cursors of `owner`, or of every user if `owner` is absent.
   Status ListCursors(std::string_view collection, std::optional<Owner> owner,
                      wire::CursorList& list);
@@ -56,6 +61,7 @@ class Reader {
  private:
   std::unique_ptr<Database> db_;
   std::unique_ptr<DirectChunkReader> direct_;
+  std::unique_ptr<SparseShuffles> sparse_;
   Clock clock_;
 };
 

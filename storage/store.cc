@@ -1,5 +1,6 @@
 #include "storage/store.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <absl/cleanup/cleanup.h>
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "storage/append/appender.h"
 #include "storage/append/source_quota.h"
+#include "storage/maintenance/compaction.h"
 #include "storage/maintenance/purge.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
@@ -74,6 +76,7 @@ Status Store::Load() {
   monitor_.emplace(space_, db_->file());
   snapshots_ = std::make_unique<Snapshots>(*db_, DatabasePath(folder_) + ".saved-pages");
   ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
+  kept_pages_ = FreePages().value_or(0);
   ASSIGN_OR_RETURN(age_clock_, AgeClock::Load(*db_, clock_));
   // Reads need none of what follows, so errors are ignored, and the store opens on a full disk.
   space_.ReserveWal().IgnoreError();
@@ -161,6 +164,7 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   std::move(reset_quota).Cancel();
   age_clock_ = age_clock;
   monitor_->AddExpired(appender.expired());
+  if (writer.lost_count_) monitor_->SetTotals(std::nullopt);
   if (writer.erased_) snapshots_->Cancel("was overtaken by an erasure");
   return OkStatus();
 }
@@ -176,6 +180,8 @@ Status Store::Commit(Transaction& transaction, Purpose purpose) {
   }
   RETURN_IF_ERROR(transaction.Commit());
   pages_ = pages;
+  if (kept_pages_ != 0) kept_pages_ = std::min(kept_pages_, FreePages().value_or(0));
+  monitor_->AddToTotals(db_->added());
   return OkStatus();
 }
 
@@ -187,38 +193,47 @@ Status Store::CheckpointIfDue() {
   return OkStatus();
 }
 
-StatusOr<bool> Store::PurgeStep() {
+StatusOr<bool> Store::RunStep(Step step, std::set<int64_t>& damaged) {
   bool more = false;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
-    ASSIGN_OR_RETURN(more, TryPurgeStep());
-    return OkStatus();
+    Transaction transaction(*db_, Database::Access::kWrite);
+    int64_t collection = 0;
+    const StatusOr<bool> found = step(*db_, work_limit_, damaged, collection);
+    if (absl::IsDataLoss(found.status()) && collection != 0) {
+      more = damaged.insert(collection).second;
+      return OkStatus();
+    }
+    ASSIGN_OR_RETURN(more, found);
+    return Commit(transaction, Purpose::kRemoval);
   }));
   if (!more) work_limit_ = {};
   return more;
 }
 
-StatusOr<bool> Store::TryPurgeStep() {
-  Transaction transaction(*db_, Database::Access::kWrite);
-  int64_t collection = 0;
-  const StatusOr<bool> more = PurgeSome(*db_, work_limit_, unpurgeable_, collection);
-  if (absl::IsDataLoss(more.status()) && collection != 0)
-    return unpurgeable_.insert(collection).second;
-  RETURN_IF_ERROR(more.status());
-  RETURN_IF_ERROR(Commit(transaction, Purpose::kRemoval));
-  if (*more || unpurgeable_.empty()) return *more;
+StatusOr<bool> Store::PurgeStep() {
+  ASSIGN_OR_RETURN(const bool more, RunStep(PurgeSome, unpurgeable_));
+  if (more || unpurgeable_.empty()) return more;
   return DataLoss(
       "the store is damaged, and the damaged part cannot be cleared before exampled --repair");
 }
 
+StatusOr<bool> Store::CompactStep() { return RunStep(CompactSome, uncompactable_); }
+
 StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
-  thorough |= monitor_->IsShortOfRoom();
+  const uint64_t keep = monitor_->IsShortOfRoom() ? 0 : thorough ? kept_pages_ : UINT64_MAX;
   uint64_t pages = 0;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
     Transaction transaction(*db_, Database::Access::kWrite);
-    ASSIGN_OR_RETURN(pages, ShrinkSome(*db_, thorough, work_limit_));
+    ASSIGN_OR_RETURN(pages, ShrinkSome(*db_, keep, work_limit_));
     return Commit(transaction, Purpose::kRemoval);
   }));
+  // A full vacuum shrinks the file only as it commits.
+  ASSIGN_OR_RETURN(pages_, db_->Number(0, "PRAGMA page_count"));
+  RETURN_IF_ERROR(RetryRemoval([&] { return RestoreIncrementalVacuum(*db_); }));
   if (pages == 0) work_limit_ = {};
+  if (!thorough) {
+    ASSIGN_OR_RETURN(kept_pages_, FreePages());
+  }
   return pages;
 }
 
@@ -230,6 +245,18 @@ StatusOr<bool> Store::TruncateWal() {
   space_.NoteWalTruncated();
   space_.ReserveWal().IgnoreError();
   return emptied;
+}
+
+StatusOr<Totals> Store::CountTotals() {
+  const Transaction transaction(*db_, Database::Access::kRead);
+  ASSIGN_OR_RETURN(const std::vector<Collection> rows, AllCollectionRows(*db_));
+  Totals totals{.collections = std::ssize(rows)};
+  for (Collection collection : rows) {
+    RETURN_IF_ERROR(AddTail(*db_, collection));
+    totals.records += static_cast<int64_t>(collection.records);
+  }
+  monitor_->SetTotals(totals);
+  return totals;
 }
 
 StatusOr<std::shared_ptr<Snapshot>> Store::TakeSnapshot() {

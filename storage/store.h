@@ -55,12 +55,18 @@ class Store {
 
   // Overwrites a few megabytes of what has been removed. Returns whether it found any.
   StatusOr<bool> PurgeStep();
+  // Does a few megabytes of compaction; see compaction.h. Returns whether there was any to do.
+  StatusOr<bool> CompactStep();
   // Gives some free pages back to the file system, and returns how many. It keeps an eighth of the
-  // file free for later appends, unless `thorough` is set or the disk is short of room.
+  // file free for later appends, unless the disk is short of room. If `thorough` is set, it keeps
+  // only those pages that an earlier call has kept.
   StatusOr<uint64_t> ShrinkStep(bool thorough);
   StatusOr<uint64_t> FreePages();
   // Empties the WAL, which may still hold removed records. Returns false if a reader blocked it.
   StatusOr<bool> TruncateWal();
+
+  // Goes through all collections, after which StoreMonitor::totals has the result too.
+  StatusOr<Totals> CountTotals();
 
   // Begins a copy of the store as it is now, or returns null if a reader blocked the checkpoint.
   // The snapshot includes any removed data that PurgeStep has not purged yet.
@@ -79,7 +85,9 @@ class Store {
   Status Commit(Transaction& transaction, Purpose purpose);
   // Repeats `attempt` for as long as it finds the disk full and there is something left to try.
   Status RetryRemoval(absl::FunctionRef<Status()> attempt);
-  StatusOr<bool> TryPurgeStep();
+  // Runs PurgeSome or CompactSome. A collection in which it meets damage is added to `damaged`.
+  using Step = StatusOr<bool> (*)(Database&, WorkLimit, const std::set<int64_t>&, int64_t&);
+  StatusOr<bool> RunStep(Step step, std::set<int64_t>& damaged);
 
   std::string folder_;
   Descriptor lock_;
@@ -95,11 +103,15 @@ class Store {
   std::optional<StoreMonitor> monitor_;
   // The size of the database as of the last commit.
   uint64_t pages_ = 0;
+  // How many of the free pages ShrinkStep has kept for appends.
+  uint64_t kept_pages_ = 0;
   WorkLimit work_limit_;
   int checkpoint_at_;
   int64_t idle_sources_dropped_at_ = 0;
-  // The collections that are too damaged to purge. They are skipped, so that the others are purged.
+  // The collections that are too damaged to purge or to compact. They are skipped, so that the work
+  // on the others goes on.
   std::set<int64_t> unpurgeable_;
+  std::set<int64_t> uncompactable_;
 };
 
 }  // namespace exampled::storage

@@ -18,4 +18,21 @@ void StoreMonitor::AddExpired(const std::map<std::string, uint64_t>& records) {
   for (const auto& [collection, count] : records) expired_[collection] += count;
 }
 
+std::optional<Totals> StoreMonitor::totals() const {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+void StoreMonitor::SetTotals(std::optional<Totals> totals) {
+  const std::lock_guard lock(mutex_);
+  totals_ = totals;
+}
+
+void StoreMonitor::AddToTotals(Totals added) {
+  const std::lock_guard lock(mutex_);
+  if (!totals_) return;
+  totals_->collections += added.collections;
+  totals_->records += added.records;
+}
+
 }  // namespace exampled::storage

@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "storage/sqlite/disk_space.h"
+#include "storage/sqlite/totals.h"
 
 namespace exampled::storage {
 
@@ -32,15 +34,22 @@ class StoreMonitor {
   // was opened.
   uint64_t ExpiredRecords(const std::string& collection) const;
 
+  // Returns nullopt until Store::CountTotals has been called. From then on, it keeps up with
+  // commits.
+  std::optional<Totals> totals() const;
+
  private:
   friend class Store;
   void AddExpired(const std::map<std::string, uint64_t>& records);
+  void SetTotals(std::optional<Totals> totals);
+  void AddToTotals(Totals added);
 
   const DiskSpace& space_;
   const StoreFile& file_;
   std::atomic<uint64_t> min_free_ = 0;
   mutable std::mutex mutex_;
   std::map<std::string, uint64_t> expired_;
+  std::optional<Totals> totals_;
 };
 
 }  // namespace exampled::storage

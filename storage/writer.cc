@@ -4,6 +4,7 @@
 #include "storage/append/appender.h"
 #include "storage/append/source_quota.h"
 #include "storage/collection/schemas.h"
+#include "storage/maintenance/compaction.h"
 #include "storage/maintenance/purge.h"
 #include "storage/maintenance/removal.h"
 #include "storage/read/cursor_table.h"
@@ -52,6 +53,14 @@ Status Writer::Create(std::string_view collection) {
   return CreateCollection(db_, collection).status();
 }
 
+Status Writer::SetCompression(std::string_view collection, bool compress) {
+  RETURN_IF_ERROR(appender_.Flush());
+  ASSIGN_OR_RETURN(std::optional<Collection> found, FindCollection(db_, collection));
+  if (!found) return OkStatus();
+  RETURN_IF_ERROR(storage::SetCompression(db_, *found, compress));
+  return SaveCollection(db_, *found);
+}
+
 Status Writer::Advance(Scan& scan, RecordVisitor visit) {
   RETURN_IF_ERROR(appender_.Flush());
   return AdvanceScan(db_, scan, &visit).status();
@@ -72,23 +81,35 @@ StatusOr<std::string> Writer::Schema(std::string_view collection) {
 }
 
 StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selection& selection,
-                                  Owner owner) {
+                                  Owner owner, bool with_state) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
-  ASSIGN_OR_RETURN(Scan scan, CursorTable(db_, current).Open(selection, owner, now_.wall));
+  ASSIGN_OR_RETURN(Scan scan,
+                   CursorTable(db_, current).Open(selection, owner, now_.wall, with_state));
   RETURN_IF_ERROR(FinishPlan(db_, current, scan));
   return scan;
 }
 
-StatusOr<size_t> Writer::CursorStateBytes(std::string_view collection, std::string_view cursor,
-                                          Owner owner) {
+StatusOr<uint64_t> Writer::CursorStateBytes(std::string_view collection, std::string_view cursor,
+                                            Owner owner) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
   return CursorTable(db_, current).StateBytes(cursor, owner);
 }
 
-Status Writer::CommitCursor(const wire::CommitCursor& request, Owner owner,
-                            const CollectionLimits& limits) {
+Status Writer::UploadState(const wire::UploadState& request, Owner owner,
+                           const CollectionLimits& limits) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, request.collection()));
-  return CursorTable(db_, current).Commit(request, owner, now_.wall, limits.state_quota());
+  return CursorTable(db_, current)
+      .Upload(request, owner, limits, now_.age, appender_.space_status());
+}
+
+Status Writer::CommitCursors(std::span<const wire::CommitCursor* const> commits, Owner owner,
+                             const CollectionLimits& limits) {
+  RETURN_IF_ERROR(appender_.Flush());
+  return storage::CommitCursors(db_, commits, owner, now_.wall, limits);
+}
+
+StatusOr<bool> Writer::HasStatesToPurge() {
+  return db_.Number(0, "SELECT 1 FROM garbage WHERE kind = 'state_part' LIMIT 1");
 }
 
 Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
@@ -96,8 +117,18 @@ Status Writer::DeleteCursor(const wire::DeleteCursor& request, Owner owner) {
   return CursorTable(db_, current).Delete(request.cursor(), owner);
 }
 
+StatusOr<Collection> Writer::LoadToRemove(std::string_view collection) {
+  StatusOr<Collection> current = Current(db_, appender_, collection);
+  if (!absl::IsDataLoss(current.status())) return current;
+  ASSIGN_OR_RETURN(std::optional<Collection> row, FindCollectionRow(db_, collection));
+  if (!row) return current;
+  RETURN_IF_ERROR(DropTail(db_, *row));
+  lost_count_ = erased_ = true;
+  return *std::move(row);
+}
+
 StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
-  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  ASSIGN_OR_RETURN(Collection current, LoadToRemove(collection));
   RETURN_IF_ERROR(MarkDeleted(db_, current));
   RETURN_IF_ERROR(NoteErasure(db_, collection, now_));
   RETURN_IF_ERROR(DropNamedSources(db_, collection));
@@ -107,7 +138,7 @@ StatusOr<uint64_t> Writer::DeleteCollection(std::string_view collection) {
 }
 
 StatusOr<uint64_t> Writer::EraseAll(std::string_view collection) {
-  ASSIGN_OR_RETURN(Collection current, Current(db_, appender_, collection));
+  ASSIGN_OR_RETURN(Collection current, LoadToRemove(collection));
   const uint64_t records = current.records;
   RETURN_IF_ERROR(Clear(db_, current));
   ASSIGN_OR_RETURN(const bool had_states, CursorTable(db_, current).DropStateAndFence());

@@ -31,6 +31,9 @@ class Writer {
 
   // Creates the collection, unless it exists already.
   Status Create(std::string_view collection);
+  // Sets whether the collection is compressed, if it exists. An append does that too, by its
+  // limits.
+  Status SetCompression(std::string_view collection, bool compress);
   // Works like Reader::Advance, but also sees this transaction's appends.
   Status Advance(Scan& scan, RecordVisitor visit);
 
@@ -42,12 +45,17 @@ class Writer {
 
   // Takes over one shard of the selection's cursor.
   StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,
-                            Owner owner);
-  // Returns an upper bound on the size of the state that OpenCursor would load.
-  StatusOr<size_t> CursorStateBytes(std::string_view collection, std::string_view cursor,
-                                    Owner owner);
-  Status CommitCursor(const wire::CommitCursor& request, Owner owner,
-                      const CollectionLimits& limits = {});
+                            Owner owner, bool with_state = true);
+  // Returns the size of the cursor's state, which is 0 if there is no state or no such cursor.
+  StatusOr<uint64_t> CursorStateBytes(std::string_view collection, std::string_view cursor,
+                                      Owner owner);
+  Status UploadState(const wire::UploadState& request, Owner owner,
+                     const CollectionLimits& limits = {});
+  // Makes all of the commits or none. `limits` are those of the first one's collection.
+  Status CommitCursors(std::span<const wire::CommitCursor* const> commits, Owner owner,
+                       const CollectionLimits& limits = {});
+  // Returns whether the parts of any large state are waiting for Store::PurgeStep.
+  StatusOr<bool> HasStatesToPurge();
   Status DeleteCursor(const wire::DeleteCursor& request, Owner owner);
 
   WorkerTable workers() { return {db_, appender_}; }
@@ -68,12 +76,17 @@ class Writer {
   Writer(Database& db, Appender& appender, Now now, WorkLimit work)
       : db_(db), appender_(appender), now_(now), work_limit_(work) {}
 
+  // Loads a collection whose records are all to be removed, even if its tail is damaged.
+  StatusOr<Collection> LoadToRemove(std::string_view collection);
+
   Database& db_;
   Appender& appender_;
   Now now_;
   WorkLimit work_limit_;
   // Whether anything was erased or deleted, which no snapshot may then keep.
   bool erased_ = false;
+  // Whether a damaged tail was dropped, so that nobody knows how many records went.
+  bool lost_count_ = false;
 };
 
 }  // namespace exampled::storage

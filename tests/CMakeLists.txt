@@ -43,7 +43,7 @@ exampled_tests(client)
 exampled_tests(cli)
 
 add_subdirectory(programs)
-target_link_libraries(daemon_test PRIVATE SQLite::SQLite3)
+target_link_libraries(daemon_test PRIVATE SQLite::SQLite3 PkgConfig::libzstd)
 add_dependencies(daemon_test test_worker without_calls)
 add_dependencies(faults_test failing_disk)
 add_dependencies(client_test test_worker example_next_word_worker)

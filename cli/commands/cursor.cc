@@ -14,6 +14,7 @@ struct Options {
   std::string name;
   std::vector<std::string> tokens;
   std::string state_file;
+  std::vector<CursorTokens> others;
   std::optional<uint32_t> owner;
 };
 
@@ -66,12 +67,27 @@ Status List(Context& context) {
 }
 
 Status Commit(Context& context, const Options& options) {
-  std::optional<std::string> state;
+  std::optional<Input> file;
+  std::optional<std::string_view> state;
   if (!options.state_file.empty()) {
-    ASSIGN_OR_RETURN(state, ReadWholeFile(options.state_file, kMaxCursorStateBytes));
+    ASSIGN_OR_RETURN(file, Input::Open(options.state_file));
+    ASSIGN_OR_RETURN(state, file->ReadWhole(kLargestStateBytes));
   }
   ASSIGN_OR_RETURN(Client client, context.Connect());
-  return client.Commit(context.collection, options.name, options.tokens, state);
+  std::vector<CursorTokens> cursors = {{context.collection, options.name, options.tokens}};
+  cursors.insert(cursors.end(), options.others.begin(), options.others.end());
+  return client.CommitTogether(cursors, state);
+}
+
+Status AddOther(const std::string& text, Options& options) {
+  const size_t first = text.find(':');
+  const size_t second = text.find(':', first + 1);
+  if (second == std::string::npos)
+    return InvalidArgument("must have the form COLLECTION:NAME:TOKEN, not {}", Quote(text));
+  options.others.push_back({text.substr(0, first),
+                            text.substr(first + 1, second - first - 1),
+                            {text.substr(second + 1)}});
+  return OkStatus();
 }
 
 Status SetOwner(const std::string& user, Options& options) {
@@ -103,7 +119,11 @@ void AddCursor(Command& root) {
       .Argument("NAME", Text(options.name), "The cursor's name")
       .Arguments("TOKEN", options.tokens, "At most one for each shard")
       .Option("--state", "FILE", Text(options.state_file),
-              "Keep up to 4 MiB with the commit; read --save-state gives it back")
+              "Keep FILE with the commit; read --save-state gives it back")
+      .RepeatedOption(
+          "--with", "COLLECTION:NAME:TOKEN",
+          [](const std::string& text) { return AddOther(text, options); },
+          "Move another cursor in the same commit. It may be repeated")
       .Run([](Context& context) { return Commit(context, options); });
   cursor.Subcommand("delete", "Forget a cursor and its state")
       .Collection()

@@ -2,6 +2,7 @@
 #include <exampled/client.h>
 
 #include "client/cpp/client_state.h"
+#include "client/cpp/commit.h"
 
 namespace exampled {
 
@@ -34,9 +35,14 @@ StatusOr<std::string> Client::Describe(std::string_view collection, const Select
 
 Status Client::Commit(std::string_view collection, std::string_view cursor,
                       std::span<const std::string> tokens, std::optional<std::string_view> state) {
-  wire::Request request;
-  RETURN_IF_ERROR(MakeCommit(collection, cursor, tokens, state, request));
-  return state_->channel.Call(request, Channel::Retry::kAlsoIfSlow).status();
+  const CursorTokens one{
+      std::string(collection), std::string(cursor), {tokens.begin(), tokens.end()}};
+  return CommitTogether({&one, 1}, state);
+}
+
+Status Client::CommitTogether(std::span<const CursorTokens> cursors,
+                              std::optional<std::string_view> state) {
+  return CommitCursors(state_->channel, cursors, state);
 }
 
 StatusOr<std::vector<CursorInfo>> Client::ListCursors(std::string_view collection) {

@@ -1,7 +1,5 @@
 #include "client/cpp/messages.h"
 
-#include <exampled/limits.h>
-
 #include "base/bytes.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -98,20 +96,6 @@ void MakeAnonymous(wire::Source& source) {
   source.Clear();
   source.set_name(fmt::format("{:016x}{:016x}", RandomId(), RandomId()));
   source.set_anonymous(true);
-}
-
-Status MakeCommit(std::string_view collection, std::string_view cursor,
-                  std::span<const std::string> tokens, std::optional<std::string_view> state,
-                  wire::Request& request) {
-  RETURN_IF_ERROR(CheckName("collection", collection));
-  RETURN_IF_ERROR(CheckName("cursor", cursor));
-  if (state) RETURN_IF_ERROR(CheckStateSize(state->size()));
-  wire::CommitCursor& commit = *request.mutable_commit_cursor();
-  commit.set_collection(std::string(collection));
-  commit.set_cursor(std::string(cursor));
-  for (const std::string& token : tokens) commit.add_tokens(token);
-  if (state) commit.set_state(std::string(*state));
-  return OkStatus();
 }
 
 }  // namespace exampled

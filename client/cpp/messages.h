@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -38,9 +37,5 @@ std::optional<Time> TimeFromWire(int64_t unix_ms);
 
 // Resets `source` to a new anonymous source, with a random name and no batches yet.
 void MakeAnonymous(wire::Source& source);
-
-Status MakeCommit(std::string_view collection, std::string_view cursor,
-                  std::span<const std::string> tokens, std::optional<std::string_view> state,
-                  wire::Request& request);
 
 }  // namespace exampled

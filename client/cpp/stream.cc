@@ -1,6 +1,7 @@
 #include "client/cpp/stream.h"
 
 #include "base/text.h"
+#include "client/cpp/commit.h"
 #include "client/cpp/messages.h"
 #include "ipc/frames.h"
 
@@ -32,6 +33,7 @@ ReadState::Stream::Stream(const ClientOptions& options, wire::Read read, ipc::Wa
     : wakeup_(std::move(wakeup)), channel_(options), commits_(options) {
   request_.set_id(Channel::kCallId);
   read.set_credit(kCredit);
+  read.set_state_delivery(wire::Read::STATE_IN_PARTS);
   *request_.mutable_read() = std::move(read);
 }
 
@@ -94,6 +96,7 @@ void ReadState::Stream::MoveTo(const std::string& token, uint64_t records, uint6
 Status ReadState::Stream::Await() {
   while (!cancelled_) {
     Status outcome = AwaitOnce();
+    if (outcome.ok() && current.reply.has_state_part()) continue;
     if (!absl::IsUnavailable(outcome)) return outcome;
     RETURN_IF_ERROR(channel_.Backoff(outcome, &wakeup_));
   }
@@ -105,6 +108,7 @@ Status ReadState::Stream::AwaitOnce() {
     RETURN_IF_ERROR(channel_.Connect(&wakeup_));
     channel_.Send(EncodeFrame(request_));
     credit_used_ = 0;
+    state_parts_.clear();
     waits_for_records_ = false;
   } else if (credit_used_ >= kCredit / 2) {
     wire::Request more;
@@ -116,6 +120,12 @@ Status ReadState::Stream::AwaitOnce() {
                                            ? channel_.Receive(current, ipc::kNever, &wakeup_)
                                            : channel_.ReceiveWhileAlive(current, &wakeup_));
   if (!arrived) return Cancelled("the read was cancelled");
+  if (current.reply.has_state_part()) {
+    const wire::StatePart& part = current.reply.state_part();
+    state_parts_.reserve(std::min<uint64_t>(part.total_bytes(), kLargestStateBytes));
+    state_parts_ += part.data();
+    return OkStatus();
+  }
   waits_for_records_ = request_.read().selection().follow();
   if (current.reply.has_error()) return FromWire(current.reply.error());
   if (current.reply.has_opened()) RETURN_IF_ERROR(TakeOpened());
@@ -127,6 +137,7 @@ Status ReadState::Stream::TakeOpened() {
   wire::ReadOpened& opened = *current.reply.mutable_opened();
   wire::Read& read = *request_.mutable_read();
   if (!read.has_reconnect()) {
+    if (!state_parts_.empty()) opened.set_cursor_state(std::exchange(state_parts_, {}));
     if (opened.has_cursor_state() && state_was_asked_for_) {
       return Aborted(
           "cursor {} had no state when this reader was asked for it, but another reader has "
@@ -156,10 +167,8 @@ Status ReadState::Stream::Commit(std::optional<std::string_view> state) {
   const wire::Read& read = request_.read();
   if (read.selection().cursor().empty())
     return FailedPrecondition("this read has no cursor to commit");
-  const std::string tokens[] = {Token()};
-  wire::Request request;
-  RETURN_IF_ERROR(MakeCommit(read.collection(), read.selection().cursor(), tokens, state, request));
-  return commits_.Call(request, Channel::Retry::kAlsoIfSlow).status();
+  const CursorTokens cursor{read.collection(), read.selection().cursor(), {Token()}};
+  return CommitCursors(commits_, {&cursor, 1}, state);
 }
 
 void ReadState::Stream::Cancel() {

@@ -55,6 +55,8 @@ class ReadState::Stream {
   wire::Request request_;
   uint32_t credit_used_ = 0;
   std::optional<std::string> cursor_state_;
+  // What has come of a large state, before the read is open.
+  std::string state_parts_;
   bool state_was_asked_for_ = false;
   // This is set once a `follow` read has had a reply. It then waits without probing the daemon, so
   // that an idle daemon is not woken.

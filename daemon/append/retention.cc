@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "daemon/runtime/log.h"
-#include "daemon/runtime/purge.h"
 
 namespace exampled::daemon {
 namespace {
@@ -20,11 +19,14 @@ milliseconds AgeSlack(int64_t max_age_ms) {
 }
 
 constexpr milliseconds kRetryAfterError = 5min;
+// Once this much has expired, its space is worth giving back at once.
+constexpr uint64_t kPurgeAtBytes = 4 << 20;
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runtime& runtime) {
-  std::unique_ptr<Retention> retention(new Retention(config, runtime));
+StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runtime& runtime,
+                                                      Upkeep& upkeep) {
+  std::unique_ptr<Retention> retention(new Retention(config, runtime, upkeep));
   ASSIGN_OR_RETURN(retention->alarm_,
                    ipc::Alarm::Make(runtime.loop, [self = retention.get()] { self->OnAlarm(); }));
   retention->NoteReload();
@@ -33,35 +35,51 @@ StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runt
 
 void Retention::NoteAppend(const std::string& collection) {
   const storage::CollectionLimits limits = config_.LimitsOf(collection);
-  if (limits.max_bytes || limits.max_token_bytes) alarm_->FireWithin(kSizeSlack);
+  if (limits.max_bytes || limits.max_token_bytes) ExpireWithin(collection, kSizeSlack);
   if (limits.max_age_ms)
-    alarm_->FireWithin(milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
+    ExpireWithin(collection, milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
 }
 
-void Retention::NoteReload() { alarm_->FireWithin(0ms); }
+void Retention::NoteReload() {
+  for (const auto& [name, collection] : config_.collections) {
+    if (collection.limits.expires()) ExpireWithin(name, 0ms);
+  }
+}
+
+void Retention::ExpireWithin(const std::string& collection, milliseconds delay) {
+  const milliseconds due = Uptime() + delay;
+  const auto [entry, is_new] = due_at_.try_emplace(collection, due);
+  if (!is_new && entry->second <= due) return;
+  schedule_.erase({std::exchange(entry->second, due), collection});
+  schedule_.emplace(due, collection);
+  alarm_->FireWithin(delay);
+}
 
 void Retention::OnAlarm() {
   if (runtime_.stopping) return;
-  for (const auto& [name, collection] : config_.collections) {
-    if (!collection.limits.expires()) continue;
-    running_.insert(name).second ? runtime_.Spawn(Run(name)) : alarm_->FireWithin(kSizeSlack);
+  while (!schedule_.empty() && schedule_.begin()->first <= Uptime()) {
+    const std::string name = std::move(schedule_.extract(schedule_.begin()).value().second);
+    due_at_.erase(name);
+    running_.insert(name).second ? runtime_.Spawn(Run(name)) : ExpireWithin(name, kSizeSlack);
   }
+  if (!schedule_.empty()) alarm_->FireWithin(schedule_.begin()->first - Uptime());
 }
 
 Task Retention::Run(std::string collection) {
-  Status status = co_await Expire(collection);
-  status = Annotate(status, "cannot expire records of collection " + Quote(collection));
+  bool needs_purge = false;
+  const Status status = co_await Expire(collection, needs_purge);
   running_.erase(collection);
-  if (!std::exchange(purging_, true)) {
-    while (std::exchange(purge_is_due_, false))
-      status.Update(co_await PurgeRemoved(runtime_, PurgeMode::kRoutine));
-    purging_ = false;
+  if (expired_bytes_ >= kPurgeAtBytes) {
+    expired_bytes_ = 0;
+    upkeep_.PurgeNow();
+  } else if (needs_purge) {
+    upkeep_.PurgeInTime();
   }
-  if (!status.ok()) alarm_->FireWithin(kRetryAfterError);
-  co_return status;
+  if (!status.ok()) ExpireWithin(collection, kRetryAfterError);
+  co_return Annotate(status, "cannot expire records of collection " + Quote(collection));
 }
 
-Task Retention::Expire(const std::string& collection) {
+Task Retention::Expire(const std::string& collection, bool& needs_purge) {
   for (storage::Expiry expiry{.more = true}; expiry.more && !runtime_.stopping;) {
     // A reload may have changed the limits since the last step.
     const storage::CollectionLimits limits = config_.LimitsOf(collection);
@@ -70,7 +88,8 @@ Task Retention::Expire(const std::string& collection) {
       ASSIGN_OR_RETURN(expiry, writer.Expire(collection, limits));
       return OkStatus();
     }));
-    purge_is_due_ |= expiry.progressed;
+    needs_purge |= expiry.needs_purge;
+    expired_bytes_ += expiry.removed_bytes;
     if (expiry.over_token_quota && warned_.insert(collection).second) {
       Log(Severity::kWarning,
           "records of collection {} are expiring because their tokens take too much room; use "
@@ -78,7 +97,7 @@ Task Retention::Expire(const std::string& collection) {
           Quote(collection));
     }
     if (!expiry.more && expiry.next_in_ms)
-      alarm_->FireWithin(milliseconds(*expiry.next_in_ms) + AgeSlack(*limits.max_age_ms));
+      ExpireWithin(collection, milliseconds(*expiry.next_in_ms) + AgeSlack(*limits.max_age_ms));
   }
   co_return OkStatus();
 }

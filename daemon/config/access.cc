@@ -81,6 +81,12 @@ Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Reques
       return need(Right::kRead, request.infer_schema().collection());
     case Request::kCommitCursor:
       return need(Right::kRead, request.commit_cursor().collection());
+    case Request::kCommitCursors:
+      for (const wire::CommitCursor& commit : request.commit_cursors().commits())
+        RETURN_IF_ERROR(need(Right::kRead, commit.collection()));
+      return OkStatus();
+    case Request::kUploadState:
+      return need(Right::kRead, request.upload_state().collection());
     case Request::kDeleteCursor:
       return need(request.delete_cursor().has_owner_uid() ? Right::kManage : Right::kRead,
                   request.delete_cursor().collection());

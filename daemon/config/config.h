@@ -30,6 +30,8 @@ struct CollectionConfig {
   Principals write;
   Principals manage;
   storage::CollectionLimits limits;
+  // How long an append may wait for others to share its sync.
+  std::chrono::milliseconds commit_delay{0};
 };
 
 // The settings of one [workers.NAME] table.
@@ -63,6 +65,10 @@ struct Config {
   storage::CollectionLimits LimitsOf(std::string_view collection) const {
     const auto found = collections.find(collection);
     return found == collections.end() ? storage::CollectionLimits() : found->second.limits;
+  }
+  std::chrono::milliseconds CommitDelayOf(std::string_view collection) const {
+    const auto found = collections.find(collection);
+    return found == collections.end() ? std::chrono::milliseconds(0) : found->second.commit_delay;
   }
 };
 

@@ -3,6 +3,8 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <exampled/limits.h>
+
 #include "base/names.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -40,9 +42,26 @@ Status ReadQuota(const ConfigTable& table, std::string_view key, std::optional<u
   return OkStatus();
 }
 
+Status ReadCommitDelay(const ConfigTable& table, std::chrono::milliseconds& commit_delay) {
+  // By default, the clients give up on a daemon that has not answered an append for 30 s.
+  constexpr std::chrono::seconds kLongest{20};
+  std::optional<std::chrono::milliseconds> delay;
+  RETURN_IF_ERROR(table.GetDuration("commit_delay", delay));
+  if (!delay) return OkStatus();
+  if (commit_delay.count() != 0)
+    return table.Problem("commit_delay", "is set in an earlier file too");
+  if (*delay > kLongest) {
+    return table.Problem("commit_delay",
+                         "can be at most 20s, because clients would take a longer wait for a hang");
+  }
+  commit_delay = *delay;
+  return OkStatus();
+}
+
 Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
   RETURN_IF_ERROR(table.CheckKeys({"max_age", "max_bytes", "max_token_bytes", "max_source_bytes",
-                                   "max_total_state_bytes", "read", "write", "manage"}));
+                                   "max_state_bytes", "max_total_state_bytes", "compress",
+                                   "commit_delay", "read", "write", "manage"}));
   RETURN_IF_ERROR(AddPrincipals(table, "read", collection.read));
   RETURN_IF_ERROR(AddPrincipals(table, "write", collection.write));
   RETURN_IF_ERROR(AddPrincipals(table, "manage", collection.manage));
@@ -55,6 +74,11 @@ Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
   RETURN_IF_ERROR(ReadQuota(table, "max_bytes", limits.max_bytes));
   RETURN_IF_ERROR(ReadQuota(table, "max_token_bytes", limits.max_token_bytes));
   RETURN_IF_ERROR(ReadQuota(table, "max_source_bytes", limits.max_source_bytes));
+  RETURN_IF_ERROR(table.Get("compress", limits.compress));
+  RETURN_IF_ERROR(ReadCommitDelay(table, collection.commit_delay));
+  RETURN_IF_ERROR(ReadQuota(table, "max_state_bytes", limits.max_state_bytes));
+  if (limits.max_state_bytes > kLargestStateBytes)
+    return table.Problem("max_state_bytes", "can be at most 1GiB");
   return ReadQuota(table, "max_total_state_bytes", limits.max_total_state_bytes);
 }
 

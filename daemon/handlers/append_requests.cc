@@ -9,11 +9,13 @@ Task HandleAppend(Service& service, Call& call) {
   const storage::CollectionLimits limits = service.config.LimitsOf(request.collection());
   wire::Appended result;
   Status append_status;
-  const Status status = co_await call.Write([&](storage::Writer& writer) -> Status {
+  const auto append = [&](storage::Writer& writer) -> Status {
     ASSIGN_OR_RETURN(const auto check, service.appends.validator.For(writer, request.collection()));
     return append_status = writer.Append(request, call.records(), call.peer().uid, check, result,
                                          limits, call.pipeline());
-  });
+  };
+  const Status status =
+      co_await call.Write(append, service.config.CommitDelayOf(request.collection()));
   if (!status.ok()) service.events.Note({.refusals = 1});
   if (status.ok()) {
     service.appends.NoteAppend(request.collection(), result.counts(), ExampleBytes(call.records()));

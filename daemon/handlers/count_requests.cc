@@ -2,6 +2,7 @@
 #include "daemon/handlers/filtered_scan.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
+#include "storage/read/deliveries.h"
 
 namespace exampled::daemon {
 namespace {
@@ -24,6 +25,15 @@ Task CountRemaining(Call& call, FilteredScan& source, uint64_t enough, uint64_t&
   co_return OkStatus();
 }
 
+// Returns a scan that makes one pass over the range of another, from the position `begin` on.
+storage::Scan OnePass(const storage::Scan& scan, uint64_t begin) {
+  return {.collection = scan.collection,
+          .family = scan.family,
+          .point = {.step = begin},
+          .spec = {.range = scan.spec.range},
+          .where = scan.where};
+}
+
 }  // namespace
 
 Task CountRecords(Call& call, const std::string& collection, wire::Selection& selection,
@@ -34,7 +44,17 @@ Task CountRecords(Call& call, const std::string& collection, wire::Selection& se
   const Effort needed = source.scan().where.empty() ? Effort::kModerate : Effort::kScan;
   if (count != storage::kUnknown || effort < needed) co_return OkStatus();
   uint64_t tally = 0;
-  CO_RETURN_IF_ERROR(co_await CountRemaining(call, source, UINT64_MAX, tally));
+  const storage::Scan& scan = source.scan();
+  if (auto deliveries = scan.where.empty() ? std::nullopt : storage::Deliveries::Of(scan)) {
+    // Whether a record matches is the same in every epoch, so each is read only once.
+    CO_RETURN_IF_ERROR(source.Start(OnePass(scan, scan.spec.range.begin)));
+    CO_RETURN_IF_ERROR(co_await source.VisitAll(call, [&](const storage::Record& record) {
+      tally += deliveries->Count(record.position);
+      return true;
+    }));
+  } else {
+    CO_RETURN_IF_ERROR(co_await CountRemaining(call, source, UINT64_MAX, tally));
+  }
   count = static_cast<int64_t>(tally);
   co_return OkStatus();
 }
@@ -48,11 +68,7 @@ Task RequireRecords(Call& call) {
   storage::Scan& scan = source.scan();
   const uint64_t begin =
       scan.has_fixed_range() ? scan.spec.range.begin : scan.assignment.IndexAt(scan.point.step);
-  scan = {.collection = scan.collection,
-          .family = scan.family,
-          .point = {.step = begin},
-          .spec = {.range = scan.spec.range},
-          .where = scan.where};
+  scan = OnePass(scan, begin);
   uint64_t count = 0;
   CO_RETURN_IF_ERROR(co_await CountRemaining(call, source, read.min_records(), count));
   if (count >= read.min_records()) co_return OkStatus();

@@ -81,6 +81,35 @@ Task FindSchema(Call& call, std::optional<Schema>& schema) {
   });
 }
 
+Status CheckStateDelivery(const wire::Read& read, uint64_t bytes) {
+  if (bytes <= kMaxCursorStateBytes || read.state_delivery() == wire::Read::STATE_IN_PARTS)
+    return OkStatus();
+  return FailedPrecondition(
+      "cursor {} has a state of {}, and this client can take only 4 MiB; upgrade the client",
+      Quote(read.selection().cursor()), ByteSize(bytes));
+}
+
+// Sends the scan's large state, a part at a time. `held` is as for Open.
+Task SendLargeState(Call& call, size_t held, const storage::Scan& scan) {
+  const storage::LargeState state = *scan.large_state;
+  for (uint64_t offset = 0; offset < state.bytes; offset += kStatePartBytes) {
+    wire::Reply reply;
+    wire::StatePart& part = *reply.mutable_state_part();
+    part.set_id(state.id);
+    part.set_total_bytes(state.bytes);
+    part.set_offset(offset);
+    const auto load = [&](storage::Reader& reader) -> Status {
+      ASSIGN_OR_RETURN(*part.mutable_data(), reader.ReadStatePart(scan, offset));
+      return OkStatus();
+    };
+    CO_RETURN_IF_ERROR(co_await call.Read(
+        load, std::min(held + kStatePartBytes, call.limits().largest_allocation)));
+    call.SetMemoryUsage(held);
+    call.Send(std::move(reply));
+  }
+  co_return OkStatus();
+}
+
 // `held` is the memory that the call holds already.
 Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   const wire::Read& read = call.request().read();
@@ -99,10 +128,16 @@ Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   size_t reserved = 0;
   size_t needed = 0;
   const auto open = [&](storage::Writer& writer) -> Status {
-    ASSIGN_OR_RETURN(needed,
-                     writer.CursorStateBytes(read.collection(), read.selection().cursor(), owner));
+    if (read.state_delivery() != wire::Read::STATE_NOT_WANTED) {
+      ASSIGN_OR_RETURN(
+          const uint64_t bytes,
+          writer.CursorStateBytes(read.collection(), read.selection().cursor(), owner));
+      RETURN_IF_ERROR(CheckStateDelivery(read, bytes));
+      needed = bytes > kMaxCursorStateBytes ? 0 : bytes;
+    }
     if (needed > reserved) return OkStatus();
-    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner));
+    return source.Start(writer.OpenCursor(read.collection(), read.selection(), owner,
+                                          read.state_delivery() != wire::Read::STATE_NOT_WANTED));
   };
   while (true) {
     CO_RETURN_IF_ERROR(co_await service.runtime.writer.Write(reserved, open, call.lane()));
@@ -190,6 +225,8 @@ Task HandleRead(Service& service, Call& call) {
   call.SetMemoryUsage(schema_bytes);
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(service, call, schema_bytes, source));
+  if (source.scan().large_state)
+    CO_RETURN_IF_ERROR(co_await SendLargeState(call, schema_bytes, source.scan()));
   wire::Reply opened = Opened(read, source.scan());
   if (schema) opened.mutable_opened()->set_schema(ToBinary(*schema));
   call.SetMemoryUsage(schema_bytes);

@@ -14,7 +14,9 @@ bool IsChange(const wire::Request& request) {
   switch (request.body_case()) {
     case wire::Request::kAppend:
     case wire::Request::kClaimSource:
+    case wire::Request::kUploadState:
     case wire::Request::kCommitCursor:
+    case wire::Request::kCommitCursors:
     case wire::Request::kDeleteCursor:
     case wire::Request::kSetSchema:
     case wire::Request::kErase:
@@ -49,8 +51,11 @@ Task Dispatch(Service& service, Call& call) {
       return HandleSetSchema(service, call);
     case wire::Request::kGetSchema:
       return HandleGetSchema(service, call);
+    case wire::Request::kUploadState:
+      return HandleUploadState(service, call);
     case wire::Request::kCommitCursor:
-      return HandleCommitCursor(service, call);
+    case wire::Request::kCommitCursors:
+      return HandleCommitCursors(service, call);
     case wire::Request::kListCursors:
       return HandleListCursors(service, call);
     case wire::Request::kDeleteCursor:

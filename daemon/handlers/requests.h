@@ -46,7 +46,9 @@ Task HandleGetSchema(Service& service, Call& call);
 Task ReserveForSchema(Call& call, std::string_view schema);
 
 // cursor_requests.cc
-Task HandleCommitCursor(Service& service, Call& call);
+Task HandleUploadState(Service& service, Call& call);
+// Handles both CommitCursor and CommitCursors.
+Task HandleCommitCursors(Service& service, Call& call);
 Task HandleListCursors(Service& service, Call& call);
 Task HandleDeleteCursor(Service& service, Call& call);
 

@@ -21,6 +21,7 @@ struct Service {
   ChangeFeed& changes;
   AppendHooks& appends;
   Workers& workers;
+  Upkeep& upkeep;
   int64_t started_unix_ms = 0;
 
   // Gathering statistics holds much memory for long, so this gate admits one call at a time.

@@ -1,5 +1,6 @@
 #include "daemon/runtime/write_thread.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "daemon/runtime/log.h"
@@ -17,6 +18,9 @@ constexpr size_t kGroupBytes = 4 << 20;
 constexpr size_t kJobCost = kGroupBytes / 64;
 // How long a transaction waits for another job while GroupCommitSizer expects one.
 constexpr auto kLinger = 100us;
+// With this much work held, a sync costs little beside it, and a bulk import must not be slowed.
+constexpr size_t kMaxHeldBytes = 256 << 10;
+constexpr size_t kMaxHeldJobs = 1024;
 
 }  // namespace
 
@@ -26,21 +30,28 @@ struct WriteThread::Job {
   const WriteWork* write = nullptr;
   const StoreWork* maintain = nullptr;
   size_t bytes = 0;
+  Lane* lane = nullptr;
+  bool was_held = false;
   Status result;
   std::coroutine_handle<> waiter;
 };
 
 WriteThread::WriteThread(ipc::Loop& loop, storage::Store& store)
-    : loop_(loop), store_(store), thread_([this] { Run(); }) {}
+    : loop_(loop), store_(store), release_timer_(loop), thread_([this] { Run(); }) {}
 
 WriteThread::~WriteThread() {
   queue_.Close();
   thread_.join();
 }
 
-Task WriteThread::Write(size_t bytes, WriteWork work, Lane* lane) {
-  Job job{.write = &work, .bytes = bytes};
-  co_return co_await Submit(job, lane);
+Task WriteThread::Write(size_t bytes, WriteWork work, Lane* lane, std::chrono::milliseconds delay) {
+  Job job{.write = &work, .bytes = bytes, .lane = lane};
+  co_return co_await Submit(job, delay);
+}
+
+void WriteThread::StopHolding() {
+  may_hold_ = false;
+  ReleaseHeld();
 }
 
 Task WriteThread::Remove(WriteWork work, Lane* lane) {
@@ -53,8 +64,8 @@ Task WriteThread::Remove(WriteWork work, Lane* lane) {
 }
 
 Task WriteThread::Maintain(size_t bytes, StoreWork work, Lane* lane) {
-  Job job{.maintain = &work, .bytes = bytes};
-  co_return co_await Submit(job, lane);
+  Job job{.maintain = &work, .bytes = bytes, .lane = lane};
+  co_return co_await Submit(job);
 }
 
 Task WriteThread::Barrier(Lane* lane) {
@@ -62,19 +73,43 @@ Task WriteThread::Barrier(Lane* lane) {
       0, [](storage::Store& /*store*/) { return OkStatus(); }, lane);
 }
 
-Task WriteThread::Submit(Job& job, Lane* lane) {
+Task WriteThread::Submit(Job& job, std::chrono::milliseconds delay) {
   co_await Suspend([&](std::coroutine_handle<> waiter) {
     job.waiter = waiter;
-    queue_.Add(&job, kJobCost + std::min(job.bytes, kGroupBytes), lane);
-    // The thread is woken only after the loop has handled all pending input, so that one wakeup
-    // serves many jobs.
-    if (std::exchange(wake_is_due_, true)) return;
-    loop_.Soon([this] {
-      wake_is_due_ = false;
-      queue_.WakeOne();
-    });
+    if (delay > 0ms && may_hold_) return Hold(job, delay);
+    if (job.lane != nullptr && std::ranges::count(held_, job.lane, &Job::lane) != 0) ReleaseHeld();
+    Enqueue(job);
   });
   co_return job.result;
+}
+
+void WriteThread::Hold(Job& job, std::chrono::milliseconds delay) {
+  const auto due = std::chrono::steady_clock::now() + delay;
+  if (held_.empty() || due < release_at_) {
+    release_at_ = due;
+    release_timer_.Start(delay, [this] { ReleaseHeld(); });
+  }
+  job.was_held = true;
+  held_.push_back(&job);
+  held_bytes_ += job.bytes;
+  if (held_bytes_ >= kMaxHeldBytes || held_.size() >= kMaxHeldJobs) ReleaseHeld();
+}
+
+void WriteThread::ReleaseHeld() {
+  release_timer_.Stop();
+  held_bytes_ = 0;
+  for (Job* job : std::exchange(held_, {})) Enqueue(*job);
+}
+
+void WriteThread::Enqueue(Job& job) {
+  queue_.Add(&job, kJobCost + std::min(job.bytes, kGroupBytes), job.lane);
+  // The thread is woken only after the loop has handled all pending input, so that one wakeup
+  // serves many jobs.
+  if (std::exchange(wake_is_due_, true)) return;
+  loop_.Soon([this] {
+    wake_is_due_ = false;
+    queue_.WakeOne();
+  });
 }
 
 void WriteThread::Run() {
@@ -101,7 +136,7 @@ void WriteThread::CommitGroup(std::vector<Job*>& group) {
     for (Job* job = group.front();; group.push_back(job)) {
       job->result = (*job->write)(writer);
       bytes += job->bytes;
-      if (bytes >= kGroupBytes || group.size() >= sizer_.most()) break;
+      if (bytes >= kGroupBytes || (group.size() >= sizer_.most() && !job->was_held)) break;
       job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
                          group.size() < sizer_.expected() ? kLinger : 0us);
       if (job == nullptr) break;

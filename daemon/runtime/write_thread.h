@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <thread>
 #include <vector>
 
@@ -29,7 +30,14 @@ class WriteThread {
   // Runs `work` in a transaction shared with other queued writes (group commit), and completes once
   // that is durable. If the transaction fails, `work` may run again in one of its own, so it must
   // be safe to repeat.
-  Task Write(size_t bytes, WriteWork work, Lane* lane = nullptr);
+  //
+  // With a `delay`, the work is held back for up to that long, and then queued together with all
+  // other work that is held. That happens sooner once much is held, or when a lane that has work
+  // held submits some without a delay.
+  Task Write(size_t bytes, WriteWork work, Lane* lane = nullptr,
+             std::chrono::milliseconds delay = {});
+  // Queues the work that is held, and holds no more.
+  void StopHolding();
 
   // Runs one step of a removal, in a transaction of its own. `work` must be safe to repeat; see
   // Store::Remove.
@@ -45,7 +53,10 @@ class WriteThread {
  private:
   struct Job;
 
-  Task Submit(Job& job, Lane* lane);
+  Task Submit(Job& job, std::chrono::milliseconds delay = {});
+  void Hold(Job& job, std::chrono::milliseconds delay);
+  void ReleaseHeld();
+  void Enqueue(Job& job);
   void Run();
   // Runs and commits the one job that `group` starts with. Queued jobs that join its transaction
   // are added to `group`.
@@ -55,6 +66,13 @@ class WriteThread {
   ipc::Loop& loop_;
   storage::Store& store_;
   bool wake_is_due_ = false;
+  // Only the loop's thread uses these.
+  std::vector<Job*> held_;
+  size_t held_bytes_ = 0;
+  std::chrono::steady_clock::time_point release_at_;
+  ipc::Timer release_timer_;
+  bool may_hold_ = true;
+
   JobQueue<Job> queue_;
   GroupCommitSizer sizer_;
   std::thread thread_;

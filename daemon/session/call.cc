@@ -90,10 +90,10 @@ Lane* Call::lane() const { return &session_.lane_; }
 
 // ReleaseChangeGate() wakes the next change through the loop, so that change starts only after this
 // one has been queued.
-Task Call::Write(WriteWork work) {
+Task Call::Write(WriteWork work, std::chrono::milliseconds delay) {
   ReleaseChangeGate();
   request_memory_.SetBusy(true);
-  return session_.context_.runtime.writer.Write(incoming_.bytes, work, lane());
+  return session_.context_.runtime.writer.Write(incoming_.bytes, work, lane(), delay);
 }
 
 Task Call::Remove(WriteWork work) {

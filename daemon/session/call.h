@@ -79,8 +79,8 @@ class Call {
   // Returns the connection's lane on the write thread, for a change that takes several steps.
   Lane* lane() const;
   // Queues the last step of a change on the write thread, and ends the turn. The step runs even if
-  // the client disconnects meanwhile.
-  Task Write(WriteWork work);
+  // the client disconnects meanwhile. See WriteThread::Write for `delay`.
+  Task Write(WriteWork work, std::chrono::milliseconds delay = {});
   // Works like Write(), for a step that removes data.
   Task Remove(WriteWork work);
 

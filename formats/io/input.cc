@@ -101,13 +101,17 @@ StatusOr<size_t> Input::ReadSome(std::span<char> to) {
   }
 }
 
+StatusOr<std::string_view> Input::ReadWhole(size_t max_bytes) {
+  const StatusOr<bool> too_long = size_ > max_bytes ? true : Fill(max_bytes + 1);
+  RETURN_IF_ERROR(Annotate(too_long.status(), name_));
+  if (*too_long) return InvalidArgument("{} is over the limit of {}", name_, ByteSize(max_bytes));
+  return buffered();
+}
+
 StatusOr<std::string> ReadWholeFile(const std::string& path, size_t max_bytes) {
   ASSIGN_OR_RETURN(Input input, Input::Open(path));
-  const StatusOr<bool> too_long = input.Fill(max_bytes + 1);
-  RETURN_IF_ERROR(Annotate(too_long.status(), input.name()));
-  if (*too_long)
-    return InvalidArgument("{} is over the limit of {}", input.name(), ByteSize(max_bytes));
-  return std::string(input.buffered());
+  ASSIGN_OR_RETURN(const std::string_view bytes, input.ReadWhole(max_bytes));
+  return std::string(bytes);
 }
 
 }  // namespace exampled

@@ -48,6 +48,8 @@ class Input {
 
   // Drops any number of bytes in constant memory. Returns false if the data ends first.
   StatusOr<bool> Skip(uint64_t bytes);
+  // Buffers all of an input that nothing has been taken from, unless it has over `max_bytes`.
+  StatusOr<std::string_view> ReadWhole(size_t max_bytes);
 
   // Passes all that is not yet consumed through `decoder`. Offsets start again at 0.
   void DecodeWith(std::unique_ptr<Decoder> decoder);

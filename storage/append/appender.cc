@@ -4,12 +4,7 @@
 #include "base/text.h"
 #include "exampled/proto/protocol.pb.h"
 #include "storage/append/source_quota.h"
-#include "storage/chunk/chunk_reader.h"
-#include "storage/collection/arrivals.h"
-#include "storage/collection/identity.h"
 #include "storage/collection/schemas.h"
-#include "storage/collection/token_quota.h"
-#include "storage/read/tokens.h"
 #include "storage/sqlite/format.h"
 
 namespace exampled::storage {
@@ -24,92 +19,14 @@ Status CheckRecord(const RecordView& record, ExampleCheck check) {
   return InvalidArgument("has neither an example nor a token of the producer's own");
 }
 
-}  // namespace
-
-Status Appender::Append(const wire::Append& request, std::span<const RecordView> records,
-                        Owner owner, ExampleCheck check, const CollectionLimits& limits,
-                        Pipeline* pipeline, wire::Appended& result) {
-  RETURN_IF_ERROR(CheckName("collection", request.collection()));
-  result.Clear();
-  const wire::Source& batch = request.source();
-  std::optional<Source> source;
-  if (request.has_source()) {
-    ASSIGN_OR_RETURN(source, Source::Load(db_, {request.collection(), owner, batch.name()}, run_));
-    ASSIGN_OR_RETURN(const bool is_next, source->Admit(batch, pipeline));
-    result.set_repeat(!is_next);
-  }
-  if (!result.repeat()) {
-    const bool new_named_source = source && !source->is_stored() && !batch.anonymous();
-    if (!records.empty() || new_named_source) RETURN_IF_ERROR(space_status_);
-    if (source) {
-      RETURN_IF_ERROR(source_quota_.Reserve(db_, *source, batch.anonymous(),
-                                            batch.position().size(), limits.source_quota(),
-                                            now_.age));
-    }
-    RETURN_IF_ERROR(AddRecords(request, records, check, limits, result));
-    if (source) RETURN_IF_ERROR(source->Advance(db_, batch, pipeline, result.counts(), now_.age));
-  }
-  if (source) source->CopyCounts(*result.mutable_source_counts());
-  return OkStatus();
-}
-
-Status Appender::AddRecords(const wire::Append& request, std::span<const RecordView> records,
-                            ExampleCheck check, const CollectionLimits& limits,
-                            wire::Appended& result) {
-  bool created = false;
-  ASSIGN_OR_RETURN(Target* const target, Open(request.collection(), created));
-  Accepted accepted;
-  if (Status refused = SelectNew(*target, request.skip_invalid(), records, check, accepted, result);
-      !refused.ok()) {
-    RETURN_IF_ERROR(UnindexTokens(*target, accepted));
-    if (!created) return refused;
-    RETURN_IF_ERROR(db_.Run("DELETE FROM collections WHERE id = ?", target->collection.id));
-    targets_.erase(request.collection());
-    return refused;
-  }
-  if (limits.expires()) grown_.try_emplace(request.collection(), target->collection, limits);
-  return AddToChunks(*target, accepted);
-}
-
-Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
-                             const CollectionLimits& limits, wire::SourceClaimed& result) {
-  RETURN_IF_ERROR(CheckName("collection", request.collection()));
-  ASSIGN_OR_RETURN(Source source,
-                   Source::Load(db_, {request.collection(), owner, request.name()}, run_));
-  if (!source.is_stored()) {
-    RETURN_IF_ERROR(space_status_);
-    RETURN_IF_ERROR(source_quota_.Reserve(db_, source, false, 0, limits.source_quota(), now_.age));
-  }
-  return source.Claim(db_, now_.age, result);
-}
-
-StatusOr<uint64_t> Appender::SchemaId(std::string_view collection) {
-  const auto open = targets_.find(collection);
-  if (open != targets_.end() && open->second.schema_id) return *open->second.schema_id;
-  ASSIGN_OR_RETURN(const uint64_t id, LoadSchemaId(db_, collection));
-  if (open != targets_.end()) open->second.schema_id = id;
-  return id;
-}
-
-StatusOr<Appender::Target*> Appender::Open(const std::string& name, bool& created) {
-  if (const auto open = targets_.find(name); open != targets_.end()) return &open->second;
-  ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db_, name));
-  created = !collection;
-  if (created) {
-    RETURN_IF_ERROR(space_status_);
-    ASSIGN_OR_RETURN(collection, CreateCollection(db_, name));
-    collection->appending_run = run_;
-  }
-  ASSIGN_OR_RETURN(Chunk tail, Chunk::Tail(db_, *collection));
-  return &targets_.emplace(name, Target{*std::move(collection), std::move(tail)}).first->second;
-}
-
-Status Appender::SelectNew(Target& target, bool skip_invalid, std::span<const RecordView> records,
-                           ExampleCheck check, Accepted& accepted, wire::Appended& result) {
-  if (target.collection.next + records.size() >= kPositionLimit) {
+// Sorts a batch's records into new ones, duplicates and refusals.
+Status SelectNew(OpenCollection& target, bool skip_invalid, std::span<const RecordView> records,
+                 ExampleCheck check, NewRecords& accepted, wire::Appended& result) {
+  if (target.collection().next + records.size() >= kPositionLimit) {
     return FailedPrecondition("collection {} has used up its positions",
-                              Quote(target.collection.name));
+                              Quote(target.collection().name));
   }
+  using Verdict = OpenCollection::Verdict;
   wire::AppendCounts& counts = *result.mutable_counts();
   accepted.examples.reserve(records.size());
   for (size_t i = 0; i < records.size(); ++i) {
@@ -117,13 +34,13 @@ Status Appender::SelectNew(Target& target, bool skip_invalid, std::span<const Re
     if (!HasOwnToken(record)) record.token = {};
     Status refusal = CheckRecord(record, check);
     if (refusal.ok() && !record.token.empty()) {
-      ASSIGN_OR_RETURN(const TokenStatus verdict, IndexToken(target, record, accepted));
-      if (verdict == TokenStatus::kRemoved) counts.set_removed(counts.removed() + 1);
-      if (verdict == TokenStatus::kDuplicate || verdict == TokenStatus::kRemoved) {
+      ASSIGN_OR_RETURN(const Verdict verdict, target.ReserveToken(record, accepted));
+      if (verdict == Verdict::kRemoved) counts.set_removed(counts.removed() + 1);
+      if (verdict == Verdict::kDuplicate || verdict == Verdict::kRemoved) {
         counts.set_duplicates(counts.duplicates() + 1);
         continue;
       }
-      if (verdict == TokenStatus::kConflict) {
+      if (verdict == Verdict::kConflict) {
         refusal = AlreadyExists("has the token {}, which a different record already has",
                                 Quote(record.token));
       }
@@ -131,7 +48,7 @@ Status Appender::SelectNew(Target& target, bool skip_invalid, std::span<const Re
     if (refusal.ok() && record.example) {
       accepted.examples.push_back(record);
     } else if (refusal.ok()) {
-      accepted.markers.emplace_back(target.collection.next + accepted.examples.size(),
+      accepted.markers.emplace_back(target.collection().next + accepted.examples.size(),
                                     record.token);
     } else {
       if (result.refusals_size() < kMaxRefusalsListed) {
@@ -150,76 +67,106 @@ Status Appender::SelectNew(Target& target, bool skip_invalid, std::span<const Re
   return OkStatus();
 }
 
-StatusOr<Appender::TokenStatus> Appender::IndexToken(Target& target, const RecordView& record,
-                                                     const Accepted& accepted) {
-  const Collection& collection = target.collection;
-  const bool marker = !record.example;
-  const uint64_t resume_at = collection.next + accepted.examples.size() + (marker ? 0 : 1);
-  {
-    const CheckedOverflow checked(db_);
-    RETURN_IF_ERROR(db_.Run("INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?)", collection.id,
-                            record.token, resume_at, marker));
-  }
-  if (db_.changes() != 0) return TokenStatus::kNew;
-
-  const auto verdict = [](bool same) {
-    return same ? TokenStatus::kDuplicate : TokenStatus::kConflict;
-  };
-  ASSIGN_OR_RETURN(const std::optional<ResumePoint> known,
-                   FindProducerToken(db_, collection, record.token));
-  if (!known || known->step > resume_at - (marker ? 0 : 1)) {
-    return DataLoss("the store is damaged: the index of tokens contradicts itself");
-  }
-  if (marker || !known->record) return verdict(marker && !known->record);
-  const uint64_t position = *known->record;
-  if (position >= collection.next) {
-    return verdict(accepted.examples[position - collection.next].example == record.example);
-  }
-  // The removed example is no longer there to compare with, and it must not be stored again.
-  ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(db_, collection).SkipRemoved(position));
-  if (next_left != position) return TokenStatus::kRemoved;
-  RETURN_IF_ERROR(target.tail.Save(db_));
-  ChunkReader chunks(db_, collection, false);
-  Record stored;
-  RETURN_IF_ERROR(chunks.Read(position, stored));
-  return verdict(stored.example == record.example);
+const Collection* CollectionOf(const OpenCollection* target) {
+  return target != nullptr ? &target->collection() : nullptr;
 }
 
-Status Appender::UnindexTokens(const Target& target, const Accepted& accepted) {
-  const auto remove = [&](std::string_view token) {
-    return db_.Run("DELETE FROM tokens WHERE collection = ? AND token = ?", target.collection.id,
-                   token);
-  };
-  for (const RecordView& record : accepted.examples) {
-    if (!record.token.empty()) RETURN_IF_ERROR(remove(record.token));
+}  // namespace
+
+Status Appender::Append(const wire::Append& request, std::span<const RecordView> records,
+                        Owner owner, ExampleCheck check, const CollectionLimits& limits,
+                        Pipeline* pipeline, wire::Appended& result) {
+  result.Clear();
+  ASSIGN_OR_RETURN(OpenCollection * target, Find(request.collection()));
+  const wire::Source& batch = request.source();
+  std::optional<Source> source;
+  if (request.has_source()) {
+    ASSIGN_OR_RETURN(source, Source::Load(db_, {request.collection(), owner, batch.name()},
+                                          CollectionOf(target), run_));
+    ASSIGN_OR_RETURN(const bool is_next, source->Admit(batch, pipeline));
+    result.set_repeat(!is_next);
   }
-  for (const auto& marker : accepted.markers) RETURN_IF_ERROR(remove(marker.second));
+  if (!result.repeat()) {
+    const bool new_named_source = source && !source->is_stored() && !batch.anonymous();
+    if (!records.empty() || new_named_source) RETURN_IF_ERROR(space_status_);
+    if (source) {
+      RETURN_IF_ERROR(source_quota_.Reserve(db_, *source, batch.anonymous(),
+                                            batch.position().size(), limits.source_quota(),
+                                            now_.age));
+    }
+    RETURN_IF_ERROR(AddRecords(target, request, records, check, limits, result));
+    if (source) {
+      source->Advance(batch, pipeline, result.counts(), now_.age);
+      RETURN_IF_ERROR(target->SaveSource(source->row()));
+    }
+  }
+  if (source) source->CopyCounts(*result.mutable_source_counts());
   return OkStatus();
 }
 
-Status Appender::AddToChunks(Target& target, const Accepted& accepted) {
-  Collection& collection = target.collection;
-  for (const auto& [resume_at, token] : accepted.markers) {
-    RETURN_IF_ERROR(AddMarker(db_, collection, resume_at, token));
+Status Appender::AddRecords(OpenCollection*& target, const wire::Append& request,
+                            std::span<const RecordView> records, ExampleCheck check,
+                            const CollectionLimits& limits, wire::Appended& result) {
+  const bool is_new = target == nullptr;
+  if (is_new) {
+    ASSIGN_OR_RETURN(target, Create(request.collection()));
   }
-  if (accepted.examples.empty()) return OkStatus();
-  RETURN_IF_ERROR(RenewIdentity(db_, collection, run_));
-  RETURN_IF_ERROR(NoteArrival(db_, collection, now_));
-  for (const RecordView& record : accepted.examples) {
-    RETURN_IF_ERROR(target.tail.Append(db_, *record.example, record.token));
-    collection.bytes += record.example->size();
-    collection.live_token_bytes += LiveTokenBytes(record.token.size());
+  const size_t source_bytes = request.source().name().size() + request.source().position().size();
+  RETURN_IF_ERROR(target->Prepare(records, source_bytes, limits.compress));
+  NewRecords accepted;
+  if (Status refused = SelectNew(*target, request.skip_invalid(), records, check, accepted, result);
+      !refused.ok()) {
+    target->Release(accepted);
+    if (!is_new) return refused;
+    RETURN_IF_ERROR(db_.Run("DELETE FROM collections WHERE id = ?", target->collection().id));
+    --db_.added().collections;
+    open_.erase(request.collection());
+    return refused;
   }
-  collection.next += accepted.examples.size();
-  collection.records += accepted.examples.size();
-  return OkStatus();
+  if (limits.expires()) grown_.try_emplace(request.collection(), target->collection(), limits);
+  return target->Add(accepted, now_);
+}
+
+Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
+                             const CollectionLimits& limits, wire::SourceClaimed& result) {
+  ASSIGN_OR_RETURN(OpenCollection* const target, Find(request.collection()));
+  ASSIGN_OR_RETURN(Source source, Source::Load(db_, {request.collection(), owner, request.name()},
+                                               CollectionOf(target), run_));
+  if (!source.is_stored()) {
+    RETURN_IF_ERROR(space_status_);
+    RETURN_IF_ERROR(source_quota_.Reserve(db_, source, false, 0, limits.source_quota(), now_.age));
+  }
+  source.Claim(now_.age, result);
+  const SourceRow& row = source.row();
+  if (target == nullptr) return SaveSourceRow(db_, request.collection(), row);
+  RETURN_IF_ERROR(target->Prepare({}, row.name.size() + row.offset.size(), limits.compress));
+  return target->SaveSource(row);
+}
+
+StatusOr<uint64_t> Appender::SchemaId(std::string_view collection) {
+  const auto open = open_.find(collection);
+  if (open != open_.end() && open->second.schema_id) return *open->second.schema_id;
+  ASSIGN_OR_RETURN(const uint64_t id, LoadSchemaId(db_, collection));
+  if (open != open_.end()) open->second.schema_id = id;
+  return id;
+}
+
+StatusOr<OpenCollection*> Appender::Find(const std::string& name) {
+  if (const auto open = open_.find(name); open != open_.end()) return &open->second;
+  ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db_, name));
+  if (!collection) return nullptr;
+  return &open_.try_emplace(name, db_, *std::move(collection), run_).first->second;
+}
+
+StatusOr<OpenCollection*> Appender::Create(const std::string& name) {
+  RETURN_IF_ERROR(space_status_);
+  ASSIGN_OR_RETURN(Collection collection, CreateCollection(db_, name));
+  collection.appending_run = run_;
+  return &open_.try_emplace(name, db_, std::move(collection), run_).first->second;
 }
 
 Status Appender::Flush() {
-  for (auto& [name, target] : std::exchange(targets_, {})) {
-    RETURN_IF_ERROR(target.tail.Save(db_));
-    RETURN_IF_ERROR(SaveCollection(db_, target.collection));
-  }
+  for (auto& [name, target] : std::exchange(open_, {})) RETURN_IF_ERROR(target.Save());
   return OkStatus();
 }
 

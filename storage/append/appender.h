@@ -5,21 +5,18 @@
 #include <map>
 #include <span>
 #include <string>
-#include <vector>
 
 #include <exampled/record_view.h>
 
 #include "storage/append/example_check.h"
+#include "storage/append/open_collection.h"
 #include "storage/append/source_quota.h"
-#include "storage/chunk/chunk.h"
-#include "storage/collection/collection.h"
 #include "storage/collection/owner.h"
 #include "storage/maintenance/expiry.h"
 
 namespace exampled::storage {
 
-// The appends of one transaction. An Appender keeps each collection's row and last chunk in memory,
-// so that they are written once for many small batches.
+// The appends of one transaction. An Appender applies the rules for batches, sources and tokens.
 class Appender {
  public:
   // If `space_status` is an error, nothing may be added to the store, and attempts fail with that
@@ -55,37 +52,20 @@ class Appender {
   Status Finish();
 
  private:
-  // A collection that this transaction appends to.
-  struct Target {
-    Collection collection;
-    Chunk tail;
-    std::optional<uint64_t> schema_id;
-  };
-  // The records of a batch that are to be stored. Their tokens are already in the token index.
-  struct Accepted {
-    std::vector<RecordView> examples;
-    // Each pair is the position at which a marker resumes, and the marker's token.
-    std::vector<std::pair<uint64_t, std::string_view>> markers;
-  };
-  enum class TokenStatus { kNew, kDuplicate, kRemoved, kConflict };
-
-  // Loads the collection, or creates it and sets `created`.
-  StatusOr<Target*> Open(const std::string& name, bool& created);
-  Status AddRecords(const wire::Append& request, std::span<const RecordView> records,
-                    ExampleCheck check, const CollectionLimits& limits, wire::Appended& result);
-  Status SelectNew(Target& target, bool skip_invalid, std::span<const RecordView> records,
-                   ExampleCheck check, Accepted& accepted, wire::Appended& result);
-  StatusOr<TokenStatus> IndexToken(Target& target, const RecordView& record,
-                                   const Accepted& accepted);
-  Status UnindexTokens(const Target& target, const Accepted& accepted);
-  Status AddToChunks(Target& target, const Accepted& accepted);
+  // Returns null if there is no such collection.
+  StatusOr<OpenCollection*> Find(const std::string& name);
+  StatusOr<OpenCollection*> Create(const std::string& name);
+  // `target` is null if the collection has to be created, which sets it.
+  Status AddRecords(OpenCollection*& target, const wire::Append& request,
+                    std::span<const RecordView> records, ExampleCheck check,
+                    const CollectionLimits& limits, wire::Appended& result);
 
   Database& db_;
   SourceQuota& source_quota_;
   uint64_t run_;
   Now now_;
   Status space_status_;
-  std::map<std::string, Target, std::less<>> targets_;
+  std::map<std::string, OpenCollection, std::less<>> open_;
   // The collections with retention that this transaction has appended to, each with its row as it
   // was before the first of those appends.
   std::map<std::string, std::pair<Collection, CollectionLimits>, std::less<>> grown_;

@@ -52,8 +52,8 @@ Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, 
                             uint64_t named_quota, int64_t age) {
   const SourceKey& key = source.key();
   const uint64_t needed = SourceRowBytes(key.name.size() + offset_size);
-  const uint64_t held = source.is_stored() && source.anonymous() == anonymous
-                            ? SourceRowBytes(key.name.size() + source.offset().size())
+  const uint64_t held = source.is_stored() && source.row().anonymous == anonymous
+                            ? SourceRowBytes(key.name.size() + source.row().offset.size())
                             : 0;
   if (needed <= held) return OkStatus();
 

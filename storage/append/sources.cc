@@ -10,33 +10,24 @@
 
 namespace exampled::storage {
 
-StatusOr<Source> Source::Load(Database& db, const SourceKey& key, uint64_t run) {
+StatusOr<Source> Source::Load(Database& db, const SourceKey& key, const Collection* collection,
+                              uint64_t run) {
   if (key.name.empty() || key.name.size() > kMaxTokenBytes) {
     return InvalidArgument("a source's name must have 1 to {} bytes", Commas(kMaxTokenBytes));
   }
+  std::optional<SourceRow> row;
+  if (const SourceRow* newer =
+          collection != nullptr ? collection->tail.FindSource(key.owner, key.name) : nullptr) {
+    row = *newer;
+  } else {
+    ASSIGN_OR_RETURN(row, LoadSourceRow(db, key.collection, key.owner, key.name));
+  }
   Source source;
   source.key_ = key;
-  source.run_ = run;
-  const CheckedOverflow checked(db);
-  // A named source is void if its collection has been deleted since the row was written.
-  Rows row = db.Query(
-      "SELECT anonymous, lease, sequence, position, stored, duplicates, skipped, removed, run, "
-      "connection FROM sources WHERE collection = ?1 AND owner = ?2 AND name = ?3 AND "
-      "(anonymous OR deletions >= "
-      "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
-      Text{key.collection}, key.owner, key.name);
-  source.is_stored_ = row.Next();
-  RETURN_IF_ERROR(row.status());
-  if (!source.is_stored_) return source;
-  source.anonymous_ = row.Int(0) != 0;
-  source.lease_ = row.Int(1);
-  source.sequence_ = row.Int(2);
-  source.offset_ = row.Bytes(3);
-  source.stored_ = row.Int(4);
-  source.duplicates_ = row.Int(5);
-  source.skipped_ = row.Int(6);
-  source.removed_ = row.Int(7);
-  source.connection_ = static_cast<uint64_t>(row.Int(8)) == run ? row.Int(9) : 0;
+  source.is_stored_ = row.has_value();
+  source.row_ = row ? *std::move(row) : SourceRow{key.owner, std::string(key.name)};
+  // Connections are numbered afresh in each run.
+  if (std::exchange(source.row_.run, run) != run) source.row_.connection = 0;
   return source;
 }
 
@@ -45,19 +36,19 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
   if (batch.position().size() > kMaxTokenBytes) {
     return InvalidArgument("a source's position may have at most {} bytes", Commas(kMaxTokenBytes));
   }
-  if (batch.lease() != lease_) {
+  if (batch.lease() != row_.lease) {
     return Aborted("another writer has taken over source {}, or its collection was deleted",
                    Quote(key_.name));
   }
-  if (batch.sequence() <= sequence_) {
+  if (batch.sequence() <= row_.sequence) {
     // If a newer connection stored the last batch, the producer may have sent other records under
     // this sequence number there. The batches that follow on this connection would not fit those.
-    if (pipeline != nullptr && pipeline->connection < connection_)
+    if (pipeline != nullptr && pipeline->connection < row_.connection)
       pipeline->refused_at = std::min(pipeline->refused_at, batch.sequence());
     return false;
   }
-  if (batch.sequence() > sequence_ + 1) {
-    if (batch.anonymous() && sequence_ == 0) {
+  if (batch.sequence() > row_.sequence + 1) {
+    if (batch.anonymous() && row_.sequence == 0) {
       return NotFound(
           "this writer is unknown: its first batch failed, it was idle for over {} days, or it "
           "made way for newer ones",
@@ -66,7 +57,7 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
     return FailedPrecondition(
         "batch {} of source {} would leave a gap: the next is batch {}. Did an earlier one fail, "
         "or was the store restored?",
-        batch.sequence(), Quote(key_.name), sequence_ + 1);
+        batch.sequence(), Quote(key_.name), row_.sequence + 1);
   }
   if (pipeline == nullptr || !pipeline->IsBrokenBefore(batch.sequence())) return true;
   return FailedPrecondition(
@@ -75,48 +66,33 @@ StatusOr<bool> Source::Admit(const wire::Source& batch, Pipeline* pipeline) cons
       batch.sequence(), Quote(key_.name));
 }
 
-Status Source::Advance(Database& db, const wire::Source& batch, const Pipeline* pipeline,
-                       const wire::AppendCounts& counts, int64_t age) {
-  anonymous_ = batch.anonymous();
-  sequence_ = batch.sequence();
-  offset_ = batch.position();
-  stored_ += counts.stored();
-  duplicates_ += counts.duplicates();
-  skipped_ += counts.skipped();
-  removed_ += counts.removed();
-  connection_ = pipeline != nullptr ? pipeline->connection : 0;
-  return Save(db, age);
+void Source::Advance(const wire::Source& batch, const Pipeline* pipeline,
+                     const wire::AppendCounts& counts, int64_t age) {
+  row_.anonymous = batch.anonymous();
+  row_.sequence = batch.sequence();
+  row_.offset = batch.position();
+  row_.stored += counts.stored();
+  row_.duplicates += counts.duplicates();
+  row_.skipped += counts.skipped();
+  row_.removed += counts.removed();
+  row_.connection = pipeline != nullptr ? pipeline->connection : 0;
+  row_.last_used = age;
 }
 
-Status Source::Claim(Database& db, int64_t age, wire::SourceClaimed& result) {
-  lease_ = RandomId();
-  result.set_lease(lease_);
-  result.set_sequence(sequence_);
-  result.set_position(offset_);
+void Source::Claim(int64_t age, wire::SourceClaimed& result) {
+  row_.lease = RandomId();
+  row_.last_used = age;
+  result.set_lease(row_.lease);
+  result.set_sequence(row_.sequence);
+  result.set_position(row_.offset);
   CopyCounts(*result.mutable_counts());
-  return Save(db, age);
 }
 
 void Source::CopyCounts(wire::AppendCounts& to) const {
-  to.set_stored(stored_);
-  to.set_duplicates(duplicates_);
-  to.set_skipped(skipped_);
-  to.set_removed(removed_);
-}
-
-Status Source::Save(Database& db, int64_t age) {
-  // An UPDATE overwrites the row in place, which is quicker than replacing it.
-  return db.Run(
-      is_stored_
-          ? "UPDATE sources SET anonymous = ?4, lease = ?5, sequence = ?6, position = ?7, "
-            "stored = ?8, duplicates = ?9, skipped = ?10, last_used = ?11, removed = ?12, "
-            "run = ?13, connection = ?14, deletions = iif(anonymous AND NOT ?4, coalesce("
-            "(SELECT deletions FROM erasures WHERE collection = ?1), 0), deletions) "
-            "WHERE collection = ?1 AND owner = ?2 AND name = ?3"
-          : "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
-      Text{key_.collection}, key_.owner, key_.name, anonymous_, lease_, sequence_, offset_, stored_,
-      duplicates_, skipped_, age, removed_, run_, connection_);
+  to.set_stored(row_.stored);
+  to.set_duplicates(row_.duplicates);
+  to.set_skipped(row_.skipped);
+  to.set_removed(row_.removed);
 }
 
 Status DropIdleSources(Database& db, int64_t age) {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/message_declarations.h"
-#include "storage/sqlite/sql.h"
+#include "storage/collection/collection.h"
 
 namespace exampled::storage {
 
@@ -38,45 +38,33 @@ struct SourceKey {
   std::string_view name;
 };
 
-// A copy of one source's row, which lasts for one request.
+// A copy of one source, which lasts for one request. The caller saves its row().
 class Source {
  public:
-  // A source that is not stored yet is loaded with sequence number 0. `run` identifies this run of
-  // the daemon; see identity.h.
-  static StatusOr<Source> Load(Database& db, const SourceKey& key, uint64_t run);
+  // A source that is not stored yet is loaded with sequence number 0. `collection` is null if that
+  // does not exist. `run` identifies this run of the daemon; see identity.h.
+  static StatusOr<Source> Load(Database& db, const SourceKey& key, const Collection* collection,
+                               uint64_t run);
 
   // Returns true for the next batch, false for a repeat, and an error for any other. `pipeline` is
   // null for a batch that came over no connection. A repeat from an older connection breaks it.
   StatusOr<bool> Admit(const wire::Source& batch, Pipeline* pipeline) const;
-  // Records that a batch which Admit accepted has been stored, and saves the row. Here and below,
-  // `age` is the present time by the AgeClock.
-  Status Advance(Database& db, const wire::Source& batch, const Pipeline* pipeline,
-                 const wire::AppendCounts& counts, int64_t age);
-  // Gives the source a new lease, which fences out its earlier writer, and saves the row.
-  Status Claim(Database& db, int64_t age, wire::SourceClaimed& result);
+  // Records that a batch which Admit accepted has been stored. Here and below, `age` is the present
+  // time by the AgeClock.
+  void Advance(const wire::Source& batch, const Pipeline* pipeline,
+               const wire::AppendCounts& counts, int64_t age);
+  // Gives the source a new lease, which fences out its earlier writer.
+  void Claim(int64_t age, wire::SourceClaimed& result);
   void CopyCounts(wire::AppendCounts& to) const;
 
   const SourceKey& key() const { return key_; }
+  const SourceRow& row() const { return row_; }
   bool is_stored() const { return is_stored_; }
-  bool anonymous() const { return anonymous_; }
-  const std::string& offset() const { return offset_; }
 
  private:
-  Status Save(Database& db, int64_t age);
-
   SourceKey key_;
-  uint64_t run_ = 0;
+  SourceRow row_;
   bool is_stored_ = false;
-  bool anonymous_ = false;
-  uint64_t lease_ = 0;
-  uint64_t sequence_ = 0;
-  std::string offset_;
-  uint64_t stored_ = 0;
-  uint64_t duplicates_ = 0;
-  uint64_t skipped_ = 0;
-  uint64_t removed_ = 0;
-  // The connection that stored the last batch, or 0 if that was in an earlier run.
-  uint64_t connection_ = 0;
 };
 
 // Deletes anonymous sources, and claimed ones that never stored a batch, once they have been idle

@@ -51,9 +51,7 @@ Status WorkerTable::Stage(std::string_view collection, uint64_t part, std::strin
   ASSIGN_OR_RETURN(const Collection found, GetCollection(db_, collection));
   RETURN_IF_ERROR(
       db_.Run("DELETE FROM garbage WHERE kind = 'part' AND key = ?", Key(found.id, part)));
-  RETURN_IF_ERROR(db_.Run("INSERT OR REPLACE INTO staged VALUES (?, zeroblob(?))",
-                          Key(found.id, part), PaddedSize(bytes.size())));
-  return FillBlob(db_, "staged", Key(found.id, part), bytes);
+  return SaveBlob(db_, "staged", Key(found.id, part), 0, bytes);
 }
 
 StatusOr<bool> WorkerTable::DropStaged(std::string_view collection) {

@@ -1,8 +1,10 @@
 #include "storage/chunk/chunk.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
+#include "storage/chunk/packed_frame.h"
 
 namespace exampled::storage {
 namespace {
@@ -10,6 +12,33 @@ namespace {
 // A chunk with this many bytes takes more pages only if that wastes less on padding. Chunks are
 // kept small because a reader loads a whole chunk at a time, and an erasure rewrites it.
 constexpr size_t kFullBytes = 48'000;
+
+bool Overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
+
+Status DamagedFrame(Range positions) {
+  return DataLoss("the store is damaged: records {} to {} fail their checksum",
+                  Commas(positions.begin), Commas(positions.end - 1));
+}
+
+// Returns a sound packed frame without the records that `should_remove` picks. It is empty if none
+// is left, and nullopt if none is picked.
+std::optional<std::string> Repack(int64_t key, uint32_t salt, std::string_view frame,
+                                  absl::FunctionRef<bool(const Record&)> should_remove) {
+  FrameParser parser;
+  parser.Unpack(key, salt, frame);
+  std::string entries;
+  bool changed = false;
+  uint64_t expected = PositionOf(key);
+  for (const Record& record : parser.records()) {
+    if (should_remove(record)) {
+      changed = true;
+    } else {
+      AppendEntry(record, std::exchange(expected, record.position + 1), entries);
+    }
+  }
+  if (!changed) return std::nullopt;
+  return entries.empty() ? "" : MakePackedFrame(key, salt, entries, IsCompressed(frame));
+}
 
 }  // namespace
 
@@ -23,10 +52,14 @@ StatusOr<int64_t> KeyAfter(Database& db, const Collection& collection, uint64_t 
                    Key(collection.id, position), Key(collection.id, kPositionLimit));
 }
 
-Chunk::Chunk(Directory directory) : directory_(std::move(directory)), data_(kLocalBytes, 0) {}
+StatusOr<std::optional<Directory>> ReadDirectory(BlobReader& blob, int64_t key) {
+  std::array<char, kLocalBytes> local;
+  RETURN_IF_ERROR(blob.Seek(key));
+  RETURN_IF_ERROR(blob.Read(0, local.size(), local.data()));
+  return Directory::Parse(key, {local.data(), local.size()});
+}
 
-Chunk::Chunk(const Collection& collection)
-    : Chunk(Directory(Key(collection.id, collection.next), collection.salt)) {}
+Chunk::Chunk(Directory directory) : directory_(std::move(directory)), data_(kLocalBytes, 0) {}
 
 std::optional<Chunk> Chunk::Parse(int64_t key, std::string_view row) {
   std::optional<Directory> directory = Directory::Parse(key, row);
@@ -35,29 +68,6 @@ std::optional<Chunk> Chunk::Parse(int64_t key, std::string_view row) {
   chunk.data_ = row.substr(0, kLocalBytes + chunk.directory_.frame_bytes());
   chunk.saved_size_ = row.size();
   return chunk;
-}
-
-StatusOr<Chunk> Chunk::Tail(Database& db, const Collection& collection) {
-  Rows row =
-      db.Query("SELECT id, data FROM chunks WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
-               Key(collection.id, 0), Key(collection.id, collection.next));
-  // A damaged last chunk must not stop appends. It is left untouched, because writing its
-  // pages again would renew the checksums from which a repair can correct a flipped bit.
-  std::optional<Chunk> last = row.Next() ? Parse(row.Int(0), row.Bytes(1)) : std::nullopt;
-  RETURN_IF_ERROR(row.status());
-  if (!last || last->positions().end != collection.next || last->HasDamagedRecord())
-    return Chunk(collection);
-  return *std::move(last);
-}
-
-bool Chunk::HasDamagedRecord() const {
-  Record record;
-  for (int64_t key = directory_.key(); key < directory_.end_key(); ++key) {
-    const Range extent = directory_.FrameExtent(key);
-    const std::string_view frame(&data_[kLocalBytes + extent.begin], extent.size());
-    if (!frame.empty() && !ParseFrame(key, directory_.salt(), frame, record)) return true;
-  }
-  return false;
 }
 
 StatusOr<std::optional<Chunk>> Chunk::From(Database& db, const Collection& collection,
@@ -91,48 +101,97 @@ Range Chunk::positions() const {
   return {PositionOf(directory_.key()), PositionOf(directory_.end_key())};
 }
 
-Status Chunk::Erase(Database& db, absl::FunctionRef<bool(const Record&)> should_remove) {
-  const Directory was = std::exchange(directory_, {directory_.key(), directory_.salt()});
-  const std::string frames = data_.substr(kLocalBytes);
-  data_.resize(kLocalBytes);
-  for (int64_t key = was.key(); key < was.end_key(); ++key) {
-    std::string_view frame(&frames[was.FrameExtent(key).begin], was.FrameExtent(key).size());
-    Record record{.position = PositionOf(key)};
-    if (!ParseFrame(key, was.salt(), frame, record)) {
-      record.example = frame.substr(std::min(frame.size(), kFrameHeaderBytes));
-      record.damaged = true;
+Range Chunk::PositionsOf(size_t frame) const {
+  return {PositionOf(directory_.KeyOf(frame)), PositionOf(directory_.KeyOf(frame + 1))};
+}
+
+std::string_view Chunk::Frame(size_t frame) const {
+  const Range extent = directory_.Extent(frame);
+  return std::string_view(data_).substr(kLocalBytes + extent.begin, extent.size());
+}
+
+Record Chunk::PlainRecord(size_t frame) const {
+  const int64_t key = directory_.KeyOf(frame);
+  const std::string_view bytes = Frame(frame);
+  Record record;
+  if (ParseFrame(key, directory_.salt(), bytes, record)) return record;
+  return {.position = PositionOf(key),
+          .example = bytes.substr(std::min(bytes.size(), kFrameHeaderBytes)),
+          .damaged = true};
+}
+
+Status Chunk::Visit(Range wanted, RecordVisitor visit) const {
+  FrameParser parser;
+  for (size_t i = 0; i < directory_.frames(); ++i) {
+    if (Frame(i).empty() || !Overlap(PositionsOf(i), wanted)) continue;
+    if (!directory_.packed()) {
+      if (!visit(PlainRecord(i))) break;
+      continue;
     }
-    if (!frame.empty() && should_remove(record)) {
-      frame = {};
-      changed_ = true;
+    if (!parser.Unpack(directory_.KeyOf(i), directory_.salt(), Frame(i)))
+      return DamagedFrame(PositionsOf(i));
+    for (const Record& record : parser.records()) {
+      if (wanted.Contains(record.position) && !visit(record)) return OkStatus();
     }
-    data_ += frame;
-    directory_.Add(frame.size());
   }
-  if (directory_.frame_bytes() != 0) return Save(db);
-  return db.Run("DELETE FROM chunks WHERE id = ?", directory_.key());
+  return OkStatus();
+}
+
+std::optional<size_t> Chunk::CountIfSound() const {
+  size_t records = 0;
+  bool damaged = false;
+  const Status status = Visit(positions(), [&](const Record& record) {
+    ++records;
+    damaged = record.damaged;
+    return !damaged;
+  });
+  return status.ok() && !damaged ? std::optional(records) : std::nullopt;
+}
+
+Status Chunk::Erase(Database& db, Range wanted, uint64_t first_kept,
+                    absl::FunctionRef<bool(const Record&)> should_remove) {
+  const bool packed = directory_.packed();
+  const auto is_wanted = [&](size_t i) {
+    return !Frame(i).empty() && Overlap(PositionsOf(i), wanted);
+  };
+  const auto is_sound = [&](size_t i) {
+    return HasRightChecksum(directory_.KeyOf(i), directory_.salt(), Frame(i));
+  };
+  for (size_t i = 0; packed && i < directory_.frames(); ++i) {
+    if (is_wanted(i) && PositionsOf(i).end > first_kept && !is_sound(i))
+      return DamagedFrame(PositionsOf(i));
+  }
+  const auto picks = [&](const Record& record) {
+    return wanted.Contains(record.position) && should_remove(record);
+  };
+  Chunk kept(Directory(directory_.key(), directory_.salt(), packed));
+  for (size_t i = 0; i < directory_.frames(); ++i) {
+    std::optional<std::string> changed;
+    if (is_wanted(i) && packed && is_sound(i)) {
+      changed = Repack(directory_.KeyOf(i), directory_.salt(), Frame(i), picks);
+    } else if (is_wanted(i) && (packed || picks(PlainRecord(i)))) {
+      changed = "";
+    }
+    kept.AddFrame(changed ? std::string_view(*changed) : Frame(i), PositionsOf(i).size());
+    changed_ |= changed.has_value();
+  }
+  directory_ = std::move(kept.directory_);
+  data_ = std::move(kept.data_);
+  return Save(db);
 }
 
 Status Chunk::StartAnother(Database& db, int64_t key) {
   RETURN_IF_ERROR(Save(db));
-  directory_ = {key, directory_.salt()};
+  directory_ = {key, directory_.salt(), directory_.packed()};
   data_.resize(kLocalBytes);
   saved_size_ = 0;
   return OkStatus();
 }
 
-Status Chunk::SkipTo(Database& db, uint64_t position) {
-  const uint64_t size = position - positions().begin;
-  if (directory_.size() == 0 || size >= Directory::kMaxPositions)
-    return StartAnother(db, directory_.key() + static_cast<int64_t>(size));
-  while (directory_.size() < size) directory_.Add(0);
-  return OkStatus();
-}
-
-bool Chunk::IsFullFor(size_t frame_bytes) const {
+bool Chunk::IsFullFor(size_t frame_bytes, uint64_t positions) const {
   const size_t held = directory_.frame_bytes();
   const size_t row = PaddedSize(held);
-  if (directory_.size() == Directory::kMaxPositions) return true;
+  if (!directory_.HasRoomFor(positions)) return true;
   if (data_.size() + frame_bytes <= row) return false;
   // Growing a saved row rewrites all of it, which is not worthwhile if little padding is saved.
   if (row == saved_size_ && (held >= kFullBytes || (row > 2 * kPageBytes && row - held <= row / 8)))
@@ -141,17 +200,30 @@ bool Chunk::IsFullFor(size_t frame_bytes) const {
          (row - held <= row / 16 || held + frame_bytes >= kMaxChunkPages * kOverflowBytes);
 }
 
-Status Chunk::Append(Database& db, std::string_view example, std::string_view token) {
-  const size_t size = kFrameHeaderBytes + token.size() + example.size();
-  if (IsFullFor(size)) RETURN_IF_ERROR(StartAnother(db, directory_.end_key()));
+void Chunk::AddPlainFrame(std::string_view example, std::string_view token) {
   AppendFrame(directory_.end_key(), directory_.salt(), example, token, data_);
-  directory_.Add(size);
+  directory_.Add(kFrameHeaderBytes + token.size() + example.size());
   changed_ = true;
-  return OkStatus();
+}
+
+void Chunk::AddFrame(std::string_view frame, uint64_t positions) {
+  data_ += frame;
+  directory_.Add(frame.size(), positions);
+  changed_ = true;
+}
+
+void Chunk::RemoveLastFrame() {
+  directory_.RemoveLast();
+  data_.resize(kLocalBytes + directory_.frame_bytes());
+  changed_ = true;
 }
 
 Status Chunk::Save(Database& db) {
   if (!std::exchange(changed_, false)) return OkStatus();
+  if (directory_.frame_bytes() == 0) {
+    saved_size_ = 0;
+    return db.Run("DELETE FROM chunks WHERE id = ?", directory_.key());
+  }
   directory_.Write(data_.data());
   const size_t used = data_.size();
   data_.resize(PaddedSize(directory_.frame_bytes()));

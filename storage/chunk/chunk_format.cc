@@ -12,9 +12,10 @@
 namespace exampled::storage {
 namespace {
 
-constexpr size_t kChecksumBytes = 4;
 constexpr size_t kSaltOffset = 4;
 constexpr size_t kCountOffset = 8;
+constexpr size_t kEntriesOffset = 10;
+constexpr uint16_t kPackedFlag = 0x8000;
 static_assert(kFrameHeaderBytes + kMaxTokenBytes + kMaxExampleBytes <=
               std::numeric_limits<uint16_t>::max());
 
@@ -23,31 +24,65 @@ uint32_t Checksum(int64_t key, uint32_t salt, std::string_view checked) {
   return Crc32c(checked.substr(kChecksumBytes), static_cast<uint32_t>(seed));
 }
 
-size_t SizeOffset(size_t index) { return Directory::kHeaderBytes + 2 * index; }
+size_t EntryOffset(size_t frame, bool packed) { return kEntriesOffset + (packed ? 6 : 2) * frame; }
 
 }  // namespace
 
 std::optional<Directory> Directory::Parse(int64_t key, std::string_view row) {
-  if (row.size() < kLocalBytes) return std::nullopt;
-  const size_t count = Load<uint16_t>(&row[kCountOffset]);
-  if (count > kMaxPositions || key < 0 || PositionOf(key) + count > kPositionLimit ||
-      Load<uint32_t>(row.data()) != Checksum(key, 0, row.substr(0, SizeOffset(count)))) {
+  if (row.size() < kLocalBytes || key < 0) return std::nullopt;
+  const auto flagged = Load<uint16_t>(&row[kCountOffset]);
+  const bool packed = flagged >= kPackedFlag;
+  const size_t count = flagged % kPackedFlag;
+  const size_t size = EntryOffset(count, packed);
+  if (size > kLocalBytes || Load<uint32_t>(row.data()) != Checksum(key, 0, row.substr(0, size)))
     return std::nullopt;
-  }
-  Directory directory(key, Load<uint32_t>(&row[kSaltOffset]));
+  Directory directory(key, Load<uint32_t>(&row[kSaltOffset]), packed);
   directory.ends_.resize(count);
   for (uint32_t i = 0, end = 0; i < count; ++i)
-    directory.ends_[i] = end += Load<uint16_t>(&row[SizeOffset(i)]);
+    directory.ends_[i] = end += Load<uint16_t>(&row[EntryOffset(i, packed)]);
+  uint64_t positions = packed ? 0 : count;
+  for (size_t i = 0; packed && i < count; ++i) {
+    positions += Load<uint32_t>(&row[EntryOffset(i, packed) + sizeof(uint16_t)]);
+    directory.position_ends_.push_back(positions);
+  }
+  if (positions > UINT32_MAX || PositionOf(key) + positions > kPositionLimit) return std::nullopt;
   return directory;
 }
 
 void Directory::Write(char* row) const {
   std::fill_n(row, kLocalBytes, 0);
   Put(salt_, row + kSaltOffset);
-  Put(static_cast<uint16_t>(size()), row + kCountOffset);
-  for (int64_t key = key_; key < end_key(); ++key)
-    Put(static_cast<uint16_t>(FrameExtent(key).size()), row + SizeOffset(key - key_));
-  Put(Checksum(key_, 0, {row, SizeOffset(size())}), row);
+  Put(static_cast<uint16_t>(frames() + (packed_ ? kPackedFlag : 0)), row + kCountOffset);
+  for (size_t i = 0; i < frames(); ++i) {
+    char* const entry = row + EntryOffset(i, packed_);
+    Put(static_cast<uint16_t>(Extent(i).size()), entry);
+    if (packed_) Put(static_cast<uint32_t>(KeyOf(i + 1) - KeyOf(i)), entry + sizeof(uint16_t));
+  }
+  Put(Checksum(key_, 0, {row, EntryOffset(frames(), packed_)}), row);
+}
+
+void Directory::RemoveLast() {
+  ends_.pop_back();
+  if (packed_) position_ends_.pop_back();
+}
+
+bool Directory::HasRoomFor(uint64_t positions) const {
+  return EntryOffset(frames() + 1, packed_) <= kLocalBytes &&
+         end_key() - key_ + positions <= UINT32_MAX;
+}
+
+size_t Directory::PackedFrameAt(int64_t key) const {
+  return std::ranges::upper_bound(position_ends_, static_cast<uint32_t>(key - key_)) -
+         position_ends_.begin();
+}
+
+void SetFrameChecksum(int64_t key, uint32_t salt, std::span<char> frame) {
+  Put(Checksum(key, salt, {frame.data(), frame.size()}), frame.data());
+}
+
+bool HasRightChecksum(int64_t key, uint32_t salt, std::string_view frame) {
+  return frame.size() >= kFrameHeaderBytes &&
+         Load<uint32_t>(frame.data()) == Checksum(key, salt, frame);
 }
 
 void AppendFrame(int64_t key, uint32_t salt, std::string_view example, std::string_view token,
@@ -56,14 +91,11 @@ void AppendFrame(int64_t key, uint32_t salt, std::string_view example, std::stri
   std::array<char, kFrameHeaderBytes> header{};
   Put(static_cast<uint16_t>(token.size()), &header[kChecksumBytes]);
   to.append(header.data(), header.size()).append(token).append(example);
-  Put(Checksum(key, salt, std::string_view(to).substr(start)), &to[start]);
+  SetFrameChecksum(key, salt, std::span(to).subspan(start));
 }
 
 bool ParseFrame(int64_t key, uint32_t salt, std::string_view frame, Record& record) {
-  if (frame.size() < kFrameHeaderBytes ||
-      Load<uint32_t>(frame.data()) != Checksum(key, salt, frame)) {
-    return false;
-  }
+  if (!HasRightChecksum(key, salt, frame)) return false;
   const size_t token_bytes = Load<uint16_t>(&frame[kChecksumBytes]);
   if (token_bytes > frame.size() - kFrameHeaderBytes) return false;
   record = {.position = PositionOf(key),

@@ -1,7 +1,6 @@
 #include "storage/chunk/chunk_reader.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "storage/chunk/chunk.h"
@@ -9,9 +8,14 @@
 namespace exampled::storage {
 
 Status ChunkReader::Read(uint64_t position, Record& record) {
+  if (const Tail::Entry* entry = collection_.InTail(position)) {
+    record = {position, entry->example, entry->token};
+    return OkStatus();
+  }
+  if (parser_.Recall(position, record)) return OkStatus();
   const int64_t key = Key(collection_.id, position);
   if (!directory_.Holds(key)) RETURN_IF_ERROR(LoadDirectory(position));
-  const Range extent = directory_.FrameExtent(key);
+  const Range extent = directory_.Extent(directory_.FrameAt(key));
   if (extent.size() < kFrameHeaderBytes) return Damaged(position, "is missing");
   if (!loaded_.Contains(extent.begin)) {
     const Range wanted{extent.begin, in_order_ ? directory_.frame_bytes() : extent.end};
@@ -21,15 +25,18 @@ Status ChunkReader::Read(uint64_t position, Record& record) {
     loaded_ = wanted;
   }
   const std::string_view frame(&buffer_[extent.begin - loaded_.begin], extent.size());
-  if (ParseFrame(key, collection_.salt, frame, record)) return OkStatus();
+  if (directory_.salt() == collection_.salt && parser_.Parse(directory_, key, frame, record))
+    return OkStatus();
   return Damaged(position, "fails its checksum");
 }
 
 uint64_t ChunkReader::NextAfterDamage(uint64_t position) {
-  if (directory_.Holds(Key(collection_.id, position))) return position + 1;
+  if (const int64_t held = Key(collection_.id, position); directory_.Holds(held))
+    return PositionOf(directory_.KeyOf(directory_.FrameAt(held) + 1));
   const StatusOr<int64_t> key = KeyAfter(db_, collection_, position);
   if (!key.ok()) return position + 1;
-  return *key < 0 ? collection_.next : std::min(PositionOf(*key), collection_.next);
+  const uint64_t end = std::max(collection_.sealed(), position + 1);
+  return *key < 0 ? end : std::min(PositionOf(*key), end);
 }
 
 Status ChunkReader::LoadDirectory(uint64_t position) {
@@ -37,10 +44,7 @@ Status ChunkReader::LoadDirectory(uint64_t position) {
   loaded_ = {};
   ASSIGN_OR_RETURN(const int64_t key, KeyAt(db_, collection_, position));
   if (key < 0) return Damaged(position, "is missing");
-  std::array<char, kLocalBytes> local;
-  RETURN_IF_ERROR(blob_.Seek(key));
-  RETURN_IF_ERROR(blob_.Read(0, local.size(), local.data()));
-  std::optional<Directory> directory = Directory::Parse(key, {local.data(), local.size()});
+  ASSIGN_OR_RETURN(std::optional<Directory> directory, ReadDirectory(blob_, key));
   if (!directory) return Damaged(position, "is in a chunk that fails its checksum");
   directory_ = *std::move(directory);
   if (directory_.Holds(Key(collection_.id, position))) return OkStatus();

@@ -4,13 +4,14 @@
 #include <string>
 #include <string_view>
 
-#include "storage/chunk/chunk_format.h"
+#include "storage/chunk/packed_frame.h"
 #include "storage/collection/collection.h"
 #include "storage/sqlite/sql.h"
 
 namespace exampled::storage {
 
-// A reader that gets records by position through SQLite. It must not outlive its transaction.
+// A reader that gets records by position, from the tail or through SQLite.
+// It must not outlive its transaction.
 class ChunkReader {
  public:
   // If `in_order` is set, reading a record also loads the rest of its chunk.
@@ -36,6 +37,7 @@ class ChunkReader {
   Directory directory_;
   Range loaded_;
   std::string buffer_;
+  FrameParser parser_;
 };
 
 }  // namespace exampled::storage

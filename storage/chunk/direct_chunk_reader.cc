@@ -7,7 +7,7 @@ namespace {
 
 // The memory for cached directories. It is enough for about 300 MB of 1 KB records.
 constexpr size_t kMaxChunkBytes = 2 << 20;
-constexpr size_t kChunkOverhead = 128;
+constexpr size_t kChunkOverhead = 152;
 constexpr int kMaxLevels = 8;
 
 }  // namespace
@@ -16,16 +16,18 @@ void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
   collection_ = collection.id;
   salt_ = collection.salt;
   in_order_ = in_order;
-  not_in_file_from_ = collection.next;
+  not_in_file_from_ = collection.sealed();
   inner_.clear();
   leaf_number_ = 0;
   current_ = nullptr;
+  parser_.Clear();
   if (root_ != 0) return;
   root_ = db_.Number(0, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks'").value_or(0);
 }
 
 bool DirectChunkReader::Read(uint64_t position, Record& record) {
   if (position >= not_in_file_from_) return false;
+  if (parser_.Recall(position, record)) return true;
   const int64_t key = Key(collection_, position);
   Located* chunk = Find(key);
   if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
@@ -80,7 +82,7 @@ bool DirectChunkReader::CacheChunkInLeaf(uint32_t page, int64_t key, uint32_t& b
 
 void DirectChunkReader::CacheChunk(const Cell& cell) {
   std::optional<Directory> directory = Directory::Parse(cell.key, cell.local);
-  if (!directory || directory->salt() != salt_ || directory->size() == 0 ||
+  if (!directory || directory->salt() != salt_ || directory->frames() == 0 ||
       cell.overflow_pages > kMaxChunkPages ||
       directory->frame_bytes() > cell.overflow_pages * kOverflowBytes) {
     return;
@@ -88,18 +90,18 @@ void DirectChunkReader::CacheChunk(const Cell& cell) {
   std::vector<uint32_t> pages(cell.overflow_pages, cell.first_overflow);
   for (size_t i = 1; i < pages.size(); ++i) pages[i] = PageAfter(pages[i - 1]);
   const int64_t last = directory->end_key() - 1;
-  // This drops any entry for the same chunk from when it was shorter.
+  // This drops any entry for the same records from before the chunk grew or was compacted.
   chunks_.erase(chunks_.lower_bound(cell.key), chunks_.upper_bound(last));
-  chunk_bytes_ += kChunkOverhead + (directory->size() + pages.size()) * sizeof(uint32_t);
+  const size_t numbers = directory->frames() * (directory->packed() ? 2 : 1) + pages.size();
+  chunk_bytes_ += kChunkOverhead + numbers * sizeof(uint32_t);
   chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
 }
 
 bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
-  const Range extent = chunk.directory.FrameExtent(key);
+  const Range extent = chunk.directory.Extent(chunk.directory.FrameAt(key));
   const auto parse = [&] {
-    return ParseFrame(key, salt_,
-                      std::string_view(loaded_at_ + extent.begin - loaded_.begin, extent.size()),
-                      record);
+    const std::string_view frame(loaded_at_ + extent.begin - loaded_.begin, extent.size());
+    return parser_.Parse(chunk.directory, key, frame, record);
   };
   if (extent.size() == 0) return false;
   if (loaded_.begin <= extent.begin && extent.end <= loaded_.end) return parse();

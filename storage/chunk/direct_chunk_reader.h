@@ -7,7 +7,7 @@
 
 #include <absl/container/btree_map.h>
 
-#include "storage/chunk/chunk_format.h"
+#include "storage/chunk/packed_frame.h"
 #include "storage/collection/collection.h"
 #include "storage/sqlite/file_pages.h"
 
@@ -69,6 +69,7 @@ class DirectChunkReader {
   Range loaded_;
   const char* loaded_at_ = nullptr;
   std::string buffer_;
+  FrameParser parser_;
 };
 
 }  // namespace exampled::storage

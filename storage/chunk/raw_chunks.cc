@@ -47,10 +47,15 @@ bool RawChunks::Read(int64_t key, Record& record) {
   auto found = chunks_.upper_bound(key);
   if (found == chunks_.begin() || !(--found)->second.directory.Holds(key)) return false;
   const Directory& directory = found->second.directory;
-  if (std::exchange(frames_key_, found->first) != found->first) frames_ = Assemble(found->second);
-  const Range extent = directory.FrameExtent(key);
-  return ParseFrame(key, directory.salt(), std::string_view(&frames_[extent.begin], extent.size()),
-                    record);
+  if (std::exchange(frames_key_, found->first) != found->first) {
+    frames_ = Assemble(found->second);
+    parser_.Clear();
+  } else if (parser_.Recall(PositionOf(key), record)) {
+    return true;
+  }
+  const Range extent = directory.Extent(directory.FrameAt(key));
+  return parser_.Parse(directory, key, std::string_view(&frames_[extent.begin], extent.size()),
+                       record);
 }
 
 int64_t RawChunks::Next(int64_t key) const {

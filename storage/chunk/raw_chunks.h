@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/chunk/chunk_format.h"
+#include "storage/chunk/packed_frame.h"
 #include "storage/collection/collection.h"
 #include "storage/sqlite/sql.h"
 
@@ -42,6 +42,7 @@ class RawChunks {
   // The key and the frames of the chunk that was read last.
   int64_t frames_key_ = -1;
   std::string frames_;
+  FrameParser parser_;
 };
 
 }  // namespace exampled::storage

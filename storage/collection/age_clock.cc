@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "storage/collection/tail.h"
 #include "storage/sqlite/sql.h"
 
 namespace exampled::storage {
@@ -19,6 +20,9 @@ constexpr int64_t kFarFutureMs = int64_t{30} * 86'400'000;
 
 // Makes the records that arrived before the wall clock was set count as arriving now.
 Status ResetArrivalTimes(Database& db, int64_t since_age, Now now) {
+  RETURN_IF_ERROR(RetimeTails(db, [&](Now& arrival) {
+    if (arrival.age >= since_age) arrival = {std::max(arrival.wall, now.wall), now.age};
+  }));
   RETURN_IF_ERROR(db.Run("UPDATE arrivals SET time = max(time, ?), age = ? WHERE age >= ?",
                          now.wall, now.age, since_age));
   return db.Run(
@@ -27,10 +31,14 @@ Status ResetArrivalTimes(Database& db, int64_t since_age, Now now) {
       now.wall, now.age, since_age);
 }
 
-Status ClampFutureTimes(Database& db, int64_t wall) {
-  RETURN_IF_ERROR(db.Run("UPDATE collections SET last_arrival = ? WHERE last_arrival > ?", wall,
-                         wall + kFarFutureMs));
-  if (db.changes() == 0) return OkStatus();
+// Reading every tail takes long, so a time in a tail is suspected only when the clock has just been
+// set back, by `jump`.
+Status ClampFutureTimes(Database& db, int64_t wall, int64_t jump) {
+  ASSIGN_OR_RETURN(const int64_t latest, db.Number(0, "SELECT max(last_arrival) FROM collections"));
+  if (latest - wall <= kFarFutureMs && -jump <= kFarFutureMs) return OkStatus();
+  RETURN_IF_ERROR(
+      RetimeTails(db, [&](Now& arrival) { arrival.wall = std::min(arrival.wall, wall); }));
+  RETURN_IF_ERROR(db.Run("UPDATE collections SET last_arrival = ?1 WHERE last_arrival > ?1", wall));
   return db.Run("UPDATE arrivals SET time = ?1 WHERE time > ?1", wall);
 }
 
@@ -64,7 +72,7 @@ StatusOr<Now> AgeClock::Tick(Database& db, const Clock& clock) {
     }
     if (unset_since_ != kNever)
       RETURN_IF_ERROR(ResetArrivalTimes(db, std::exchange(unset_since_, kNever), now));
-    RETURN_IF_ERROR(ClampFutureTimes(db, now.wall));
+    RETURN_IF_ERROR(ClampFutureTimes(db, now.wall, jump));
     anchor_ = now;
   }
   if (!save) return now;

@@ -26,6 +26,8 @@ struct Now {
   int64_t wall = 0;
   // The store's age.
   int64_t age = 0;
+
+  bool operator==(const Now&) const = default;
 };
 
 // The clock that keeps the store's age. While the daemon runs, the age advances with the uptime.

@@ -7,15 +7,20 @@
 
 namespace exampled::storage {
 
-Status NoteArrival(Database& db, Collection& collection, Now now) {
-  if (now.wall <= collection.last_arrival && now.age == collection.last_age) return OkStatus();
-  collection.last_arrival = std::max(collection.last_arrival, now.wall);
-  collection.last_age = now.age;
-  return db.Run("INSERT OR REPLACE INTO arrivals VALUES (?, ?, ?)",
-                Key(collection.id, collection.next), collection.last_arrival, collection.last_age);
+Now NextArrival(const Collection& collection, Now now) {
+  // After a crash, the age may start from before that of a record in the tail.
+  const Now last = collection.newest_arrival();
+  return {std::max(last.wall, now.wall), std::max(last.age, now.age)};
+}
+
+Status SaveArrival(Database& db, Collection& collection, uint64_t position, Now arrival) {
+  if (std::exchange(collection.last_arrival, arrival) == arrival) return OkStatus();
+  return db.Run("INSERT OR REPLACE INTO arrivals VALUES (?, ?, ?)", Key(collection.id, position),
+                arrival.wall, arrival.age);
 }
 
 StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t position) {
+  if (const Tail::Entry* entry = collection.InTail(position)) return entry->arrival;
   Rows row =
       db.Query("SELECT time, age FROM arrivals WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
                Key(collection.id, 0), Key(collection.id, position));
@@ -36,11 +41,11 @@ StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_
   return open.begin;
 }
 
-Status DeleteArrivalsBefore(Database& db, const Collection& collection, uint64_t position) {
+Status DeleteArrivals(Database& db, const Collection& collection, Range removed) {
   return db.Run(
       "DELETE FROM arrivals WHERE id >= ?1 AND id < (SELECT max(id) FROM arrivals WHERE id BETWEEN "
       "?1 AND ?2)",
-      Key(collection.id, 0), Key(collection.id, position));
+      Key(collection.id, removed.begin), Key(collection.id, removed.end));
 }
 
 }  // namespace exampled::storage

@@ -9,8 +9,12 @@
 
 namespace exampled::storage {
 
-// Notes the arrival time of the records that are about to be added at `collection.next`.
-Status NoteArrival(Database& db, Collection& collection, Now now);
+// Returns the arrival time for records that are added now.
+Now NextArrival(const Collection& collection, Now now);
+
+// Stores the arrival time of the records from `position` on, which are not in the tail. The caller
+// saves the collection.
+Status SaveArrival(Database& db, Collection& collection, uint64_t position, Now arrival);
 
 StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t position);
 
@@ -19,7 +23,8 @@ StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t pos
 StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t time,
                               int64_t Now::*kind = &Now::wall);
 
-// Deletes the arrival times that only positions before `position` need.
-Status DeleteArrivalsBefore(Database& db, const Collection& collection, uint64_t position);
+// Deletes the arrival times that only these removed positions need. They then seem to have arrived
+// with the position before them.
+Status DeleteArrivals(Database& db, const Collection& collection, Range removed);
 
 }  // namespace exampled::storage

@@ -1,4 +1,4 @@
-// A collection's row, and the gaps among its positions. Nothing here reads a record.
+// A collection's row, and the gaps among its positions.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "storage/collection/range.h"
+#include "storage/collection/tail.h"
 #include "storage/sqlite/sql.h"
 
 namespace exampled::storage {
 
-// A copy of a collection's row. Changes are stored only by SaveCollection.
+// A copy of a collection's row and its tail. The counters include the tail's records. Changes are
+// stored only by SaveCollection.
 struct Collection {
   int64_t id = 0;
   std::string name;
@@ -22,8 +24,8 @@ struct Collection {
   uint64_t next = 0;
   uint64_t records = 0;
   uint64_t bytes = 0;
-  int64_t last_arrival = 0;
-  int64_t last_age = 0;
+  // The arrival time of the last record before the tail.
+  Now last_arrival;
   // Positions from this one up to `first` have been removed, but may not have been purged yet.
   uint64_t purged = 0;
   // The number of retired tokens, which are the remembered tokens of removed records.
@@ -35,22 +37,45 @@ struct Collection {
   uint64_t live_token_bytes = 0;
   uint64_t other_token_bytes = 0;
   uint64_t markers_added = 0;
+  // Whether new chunks are compressed.
+  bool compress = false;
+  Tail tail;
+  // What `records` was when the collection was last loaded or saved.
+  uint64_t saved_records = 0;
 
   // Returns the part of `identity` that stays the same until the collection is deleted.
   uint32_t family() const { return identity >> 32; }
   bool has_gaps() const { return records != next - first; }
+  // Returns the end of the positions that are in chunks, which is where the tail begins.
+  uint64_t sealed() const { return next - tail.records.size(); }
+  // Returns null unless the tail holds this position. Its record may have expired.
+  const Tail::Entry* InTail(uint64_t position) const {
+    return position >= sealed() && position < next ? &tail.records[position - sealed()] : nullptr;
+  }
+  Now newest_arrival() const {
+    return tail.records.empty() ? last_arrival : tail.records.back().arrival;
+  }
 };
 
 StatusOr<std::optional<Collection>> FindCollection(Database& db, std::string_view name);
+StatusOr<std::optional<Collection>> FindCollectionById(Database& db, int64_t id);
 // Returns NOT_FOUND if there is no such collection.
 StatusOr<Collection> GetCollection(Database& db, std::string_view name);
 // Loads a collection again, for work that takes several transactions. Returns NOT_FOUND if the
 // collection that had this family() has been deleted, even if another now has its name.
 StatusOr<Collection> SameCollection(Database& db, std::string_view name, uint32_t family);
-StatusOr<std::vector<Collection>> AllCollections(Database& db);
+
+// These load rows alone, whose counters leave the tail out and may even be negative. AddTail
+// completes one, and DropTail does so if its tail is damaged.
+StatusOr<std::optional<Collection>> FindCollectionRow(Database& db, std::string_view name);
+StatusOr<std::vector<Collection>> AllCollectionRows(Database& db);
+Status AddTail(Database& db, Collection& row);
+// Deletes the tail, and uses up every position that it may have had, since tokens may name them.
+// The caller has to mark those positions as removed, correct the counters, and save the collection.
+Status DropTail(Database& db, Collection& row);
 
 StatusOr<Collection> CreateCollection(Database& db, std::string_view name);
-Status SaveCollection(Database& db, const Collection& collection);
+Status SaveCollection(Database& db, Collection& collection);
 
 // A view of a collection's gaps, which are its runs of removed positions. It must not outlive its
 // transaction.
@@ -67,6 +92,9 @@ class Gaps {
 
   // Does the same from the gaps table alone, for use while the collection's counters are changing.
   StatusOr<uint64_t> SkipRemovedInTable(uint64_t position);
+
+  // Visits each run of positions within `range` that have records, until `visit` returns false.
+  Status VisitLive(Range range, absl::FunctionRef<bool(Range)> visit);
 
  private:
   Database& db_;

@@ -14,7 +14,10 @@ struct CollectionLimits {
   std::optional<uint64_t> max_token_bytes;
   // When one of these is reached, a user's new sources or larger cursor states are refused.
   std::optional<uint64_t> max_source_bytes;
+  std::optional<uint64_t> max_state_bytes;
   std::optional<uint64_t> max_total_state_bytes;
+  // This is no limit, but it goes wherever they do.
+  bool compress = false;
 
   // The tokens of live records. Passing this costs records that are within `max_bytes`, so the
   // default is reached only by tokens that are over ten times as large as their examples.
@@ -23,7 +26,11 @@ struct CollectionLimits {
   std::optional<uint64_t> other_token_quota() const { return TokenQuota(4, 10 << 20); }
   // The default holds the names of 100,000 imported files.
   uint64_t source_quota() const { return max_source_bytes.value_or(32 << 20); }
-  uint64_t state_quota() const { return max_total_state_bytes.value_or(256 << 20); }
+  uint64_t state_limit() const { return max_state_bytes.value_or(256 << 20); }
+  // The default holds one state of the largest size, and 256 MiB of others.
+  uint64_t state_quota() const {
+    return max_total_state_bytes.value_or(state_limit() + (256 << 20));
+  }
 
   bool expires() const { return max_age_ms || max_bytes || max_token_bytes; }
 

@@ -1,11 +1,13 @@
 #include "storage/collection/token_quota.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <exampled/limits.h>
 
+#include "storage/collection/token_index.h"
 #include "storage/sqlite/format.h"
 
 namespace exampled::storage {
@@ -15,14 +17,14 @@ namespace {
 constexpr int64_t kTokensAtOnce = 4096;
 constexpr int64_t kTokenBytesAtOnce = 4 << 20;
 
-// Returns the disk space of a token in one table. A long token gets an overflow page to itself.
-uint64_t RowBytes(size_t token_size) {
-  constexpr size_t kLongestInline = 1900;
-  return token_size <= kLongestInline ? token_size + 16 : kLocalBytes + kPageBytes;
-}
+// A token's share of the token index, with the entries that wait for a merge.
+constexpr uint64_t kIndexBytes = 32;
 
-// A marker or a retired token has one row in the token index, and one in its own table.
-uint64_t OtherTokenBytes(size_t token_size) { return 2 * RowBytes(token_size); }
+// A marker or a retired token has a row in its own table. A long one gets an overflow page.
+uint64_t OtherTokenBytes(size_t token_size) {
+  constexpr size_t kLongestInline = 1900;
+  return kIndexBytes + (token_size <= kLongestInline ? token_size + 16 : kLocalBytes + kPageBytes);
+}
 
 struct TokenRow {
   uint64_t resume_at = 0;
@@ -86,13 +88,23 @@ StatusOr<bool> DeleteOldestTokens(Database& db, Collection& collection, WorkLimi
           work));
   // The counter is too high if a repair has dropped rows.
   if (oldest.empty()) (retired ? collection.retired : collection.other_token_bytes) = 0;
-  for (const TokenRow& row : oldest) {
-    if (!too_many()) break;
-    RETURN_IF_ERROR(retired ? DeleteRetired(db, collection, row)
-                            : DeleteMarker(db, collection, row));
-    RETURN_IF_ERROR(
-        db.Run("DELETE FROM tokens WHERE collection = ? AND token = ?", collection.id, row.token));
+  size_t deleted = 0;
+  for (; deleted < oldest.size() && too_many(); ++deleted) {
+    RETURN_IF_ERROR(retired ? DeleteRetired(db, collection, oldest[deleted])
+                            : DeleteMarker(db, collection, oldest[deleted]));
   }
+  TokenIndex index(db, collection);
+  if (retired && deleted != 0) {
+    // Before all three of these positions, no record, marker or retired token is left.
+    ASSIGN_OR_RETURN(const uint64_t marker,
+                     db.Number(INT64_MAX, "SELECT min(resume_at) FROM markers WHERE collection = ?",
+                               collection.id));
+    RETURN_IF_ERROR(
+        index.RemoveAllBefore(std::min({collection.purged, marker, oldest[deleted - 1].resume_at})));
+  }
+  for (const TokenRow& row : std::span(oldest).first(deleted))
+    RETURN_IF_ERROR(index.Remove(row.token, row.resume_at));
+  RETURN_IF_ERROR(index.Flush());
   return true;
 }
 
@@ -100,7 +112,7 @@ StatusOr<bool> DeleteOldestTokens(Database& db, Collection& collection, WorkLimi
 
 uint64_t LiveTokenBytes(size_t token_size) {
   constexpr uint64_t kEntryBytes = 16;
-  return kEntryBytes + (token_size == 0 ? 0 : token_size + RowBytes(token_size));
+  return kEntryBytes + (token_size == 0 ? 0 : token_size + kIndexBytes);
 }
 
 void SaturatingSubtract(uint64_t& counter, uint64_t amount) {

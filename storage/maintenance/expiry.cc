@@ -60,16 +60,19 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
   };
   Expiry expiry{.over_token_quota =
                     collection.live_token_bytes > limits.live_token_quota().value_or(UINT64_MAX)};
-  Range positions{collection.first, too_big() ? collection.next : too_old};
-  ASSIGN_OR_RETURN(expiry.removed,
-                   RemoveSome(db, collection, positions, work, [&](const Record& record) {
-                     return record.position < too_old || too_big();
-                   }));
+  const uint64_t bytes_before = collection.bytes + collection.live_token_bytes;
+  if (collection.first < too_old || too_big()) {
+    ASSIGN_OR_RETURN(expiry.removed, RemoveOldest(db, collection, work, [&](const Record& record) {
+                       return record.position < too_old || too_big();
+                     }));
+  }
+  expiry.removed_bytes = bytes_before - collection.bytes - collection.live_token_bytes;
+  ASSIGN_OR_RETURN(const bool purged, PurgeFront(db, collection, Purging::kWholeChunks, work));
   const uint64_t other_quota = limits.other_token_quota().value_or(UINT64_MAX);
   ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work, other_quota));
   if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
 
-  expiry.progressed = expiry.removed != 0 || trimmed;
+  expiry.needs_purge = purged || trimmed || collection.purged < collection.first;
   expiry.more = trimmed || (expiry.removed != 0 && (collection.first < too_old || too_big()));
   if (limits.max_age_ms && collection.records != 0) {
     ASSIGN_OR_RETURN(expiry.next_in_ms, TimeUntilTooOld(db, collection, *limits.max_age_ms, now));

@@ -16,17 +16,19 @@ struct Collection;
 struct Expiry {
   // Whether records had to go because of their tokens.
   bool over_token_quota = false;
-  // The number of records that it removed.
+  // The number of records that it removed, and their size with their tokens.
   uint64_t removed = 0;
-  // Whether it removed any records or tokens.
-  bool progressed = false;
+  uint64_t removed_bytes = 0;
+  // Whether Store::PurgeStep or Store::TruncateWal may find anything that has expired.
+  bool needs_purge = false;
   // Whether there may be more to remove now.
   bool more = false;
   // How long it is until the oldest remaining record is too old.
   std::optional<int64_t> next_in_ms;
 };
 
-// Removes a few megabytes of what is past the limits, and saves the collection.
+// Removes a few megabytes of what is past the limits, and saves the collection. It purges only
+// chunks that are wholly expired, so that a trickle of appends does not rewrite one each time.
 StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
                             Now now, WorkLimit work);
 

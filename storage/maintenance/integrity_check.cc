@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <exampled/limits.h>
+
 #include "base/text.h"
 #include "storage/chunk/chunk_reader.h"
 #include "storage/collection/arrivals.h"
@@ -21,12 +23,12 @@ std::string_view Cause(const Status& damage) {
   return Message(damage).substr(Message(damage).starts_with(kDamaged) ? kDamaged.size() : 0);
 }
 
-Status CheckToken(Database& db, const Collection& collection, const Record& record) {
+Status CheckToken(const Collection& collection, TokenIndex& index, const Record& record) {
   if (record.producer_token.empty()) return OkStatus();
-  const StatusOr<std::optional<ResumePoint>> point =
-      FindProducerToken(db, collection, record.producer_token);
-  RETURN_IF_ERROR(Annotate(point.status(), "the tokens of collection " + Quote(collection.name)));
-  if (*point && (*point)->record == record.position) return OkStatus();
+  const StatusOr<std::optional<TokenValue>> value =
+      FindProducerToken(collection, index, record.producer_token);
+  RETURN_IF_ERROR(Annotate(value.status(), "the tokens of collection " + Quote(collection.name)));
+  if (*value && !(*value)->marker && (*value)->resume_at == record.position + 1) return OkStatus();
   return DataLoss("the token of record {} of collection {} is wrong in the index",
                   Commas(record.position), Quote(collection.name));
 }
@@ -44,25 +46,33 @@ Status IntegrityCheck::Step(Database& db) {
   const StatusOr<Collection> current =
       SameCollection(db, pending_.back().name, pending_.back().family());
   Status status = absl::IsNotFound(current.status()) ? OkStatus() : current.status();
-  if (current.ok()) {
+  if (current.ok() && !large_states_.empty()) {
+    status = CheckStatePart(db, *current);
+  } else if (current.ok()) {
     ASSIGN_OR_RETURN(const bool through, CheckRecords(db, *current));
     if (!through) return OkStatus();
     status = CheckMetadata(db, *current);
     ++collections_;
   }
+  if (current.ok() && !large_states_.empty()) return Note(status);
+  large_states_.clear();
+  state_offset_ = 0;
   pending_.pop_back();
   progress_.reset();
   return Note(status);
 }
 
 Status IntegrityCheck::Start(Database& db) {
-  ASSIGN_OR_RETURN(pending_, AllCollections(db));
+  ASSIGN_OR_RETURN(pending_, AllCollectionRows(db));
   std::reverse(pending_.begin(), pending_.end());
-  for (const Collection& collection : pending_) total_records_ += collection.records;
-  // The chunks table is too large to check in one transaction, and CheckRecords reads every byte of
-  // it that matters. Checking sqlite_schema makes SQLite check the list of free pages too.
+  for (const Collection& row : pending_)
+    total_records_ += std::max<int64_t>(0, static_cast<int64_t>(row.records));
+  // Chunks and large states are too large to check in one transaction, and later steps read every
+  // byte of them that matters. Checking sqlite_schema makes SQLite check the free pages too.
   tables_ = {"sqlite_schema"};
-  Rows row = db.Query("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'chunks'");
+  Rows row = db.Query(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('chunks', "
+      "'state_parts')");
   while (row.Next()) tables_.emplace_back(row.Bytes(0));
   return row.status();
 }
@@ -81,6 +91,7 @@ StatusOr<bool> IntegrityCheck::CheckRecords(Database& db, const Collection& coll
                 : progress_.emplace(Progress{.removed = collection.next - collection.records});
   Gaps gaps(db, collection);
   ChunkReader chunks(db, collection, true);
+  TokenIndex tokens(db, collection);
   for (int64_t budget = kBytesAtOnce; progress.position < collection.next; budget -= kRecordCost) {
     if (budget <= 0) return false;
     const StatusOr<uint64_t> position = gaps.SkipRemoved(progress.position);
@@ -106,7 +117,7 @@ StatusOr<bool> IntegrityCheck::CheckRecords(Database& db, const Collection& coll
     ++records_;
     progress.bytes += record.example.size();
     budget -= std::ssize(record.example);
-    if (const Status token = CheckToken(db, collection, record); !token.ok()) {
+    if (const Status token = CheckToken(collection, tokens, record); !token.ok()) {
       RETURN_IF_ERROR(Note(token));
       return false;
     }
@@ -141,9 +152,25 @@ Status IntegrityCheck::CheckMetadata(Database& db, const Collection& collection)
   if (collection.records != 0)
     RETURN_IF_ERROR(Note(ArrivalOf(db, collection, collection.first).status()));
   RETURN_IF_ERROR(Note(LoadSchema(db, collection.name).status()));
-  return CursorTable(db, collection).Verify([&](int64_t /*id*/, const Status& damage) {
+  const auto report = [&](int64_t /*id*/, const Status& damage) {
     Report(fmt::format("collection {}: {}", Quote(collection.name), Cause(damage)));
-  });
+  };
+  ASSIGN_OR_RETURN(large_states_, CursorTable(db, collection).Verify(report));
+  return OkStatus();
+}
+
+Status IntegrityCheck::CheckStatePart(Database& db, const Collection& collection) {
+  const LargeState state = large_states_.back();
+  const Status status = CursorTable(db, collection).ReadStatePart(state, state_offset_).status();
+  state_offset_ += kStatePartBytes;
+  if (!status.ok() || state_offset_ >= state.bytes) {
+    large_states_.pop_back();
+    state_offset_ = 0;
+  }
+  if (absl::IsDataLoss(status))
+    return DataLoss("collection {}: {}", Quote(collection.name), Cause(status));
+  // A state that has been replaced since needs no check.
+  return absl::IsUnavailable(status) ? OkStatus() : status;
 }
 
 Status IntegrityCheck::Note(const Status& status) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "storage/collection/collection.h"
+#include "storage/read/scan.h"
 
 namespace exampled::storage {
 
@@ -42,6 +43,7 @@ class IntegrityCheck {
   // Checks the collection's next few megabytes of records, and returns whether it reached the end.
   StatusOr<bool> CheckRecords(Database& db, const Collection& collection);
   Status CheckMetadata(Database& db, const Collection& collection);
+  Status CheckStatePart(Database& db, const Collection& collection);
   void EndDamage(const Collection& collection);
   // Reports DATA_LOSS as a problem and returns OK for it. Any other status is returned as it is.
   Status Note(const Status& status);
@@ -51,6 +53,9 @@ class IntegrityCheck {
   std::vector<std::string> tables_;
   std::vector<Collection> pending_;
   std::optional<Progress> progress_;
+  // That collection's large states, which come after its records, and the progress in the last.
+  std::vector<LargeState> large_states_;
+  uint64_t state_offset_ = 0;
   uint64_t collections_ = 0;
   uint64_t records_ = 0;
   uint64_t total_records_ = 0;

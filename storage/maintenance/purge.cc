@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
+#include "storage/chunk/seal.h"
 #include "storage/collection/schemas.h"
 #include "storage/collection/token_quota.h"
 #include "storage/maintenance/removal.h"
+#include "storage/read/state_table.h"
 #include "storage/sqlite/format.h"
 
 namespace exampled::storage {
@@ -24,7 +25,7 @@ struct Purge {
 
 // Each deletes at most ?2 rows of collection ?1, whose keys start at ?1 << 44. The newest chunks go
 // first, because they lie at the end of the file.
-static_assert(kPositionBits == 44);
+static_assert(kPositionBits == 44 && kStatePartBits == 17);
 constexpr Purge kDeletedCollectionPurges[] = {
     {"DELETE FROM staged WHERE id IN (SELECT id FROM staged "
      "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
@@ -41,11 +42,17 @@ constexpr Purge kDeletedCollectionPurges[] = {
     {"DELETE FROM cursor_states WHERE id IN (SELECT id FROM cursors JOIN cursor_states USING (id) "
      "WHERE collection = ?1 LIMIT ?2)",
      1},
+    {"DELETE FROM state_parts WHERE id IN (SELECT p.id FROM cursors c CROSS JOIN state_parts p "
+     "ON p.id >= c.id << 17 AND p.id < (c.id + 1) << 17 WHERE collection = ?1 LIMIT ?2)",
+     4},
     {"DELETE FROM cursors WHERE id IN (SELECT id FROM cursors WHERE collection = ?1 LIMIT ?2)",
      256},
     {"DELETE FROM tokens WHERE collection = ?1 AND token IN "
      "(SELECT token FROM tokens WHERE collection = ?1 LIMIT ?2)",
      10'000},
+    {"DELETE FROM token_blocks WHERE id IN (SELECT id FROM token_blocks "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     1024},
     {"DELETE FROM markers WHERE (collection, resume_at, token) IN "
      "(SELECT collection, resume_at, token FROM markers WHERE collection = ?1 LIMIT ?2)",
      10'000},
@@ -55,12 +62,15 @@ constexpr Purge kDeletedCollectionPurges[] = {
     {"DELETE FROM collections WHERE id = ?1 AND ?2", 1},
 };
 
-// Each deletes at most ?1 of the rows that the garbage table names. The last then empties that
-// table.
+// Each deletes at most ?1 of the rows that the garbage table names. The last then takes them
+// out of that table.
 constexpr Purge kGarbagePurges[] = {
     {"DELETE FROM cursor_states WHERE id IN (SELECT id FROM garbage CROSS JOIN cursor_states "
      "ON id = key WHERE kind = 'state' LIMIT ?1)",
      1},
+    {"DELETE FROM state_parts WHERE id IN (SELECT id FROM garbage CROSS JOIN state_parts "
+     "ON id = key WHERE kind = 'state_part' LIMIT ?1)",
+     4},
     {"DELETE FROM staged WHERE id IN (SELECT id FROM garbage CROSS JOIN staged "
      "ON id = key WHERE kind = 'part' LIMIT ?1)",
      1},
@@ -71,7 +81,7 @@ constexpr Purge kGarbagePurges[] = {
      "WHERE kind = 'sources' AND NOT anonymous AND sources.deletions < erasures.deletions "
      "LIMIT ?1)",
      10'000},
-    {"DELETE FROM garbage WHERE ?1", 1},
+    {"DELETE FROM garbage WHERE kind IN ('state', 'state_part', 'part', 'sources') AND ?1", 1},
 };
 
 // Runs the first of the purges that finds any rows, and returns whether there was one.
@@ -84,20 +94,30 @@ StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, WorkLimit w
   return false;
 }
 
-StatusOr<bool> PurgeLiveCollection(Database& db, Collection& collection, WorkLimit work) {
-  if (collection.purged < collection.first) {
-    RETURN_IF_ERROR(PurgeCleared(db, collection, work));
-    return true;
+// Does a step for a collection that the garbage table names, and takes it out once it is clean.
+Status PurgeLiveCollection(Database& db, int64_t id, WorkLimit work) {
+  ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollectionById(db, id));
+  if (collection) {
+    RETURN_IF_ERROR(PurgeFront(db, *collection, Purging::kEverything, work).status());
+    if (collection->purged < collection->first) return OkStatus();
+    ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, *collection, work));
+    if (trimmed) return SaveCollection(db, *collection);
   }
-  if (collection.first == 0 && collection.retired == 0) return false;
-  ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work));
-  if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
-  return trimmed;
+  return db.Run("DELETE FROM garbage WHERE kind = 'records' AND key = ?", id);
 }
 
 }  // namespace
 
-Status MarkDeleted(Database& db, const Collection& collection) {
+Status MarkDeleted(Database& db, Collection& collection) {
+  // Its anonymous sources outlast it.
+  RETURN_IF_ERROR(SealTailWithoutRecords(db, collection));
+  for (const char* sql :
+       {"DELETE FROM tails WHERE id = ?", "DELETE FROM token_runs WHERE collection = ?",
+        "DELETE FROM uncompacted WHERE collection = ?"}) {
+    RETURN_IF_ERROR(db.Run(sql, collection.id));
+  }
+  --db.added().collections;
+  db.added().records -= static_cast<int64_t>(collection.saved_records);
   const Text name{collection.name};
   RETURN_IF_ERROR(db.Run(
       "UPDATE former_identities SET valid_until = NULL WHERE name = ? AND valid_until >= 0", name));
@@ -121,22 +141,32 @@ StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& 
   } while (damaged.contains(id));
   if (id != 0) return RunFirst(db, kDeletedCollectionPurges, work, id);
 
-  ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(db));
-  for (Collection& collection : collections) {
-    if (!damaged.contains(id = collection.id)) found = PurgeLiveCollection(db, collection, work);
-    if (!is_done(found)) return found;
-  }
-  return false;
+  do {
+    ASSIGN_OR_RETURN(
+        id, db.Number(0, "SELECT min(key) FROM garbage WHERE kind = 'records' AND key > ?", id));
+  } while (damaged.contains(id));
+  if (id != 0) RETURN_IF_ERROR(PurgeLiveCollection(db, id, work));
+  return id != 0;
 }
 
-StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, WorkLimit work) {
+StatusOr<uint64_t> ShrinkSome(Database& db, uint64_t keep, WorkLimit work) {
   constexpr int64_t kPagesAtOnce = 256;
-  // Giving a page back means moving another, which is wasted where appends will soon want it.
+  constexpr int64_t kMovesAtOnce = 2048;
   ASSIGN_OR_RETURN(const int64_t pages, db.Number(0, "PRAGMA page_count"));
   ASSIGN_OR_RETURN(const int64_t free_pages, db.Number(0, "PRAGMA freelist_count"));
-  if (free_pages <= (thorough ? 0 : pages / 8)) return 0;
-  RETURN_IF_ERROR(
-      db.RunScript(fmt::format("PRAGMA incremental_vacuum({})", work.Of(kPagesAtOnce))));
+  const int64_t used = pages - free_pages;
+  // Giving a page back means moving another, which is wasted where appends will soon want it.
+  const int64_t surplus = free_pages - std::min<int64_t>(used / 7, std::min<uint64_t>(keep, pages));
+  if (surplus <= 0) return 0;
+  // An incremental vacuum searches the list of free pages for each page that it gives back, which
+  // takes quadratic time. A full one does not, but it moves all that it has to in one commit.
+  if (surplus > std::max(used, kPagesAtOnce) &&
+      used <= work.Of(std::max(kMovesAtOnce, surplus / 64))) {
+    RETURN_IF_ERROR(db.RunScript("PRAGMA auto_vacuum = FULL"));
+    return free_pages;
+  }
+  RETURN_IF_ERROR(db.RunScript(
+      fmt::format("PRAGMA incremental_vacuum({})", std::min(surplus, work.Of(kPagesAtOnce)))));
   ASSIGN_OR_RETURN(const int64_t still_free, db.Number(0, "PRAGMA freelist_count"));
   return std::max<int64_t>(0, free_pages - still_free);
 }

@@ -11,14 +11,15 @@
 namespace exampled::storage {
 
 // Frees the collection's name and leaves its rows to PurgeSome.
-Status MarkDeleted(Database& db, const Collection& collection);
+Status MarkDeleted(Database& db, Collection& collection);
 
 // Implements Store::PurgeStep. It skips the collections in `damaged`, and sets `id` to the one that
 // it works on, so that the caller knows which one an error is from.
 StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
                          int64_t& id);
 
-// Implements Store::ShrinkStep.
-StatusOr<uint64_t> ShrinkSome(Database& db, bool thorough, WorkLimit work);
+// Implements Store::ShrinkStep. It leaves up to `keep` pages free, or an eighth of the file if that
+// is less. Call RestoreIncrementalVacuum after its transaction.
+StatusOr<uint64_t> ShrinkSome(Database& db, uint64_t keep, WorkLimit work);
 
 }  // namespace exampled::storage

@@ -5,9 +5,10 @@
 
 #include <exampled/limits.h>
 
-#include "storage/chunk/chunk.h"
+#include "storage/chunk/seal.h"
 #include "storage/collection/arrivals.h"
 #include "storage/collection/token_quota.h"
+#include "storage/maintenance/compaction.h"
 #include "storage/sqlite/format.h"
 
 namespace exampled::storage {
@@ -16,6 +17,42 @@ namespace {
 // One call ends after this many chunks, or after the chunk that takes it past this many records.
 constexpr int kChunksAtOnce = 32;
 constexpr int kRecordsAtOnce = 2048;
+
+// Has Store::PurgeStep look at the collection.
+Status NoteUnpurged(Database& db, const Collection& collection) {
+  return db.Run("INSERT OR IGNORE INTO garbage VALUES ('records', ?)", collection.id);
+}
+
+void Uncount(Collection& collection, const Record& record) {
+  --collection.records;
+  SaturatingSubtract(collection.bytes, record.example.size());
+  SaturatingSubtract(collection.live_token_bytes, LiveTokenBytes(record.producer_token.size()));
+  if (collection.records == 0) collection.live_token_bytes = 0;
+}
+
+// Visits a few megabytes of records from the collection's first on, until `visit` returns false.
+Status VisitOldest(Database& db, const Collection& collection, WorkLimit work,
+                   RecordVisitor visit) {
+  uint64_t position = collection.first;
+  int visited = 0;
+  bool more = true;
+  for (int chunks = 0; more && position < collection.sealed(); ++chunks) {
+    if (chunks >= work.Of(kChunksAtOnce) || visited >= work.Of(kRecordsAtOnce)) return OkStatus();
+    ASSIGN_OR_RETURN(const std::optional<Chunk> chunk, Chunk::From(db, collection, position));
+    if (!chunk) break;
+    RETURN_IF_ERROR(chunk->Visit({position, collection.next}, [&](const Record& record) {
+      ++visited;
+      return more = visit(record);
+    }));
+    position = chunk->positions().end;
+  }
+  for (position = std::max(position, collection.sealed()); more && position < collection.next;
+       ++position) {
+    const Tail::Entry& entry = *collection.InTail(position);
+    more = visit({position, entry.example, entry.token});
+  }
+  return OkStatus();
+}
 
 // Takes the records that `should_remove` picks out of their chunks, and retires their tokens.
 Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, WorkLimit work,
@@ -30,9 +67,9 @@ Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, 
       break;
     }
     Status retired;
-    RETURN_IF_ERROR(chunk->Erase(db, [&](const Record& record) {
+    RETURN_IF_ERROR(chunk->Erase(db, positions, collection.first, [&](const Record& record) {
       ++visited;
-      if (!positions.Contains(record.position) || !should_remove(record)) return false;
+      if (!should_remove(record)) return false;
       if (!record.producer_token.empty())
         retired.Update(RetireToken(db, collection, record.position + 1, record.producer_token));
       return true;
@@ -46,7 +83,7 @@ Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, 
 // Deletes the arrival times and gaps of the positions before `purged`, and the oldest retired
 // tokens. It then saves the collection.
 Status DropIndexRows(Database& db, Collection& collection, WorkLimit work) {
-  RETURN_IF_ERROR(DeleteArrivalsBefore(db, collection, collection.purged));
+  RETURN_IF_ERROR(DeleteArrivals(db, collection, {0, collection.purged}));
   RETURN_IF_ERROR(db.Run("DELETE FROM gaps WHERE id >= ? AND id < ?", Key(collection.id, 0),
                          Key(collection.id, collection.purged)));
   RETURN_IF_ERROR(TrimTokens(db, collection, work).status());
@@ -66,6 +103,7 @@ Status AddGap(Database& db, Collection& collection, Range gap) {
   }
   RETURN_IF_ERROR(
       db.Run("DELETE FROM gaps WHERE id >= ? AND id < ?", Key(id, gap.begin), Key(id, gap.end)));
+  RETURN_IF_ERROR(DeleteArrivals(db, collection, gap));
   if (gap.begin > collection.first)
     return db.Run("INSERT INTO gaps VALUES (?, ?)", Key(id, gap.end - 1), gap.begin);
   if (collection.purged == collection.first) collection.purged = gap.end;
@@ -77,6 +115,10 @@ StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& posit
                               WorkLimit work,
                               absl::FunctionRef<bool(const Record&)> should_remove) {
   positions.begin = std::min(std::max(positions.begin, collection.first), positions.end);
+  if (positions.end > collection.sealed()) {
+    RETURN_IF_ERROR(SealTail(db, collection));
+    RETURN_IF_ERROR(SaveCollection(db, collection));
+  }
   const uint64_t before = collection.records;
   std::vector<Range> runs;
   const Status status =
@@ -85,38 +127,78 @@ StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& posit
         if (runs.empty() || runs.back().end != record.position)
           runs.push_back({record.position, record.position});
         ++runs.back().end;
-        --collection.records;
-        SaturatingSubtract(collection.bytes, record.example.size());
-        SaturatingSubtract(collection.live_token_bytes,
-                           LiveTokenBytes(record.producer_token.size()));
-        if (collection.records == 0) collection.live_token_bytes = 0;
+        Uncount(collection, record);
         return true;
       });
   // A damaged chunk stops the work, but what came before it is gone and must be accounted for.
   for (const Range run : runs) RETURN_IF_ERROR(AddGap(db, collection, run));
-  if (!runs.empty()) RETURN_IF_ERROR(DropIndexRows(db, collection, work));
+  if (!runs.empty()) {
+    RETURN_IF_ERROR(NoteUnpurged(db, collection));
+    RETURN_IF_ERROR(NoteUncompacted(db, collection, {runs.front().begin, runs.back().end}));
+    RETURN_IF_ERROR(DropIndexRows(db, collection, work));
+  }
+  RETURN_IF_ERROR(status);
+  return before - collection.records;
+}
+
+StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit work,
+                                absl::FunctionRef<bool(const Record&)> should_remove) {
+  const uint64_t before = collection.records;
+  uint64_t end = 0;
+  const Status status = VisitOldest(db, collection, work, [&](const Record& record) {
+    if (!should_remove(record)) return false;
+    Uncount(collection, record);
+    end = record.position + 1;
+    return true;
+  });
+  // A damaged chunk stops the work, but what came before it is gone.
+  if (end != 0) {
+    ASSIGN_OR_RETURN(collection.first, Gaps(db, collection).SkipRemovedInTable(end));
+    RETURN_IF_ERROR(NoteUnpurged(db, collection));
+    RETURN_IF_ERROR(SaveCollection(db, collection));
+  }
   RETURN_IF_ERROR(status);
   return before - collection.records;
 }
 
 Status Clear(Database& db, Collection& collection) {
+  RETURN_IF_ERROR(SealTail(db, collection));
   collection.first = collection.next;
   collection.records = collection.bytes = collection.live_token_bytes = 0;
+  RETURN_IF_ERROR(NoteUnpurged(db, collection));
   return SaveCollection(db, collection);
 }
 
-Status PurgeCleared(Database& db, Collection& collection, WorkLimit work) {
+StatusOr<bool> PurgeFront(Database& db, Collection& collection, Purging purging, WorkLimit work) {
   Range positions{collection.purged, collection.first};
+  if (purging == Purging::kWholeChunks && collection.first < collection.sealed()) {
+    ASSIGN_OR_RETURN(const int64_t key, KeyAt(db, collection, collection.first));
+    positions.end = key < 0 ? 0 : PositionOf(key);
+  } else if (purging == Purging::kWholeChunks) {
+    positions.end = collection.sealed();
+  } else if (collection.first > collection.sealed()) {
+    RETURN_IF_ERROR(SealTail(db, collection));
+  }
+  if (positions.begin >= positions.end) return false;
+  // Deleting many tokens from format 1's B-tree would write its pages over and over.
+  if (positions.size() > kRememberedTokens && purging == Purging::kEverything) {
+    ASSIGN_OR_RETURN(const bool moved, TokenIndex(db, collection).MoveFormat1Tokens(work));
+    if (moved) {
+      RETURN_IF_ERROR(SaveCollection(db, collection));
+      return true;
+    }
+  }
   const Status status = RemoveFromChunks(db, collection, positions, work,
                                          [](const Record& /*record*/) { return true; });
-  if (absl::IsDataLoss(status)) {
+  if (absl::IsDataLoss(status) && !Chunk::From(db, collection, positions.begin).ok()) {
     // Nothing in a chunk whose directory is damaged can be read, so all of it may go.
     RETURN_IF_ERROR(Chunk::Drop(db, collection, positions.begin));
   } else {
-    RETURN_IF_ERROR(status);
+    RETURN_IF_ERROR(db.FailOn(status));
   }
   collection.purged = positions.begin;
-  return DropIndexRows(db, collection, work);
+  RETURN_IF_ERROR(DropIndexRows(db, collection, work));
+  return true;
 }
 
 }  // namespace exampled::storage

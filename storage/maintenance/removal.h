@@ -18,9 +18,22 @@ namespace exampled::storage {
 StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
                               WorkLimit work, absl::FunctionRef<bool(const Record&)> should_remove);
 
-// Removes every record at once, and leaves their rows for PurgeCleared to purge.
+// Removes records from the front for as long as `should_remove` picks them, up to a few megabytes.
+// It changes no chunk, and leaves their rows for PurgeFront. Returns how many it removed.
+StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit work,
+                                absl::FunctionRef<bool(const Record&)> should_remove);
+
+// Removes every record at once, and leaves their rows for PurgeFront.
 Status Clear(Database& db, Collection& collection);
-Status PurgeCleared(Database& db, Collection& collection, WorkLimit work);
+
+// How much of what lies before a collection's first position is purged.
+enum class Purging {
+  // A chunk or a tail that still has a live record is left, so nothing has to be written again.
+  kWholeChunks,
+  kEverything,
+};
+// Purges a few megabytes of those rows, and returns whether there were any.
+StatusOr<bool> PurgeFront(Database& db, Collection& collection, Purging purging, WorkLimit work);
 
 // Marks the positions in `gap` as removed. No chunk may hold a record for any of them. This does
 // not save the collection.

@@ -1,16 +1,21 @@
+#include <algorithm>
 #include <filesystem>
+#include <set>
+
+#include <exampled/limits.h>
 
 #include "base/bytes.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "storage/chunk/chunk.h"
 #include "storage/chunk/chunk_reader.h"
 #include "storage/chunk/raw_chunks.h"
+#include "storage/chunk/seal.h"
 #include "storage/collection/schemas.h"
 #include "storage/collection/token_quota.h"
 #include "storage/maintenance/offline.h"
 #include "storage/maintenance/removal.h"
 #include "storage/read/cursor_table.h"
+#include "storage/read/state_table.h"
 #include "storage/sqlite/file_pages.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
@@ -21,9 +26,15 @@
 namespace exampled::storage {
 namespace {
 
-// The tables that are copied row by row, each with the ORDER BY clause that reads it backwards. The
-// other tables are rebuilt from the records.
-constexpr std::pair<const char*, const char*> kCopiedTables[] = {
+// A table that is copied row by row. The other tables are rebuilt from the records.
+struct CopiedTable {
+  const char* name;
+  // The ORDER BY clause that reads it backwards.
+  const char* backwards;
+  int64_t first_format = 1;
+};
+constexpr CopiedTable kCopiedTables[] = {
+    {"tails", "id DESC", 2},
     {"collections", "id DESC"},
     {"former_identities", "identity DESC"},
     {"timeline", "id DESC"},
@@ -38,7 +49,10 @@ constexpr std::pair<const char*, const char*> kCopiedTables[] = {
     {"worker_positions", "rowid DESC"},
     {"worker_runs", "rowid DESC"},
     {"erasures", "rowid DESC"},
-    {"garbage", "kind DESC, key DESC"},
+    {"garbage", "kind DESC, key DESC", 2},
+    {"token_runs", "collection DESC", 2},
+    {"token_blocks", "id DESC", 2},
+    {"state_parts", "id DESC", 2},
 };
 
 // The copying of all that can be read from a damaged database into a fresh one. Damage must not end
@@ -50,12 +64,15 @@ class Salvage {
 
   StatusOr<std::vector<std::string>> Run() {
     Transaction transaction(fresh_, Database::Access::kWrite);
-    for (const auto& [table, backwards] : kCopiedTables)
-      RETURN_IF_ERROR(CopyTable(table, backwards));
+    for (const CopiedTable& table : kCopiedTables) {
+      if (table.first_format <= old_format_)
+        RETURN_IF_ERROR(CopyTable(table.name, table.backwards));
+    }
     RETURN_IF_ERROR(DropOrphans());
-    ASSIGN_OR_RETURN(std::vector<Collection> collections, AllCollections(fresh_));
+    ASSIGN_OR_RETURN(const std::vector<Collection> rows, AllCollectionRows(fresh_));
     RETURN_IF_ERROR(transaction.Commit());
-    for (Collection& collection : collections) {
+    for (Collection collection : rows) {
+      RETURN_IF_ERROR(RecoverTail(collection));
       RETURN_IF_ERROR(CopyRecords(collection));
       RETURN_IF_ERROR(RepairMetadata(collection));
     }
@@ -65,12 +82,12 @@ class Salvage {
  private:
   // Copies the table's rows from each end, as far as the damage.
   Status CopyTable(const std::string& table, const std::string& backwards) {
-    if (table == "garbage" && old_format_ < 2) return OkStatus();
     std::optional<CheckedOverflow> checked;
     if (!HasOwnChecksums(table)) checked.emplace(old_);
     Status forwards =
         old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED", table), fresh_, table);
     if (!absl::IsDataLoss(forwards)) return forwards;
+    damaged_tables_.insert(table);
     if (table == "collections") return RecoverCollections();
     old_.CopyRows(fmt::format("SELECT * FROM {} NOT INDEXED ORDER BY {}", table, backwards), fresh_,
                   table)
@@ -82,11 +99,22 @@ class Salvage {
   // Gives the rows of a lost collection to a deleted collection with its id, so that they are
   // purged in the usual way. Otherwise the next new collection with that id would inherit them.
   Status DropOrphans() {
-    return fresh_.Run(
+    // A token index that lacks a part could bring back what it has deleted, so it is made anew.
+    if (damaged_tables_.contains("token_runs") || damaged_tables_.contains("token_blocks"))
+      RETURN_IF_ERROR(fresh_.RunScript("DELETE FROM token_runs; DELETE FROM token_blocks"));
+    RETURN_IF_ERROR(fresh_.Run(
         "INSERT OR IGNORE INTO collections (id, identity, salt) SELECT collection, 0, 0 FROM "
         "(SELECT collection FROM tokens UNION SELECT collection FROM cursors UNION "
-        "SELECT id >> ? FROM arrivals)",
-        kPositionBits);
+        "SELECT id >> ?1 FROM token_blocks UNION SELECT id >> ?1 FROM arrivals)",
+        kPositionBits));
+    RETURN_IF_ERROR(fresh_.RunScript(
+        "DELETE FROM tails WHERE id NOT IN (SELECT id FROM collections WHERE name IS NOT NULL);"
+        "DELETE FROM token_runs WHERE collection NOT IN "
+        "(SELECT id FROM collections WHERE name IS NOT NULL)"));
+    return fresh_.Run(
+        "INSERT OR IGNORE INTO garbage SELECT 'state_part', id FROM state_parts "
+        "WHERE id >> ? NOT IN (SELECT id FROM cursors)",
+        kStatePartBits);
   }
 
   // A record cannot be kept without its collection. So this accepts any damaged row that looks like
@@ -95,15 +123,17 @@ class Salvage {
     old_.file().set_on_damage(StoreFile::OnDamage::kAccept);
     old_.CopyRows("SELECT * FROM collections", fresh_, "collections").IgnoreError();
     old_.file().set_on_damage(StoreFile::OnDamage::kRepairBitFlip);
-    ASSIGN_OR_RETURN(const std::vector<Collection> guesses, AllCollections(fresh_));
+    ASSIGN_OR_RETURN(const std::vector<Collection> guesses, AllCollectionRows(fresh_));
     for (const Collection& guess : guesses) {
       if (CheckName("collection", guess.name).ok() && guess.id > 0 && guess.id < kCollectionLimit &&
-          guess.first <= guess.next && guess.next < kPositionLimit) {
+          guess.first <= guess.next + Tail::kMaxRecords && guess.next < kPositionLimit) {
         continue;
       }
       RETURN_IF_ERROR(fresh_.Run("DELETE FROM collections WHERE id = ?", guess.id));
     }
-    for (const Collection& found : raw().Collections()) {
+    std::vector<Collection> traces = raw().Collections();
+    RETURN_IF_ERROR(AddLoneTails(traces));
+    for (const Collection& found : traces) {
       RETURN_IF_ERROR(fresh_.Run(
           "UPDATE collections SET salt = ?, next_position = max(next_position, ?) WHERE id = ?",
           found.salt, found.next, found.id));
@@ -121,13 +151,41 @@ class Salvage {
     return OkStatus();
   }
 
+  // Adds the collections of which a tail is all that is left.
+  Status AddLoneTails(std::vector<Collection>& traces) {
+    Rows row = fresh_.Query("SELECT id FROM tails WHERE id NOT IN (SELECT id FROM collections)");
+    while (row.Next()) {
+      const int64_t id = row.Int(0);
+      const Tail tail = LoadTail(fresh_, id).value_or(Tail());
+      if (tail.records.empty() || std::ranges::count(traces, id, &Collection::id) != 0) continue;
+      traces.push_back({.id = id,
+                        .first = tail.first,
+                        .next = tail.first,
+                        .salt = static_cast<uint32_t>(RandomId())});
+    }
+    return row.status();
+  }
+
+  Status RecoverTail(Collection& row) {
+    ASSIGN_OR_RETURN(const int64_t copied,
+                     fresh_.Number(0, "SELECT 1 FROM tails WHERE id = ?", row.id));
+    if (copied == 0 && damaged_tables_.contains("tails")) return DropTail(fresh_, row);
+    Status status = AddTail(fresh_, row);
+    if (!absl::IsDataLoss(status)) return status;
+    dropped_.push_back(fmt::format("the newest small appends to collection {}, of at most {}",
+                                   Quote(row.name), ByteSize(kPageBytes)));
+    return DropTail(fresh_, row);
+  }
+
   Status CopyRecords(Collection& collection) {
     const Collection was = collection;
     Gaps gaps(old_, was);
     ChunkReader chunks(old_, was, false);
     collection.records = collection.bytes = collection.live_token_bytes = 0;
     collection.purged = collection.first;
-    Chunk chunk(collection);
+    RETURN_IF_ERROR(SealTailWithoutRecords(fresh_, collection));
+    ChunkWriter writer(fresh_, collection, was.has_gaps());
+    TokenIndex tokens(fresh_, collection);
     uint64_t kept_until = was.first;
     // The copy takes many transactions, because one would need as much room again for the WAL.
     for (uint64_t position = was.first; kept_until < was.next;) {
@@ -140,17 +198,19 @@ class Salvage {
         const Status read = chunks.Read(position, record);
         if (!absl::IsDataLoss(read)) RETURN_IF_ERROR(read);
         if (read.ok() || raw().Read(Key(was.id, position), record)) {
-          RETURN_IF_ERROR(Keep(collection, chunk, {kept_until, position}, record));
+          RETURN_IF_ERROR(Keep(collection, writer, tokens, {kept_until, position}, record));
           kept_until = ++position;
         } else {
-          position = PositionOf(std::min(raw().Next(Key(was.id, position)), Key(was.id, was.next)));
+          const uint64_t end = std::max(was.sealed(), position + 1);
+          position = PositionOf(std::min(raw().Next(Key(was.id, position)), Key(was.id, end)));
         }
       }
       if (position >= was.next && kept_until < was.next) {
         RETURN_IF_ERROR(
             AddGap(fresh_, collection, {std::exchange(kept_until, was.next), was.next}));
       }
-      RETURN_IF_ERROR(chunk.Save(fresh_));
+      RETURN_IF_ERROR(writer.Save());
+      RETURN_IF_ERROR(tokens.FlushIfLarge());
       RETURN_IF_ERROR(transaction.Commit());
       if (fresh_.wal_pages() > kCheckpointPages) RETURN_IF_ERROR(fresh_.Checkpoint(false).status());
     }
@@ -161,42 +221,57 @@ class Salvage {
                                      Plural(was.records - collection.records, "record"),
                                      Quote(was.name)));
     }
-    // Unless these tokens are in the token index, erased records could be appended again.
-    RETURN_IF_ERROR(
-        fresh_.Run("INSERT OR IGNORE INTO tokens SELECT collection, token, resume_at, 1 FROM "
-                   "markers WHERE collection = ?1 "
-                   "UNION ALL SELECT collection, token, resume_at, resume_at = 0 FROM "
-                   "retired_tokens WHERE collection = ?1",
-                   was.id));
+    Transaction transaction(fresh_, Database::Access::kWrite);
+    RETURN_IF_ERROR(IndexOtherTokens(was.id, tokens));
     ASSIGN_OR_RETURN(
         collection.retired,
         fresh_.Number(0, "SELECT count(*) FROM retired_tokens WHERE collection = ?", was.id));
-    return SaveCollection(fresh_, collection);
+    RETURN_IF_ERROR(SaveCollection(fresh_, collection));
+    return transaction.Commit();
+  }
+
+  // Unless markers and retired tokens are in the index, erased records could be appended again.
+  Status IndexOtherTokens(int64_t id, TokenIndex& tokens) {
+    Rows row = fresh_.Query(
+        "SELECT token, resume_at, 1 FROM markers WHERE collection = ?1 UNION ALL "
+        "SELECT token, resume_at, resume_at = 0 FROM retired_tokens WHERE collection = ?1",
+        id);
+    while (row.Next()) {
+      ASSIGN_OR_RETURN(const std::optional<TokenValue> known, tokens.Find(row.Bytes(0)));
+      if (known) continue;
+      RETURN_IF_ERROR(
+          tokens.Put(row.Bytes(0), {static_cast<uint64_t>(row.Int(1)), row.Int(2) != 0}));
+      RETURN_IF_ERROR(tokens.FlushIfLarge());
+    }
+    RETURN_IF_ERROR(row.status());
+    return tokens.Flush();
   }
 
   // RawChunks reads the whole file, so it is built only once something has proved unreadable.
   RawChunks& raw() { return raw_ ? *raw_ : raw_.emplace(old_); }
 
-  Status Keep(Collection& collection, Chunk& chunk, Range gap_before, const Record& record) {
+  Status Keep(Collection& collection, ChunkWriter& writer, TokenIndex& tokens, Range gap_before,
+              const Record& record) {
     if (gap_before.size() != 0) RETURN_IF_ERROR(AddGap(fresh_, collection, gap_before));
-    RETURN_IF_ERROR(chunk.SkipTo(fresh_, record.position));
-    RETURN_IF_ERROR(chunk.Append(fresh_, record.example, record.producer_token));
+    RETURN_IF_ERROR(writer.Add(record));
     ++collection.records;
     collection.bytes += record.example.size();
     collection.live_token_bytes += LiveTokenBytes(record.producer_token.size());
     if (record.producer_token.empty()) return OkStatus();
-    return fresh_.Run("INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, 0)", collection.id,
-                      record.producer_token, record.position + 1);
+    return tokens.Put(record.producer_token, {.resume_at = record.position + 1});
   }
 
   Status RepairMetadata(const Collection& collection) {
+    RETURN_IF_ERROR(fresh_.Run("INSERT OR IGNORE INTO uncompacted VALUES (?, ?, ?)", collection.id,
+                               collection.first, collection.next));
     // Records whose arrival times are lost take those of the next that has one.
     RETURN_IF_ERROR(fresh_.Run(
         "INSERT INTO arrivals SELECT ?2, coalesce(min(time), ?4), coalesce(min(age), ?5) FROM "
         "arrivals "
         "WHERE id BETWEEN ?1 AND ?3 HAVING coalesce(min(id), ?3) > ?2",
         Key(collection.id, 0), Key(collection.id, collection.first),
-        Key(collection.id, kPositionLimit), collection.last_arrival, collection.last_age));
+        Key(collection.id, kPositionLimit), collection.last_arrival.wall,
+        collection.last_arrival.age));
     if (absl::IsDataLoss(LoadSchema(fresh_, collection.name).status())) {
       dropped_.push_back("the schema of collection " + Quote(collection.name));
       RETURN_IF_ERROR(SaveSchema(fresh_, collection.name, ""));
@@ -205,11 +280,19 @@ class Salvage {
     // records that the trainer's weights have never seen.
     std::vector<int64_t> cursors;
     CursorTable table(fresh_, collection);
-    RETURN_IF_ERROR(table.Verify([&](int64_t id, const Status& damage) {
+    const auto drop = [&](int64_t id, const Status& damage) {
       cursors.push_back(id);
       dropped_.push_back(
           fmt::format("a cursor of collection {} ({})", Quote(collection.name), Message(damage)));
-    }));
+    };
+    ASSIGN_OR_RETURN(const std::vector<LargeState> large_states, table.Verify(drop));
+    for (const LargeState& state : large_states) {
+      Status status;
+      for (uint64_t offset = 0; offset < state.bytes && status.ok(); offset += kStatePartBytes)
+        status = table.ReadStatePart(state, offset).status();
+      if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
+      if (!status.ok()) drop(state.cursor, status);
+    }
     for (const int64_t id : cursors) RETURN_IF_ERROR(table.Delete(id));
     return OkStatus();
   }
@@ -218,6 +301,7 @@ class Salvage {
   int64_t old_format_;
   Database& fresh_;
   std::optional<RawChunks> raw_;
+  std::set<std::string> damaged_tables_;
   std::vector<std::string> dropped_;
 };
 

@@ -270,6 +270,8 @@ bool Cursor::Finished(const ResumePoint& point) const {
 
 void Cursor::DropStateAndFence() {
   saved_.clear_has_state();
+  saved_.clear_large_state();
+  saved_.clear_upload();
   saved_.clear_finished_readers();
   for (auto& shard : *saved_.mutable_shards()) shard.clear_lease();
 }

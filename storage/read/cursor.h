@@ -40,7 +40,8 @@ class Cursor {
   // Returns whether `point` is the end token of one of the previous range's last readers.
   bool Finished(const ResumePoint& point) const;
 
-  void NoteState() { saved_.set_has_state(true); }
+  // This is for StateTable, which changes only the fields that describe the state.
+  stored::Cursor& mutable_saved() { return saved_; }
   // Notes that the cursor's state is gone, and fences out every reader.
   void DropStateAndFence();
 

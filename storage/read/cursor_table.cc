@@ -1,5 +1,6 @@
 #include "storage/read/cursor_table.h"
 
+#include <map>
 #include <set>
 
 #include <exampled/limits.h>
@@ -7,9 +8,7 @@
 #include "base/crc32c.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "storage/read/cursor.h"
-#include "storage/sqlite/checked_blob.h"
-#include "storage/sqlite/format.h"
+#include "storage/read/state_table.h"
 
 namespace exampled::storage {
 namespace {
@@ -56,23 +55,22 @@ Status Update(Database& db, const Cursor& cursor) {
                 Crc32c(progress), cursor.id());
 }
 
-// Moves `blob` to the cursor's state. Returns false if the cursor has none.
-StatusOr<bool> SeekState(Database& db, int64_t cursor, BlobReader& blob) {
-  ASSIGN_OR_RETURN(const int64_t found,
-                   db.Number(0, "SELECT 1 FROM cursor_states WHERE id = ?", cursor));
-  if (found != 0) RETURN_IF_ERROR(blob.Seek(cursor));
-  return found != 0;
+// Returns nullopt if the cursor has been deleted.
+StatusOr<std::optional<Cursor>> FindById(Database& db, uint64_t id) {
+  Rows row = db.Query("SELECT id, name, progress, checksum FROM cursors WHERE id = ?", id);
+  if (row.Next()) return CursorFromRow(row);
+  RETURN_IF_ERROR(row.status());
+  return std::nullopt;
 }
 
-// Applies UnpackBlob or VerifyBlob to the state of a cursor that has one.
-template <typename Result>
-Result ReadState(Database& db, const Cursor& cursor,
-                 Result (*read)(BlobReader&, std::string_view)) {
-  const std::string what = "the state of cursor " + Quote(cursor.name());
-  BlobReader blob(db, "cursor_states");
-  ASSIGN_OR_RETURN(const bool found, SeekState(db, cursor.id(), blob));
-  if (!found) return DataLoss("the store is damaged: {} is missing", what);
-  return read(blob, what);
+std::optional<LargeState> LargeStateOf(const Cursor& cursor) {
+  if (!cursor.saved().has_large_state()) return std::nullopt;
+  const stored::Cursor::LargeState& state = cursor.saved().large_state();
+  return LargeState{cursor.id(), state.id(), state.bytes()};
+}
+
+bool HasState(const wire::CommitCursor& commit) {
+  return commit.has_state() || commit.uploaded_state() != 0;
 }
 
 }  // namespace
@@ -84,13 +82,15 @@ StatusOr<Scan> CursorTable::Peek(const wire::Selection& selection, int64_t owner
   return scan;
 }
 
-StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner, int64_t now) {
+StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner, int64_t now,
+                                 bool with_state) {
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
   ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
   if (cursor.id() != 0) {
-    if (cursor.saved().has_state()) {
-      ASSIGN_OR_RETURN(scan.cursor_state, ReadState(db_, cursor, UnpackBlob));
+    if (with_state && cursor.saved().has_state()) {
+      ASSIGN_OR_RETURN(scan.cursor_state, StateTable(db_, collection_).Load(cursor));
     }
+    if (with_state) scan.large_state = LargeStateOf(cursor);
     RETURN_IF_ERROR(Update(db_, cursor));
     return scan;
   }
@@ -108,11 +108,9 @@ StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner
   return scan;
 }
 
-StatusOr<size_t> CursorTable::StateBytes(std::string_view name, int64_t owner) {
-  return db_.Number(0,
-                    "SELECT length(data) FROM cursors JOIN cursor_states USING (id) WHERE "
-                    "collection = ? AND owner = ? AND name = ?",
-                    collection_.id, owner, Text{name});
+StatusOr<uint64_t> CursorTable::StateBytes(std::string_view name, int64_t owner) {
+  ASSIGN_OR_RETURN(const Cursor cursor, Find(db_, collection_, name, owner));
+  return StateTable(db_, collection_).Size(cursor);
 }
 
 StatusOr<Scan> CursorTable::Resume(const wire::Selection& selection, int64_t owner) {
@@ -122,63 +120,58 @@ StatusOr<Scan> CursorTable::Resume(const wire::Selection& selection, int64_t own
 }
 
 Status CursorTable::CheckLease(const ResumePoint& point) {
-  Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE id = ?",
-                       point.lease->cursor);
-  if (!row.Next()) {
-    RETURN_IF_ERROR(row.status());
-    return Aborted("this reader is fenced out: its cursor has been deleted");
-  }
-  ASSIGN_OR_RETURN(const Cursor cursor, CursorFromRow(row));
-  return cursor.CheckLease(point);
+  ASSIGN_OR_RETURN(const std::optional<Cursor> cursor, FindById(db_, point.lease->cursor));
+  if (!cursor) return Aborted("this reader is fenced out: its cursor has been deleted");
+  return cursor->CheckLease(point);
 }
 
-Status CursorTable::Commit(const wire::CommitCursor& request, int64_t owner, int64_t now,
-                           uint64_t state_quota) {
-  if (request.tokens().empty()) return InvalidArgument("a commit needs at least one token");
-  RETURN_IF_ERROR(CheckStateSize(request.state().size()));
+Status CursorTable::Upload(const wire::UploadState& request, int64_t owner,
+                           const CollectionLimits& limits, int64_t age,
+                           const Status& space_status) {
   ASSIGN_OR_RETURN(Cursor cursor, Get(db_, collection_, request.cursor(), owner));
-  std::set<uint32_t> shards;
-  for (const std::string& text : request.tokens()) {
-    ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, text));
-    if (!request.has_state() && cursor.Finished(token.point)) continue;
-    RETURN_IF_ERROR(cursor.Commit(collection_, token, now));
-    if (!shards.insert(token.point.shard.index).second) {
-      return InvalidArgument("the commit has two tokens of shard {}", token.point.shard.index);
-    }
-  }
-  if (request.has_state()) {
-    cursor.NoteState();
-    RETURN_IF_ERROR(SaveState(cursor.id(), owner, request.state(), state_quota));
-  }
+  ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db_, collection_, request.token()));
+  RETURN_IF_ERROR(cursor.CheckLease(token.point));
+  RETURN_IF_ERROR(StateTable(db_, collection_)
+                      .Upload(cursor, owner, token.point.lease->reader, request.part(), limits, age,
+                              space_status));
   return Update(db_, cursor);
 }
 
-Status CursorTable::SaveState(int64_t cursor, int64_t owner, std::string_view state,
-                              uint64_t quota) {
-  const size_t row_bytes = PaddedSize(state.size());
-  ASSIGN_OR_RETURN(const uint64_t before,
-                   db_.Number(0, "SELECT length(data) FROM cursor_states WHERE id = ?", cursor));
-  // A state that does not grow is always accepted, so lowering the quota stops no trainer.
-  if (row_bytes > before) {
-    ASSIGN_OR_RETURN(
-        const uint64_t others,
-        db_.Number(0,
-                   "SELECT sum(length(data)) FROM cursors JOIN cursor_states USING (id) WHERE "
-                   "collection = ? AND owner = ? AND id != ?",
-                   collection_.id, owner, cursor));
-    if (others + state.size() > quota) {
-      return ResourceExhausted(
-          "your cursors' states in collection {} would take {}, and max_total_state_bytes allows "
-          "{}; delete a cursor, or raise that setting",
-          Quote(collection_.name), ByteSize(others + state.size()), ByteSize(quota));
+StatusOr<std::string> CursorTable::ReadStatePart(const LargeState& state, uint64_t offset) {
+  ASSIGN_OR_RETURN(const std::optional<Cursor> cursor, FindById(db_, state.cursor));
+  if (!cursor || cursor->saved().large_state().id() != state.id)
+    return Unavailable("the cursor's state was replaced while it was being read");
+  return StateTable(db_, collection_).LoadPart(*cursor, offset);
+}
+
+Status CommitCursors(Database& db, std::span<const wire::CommitCursor* const> commits,
+                     int64_t owner, int64_t now, const CollectionLimits& limits) {
+  if (commits.empty() || commits.size() > kMaxShards)
+    return InvalidArgument("a commit moves from 1 to {} cursors", Commas(kMaxShards));
+  // The cursors are moved in memory first, so that a refusal of any changes none.
+  std::map<int64_t, Cursor> moved;
+  std::set<std::pair<int64_t, uint32_t>> shards;
+  std::optional<std::pair<Collection, Cursor*>> first;
+  for (const wire::CommitCursor* commit : commits) {
+    if (commit->tokens().empty()) return InvalidArgument("a commit needs at least one token");
+    if (first && HasState(*commit))
+      return InvalidArgument("of several cursors that are committed, only the first has a state");
+    ASSIGN_OR_RETURN(const Collection collection, GetCollection(db, commit->collection()));
+    ASSIGN_OR_RETURN(const Cursor stored, Get(db, collection, commit->cursor(), owner));
+    Cursor& cursor = moved.try_emplace(stored.id(), stored).first->second;
+    if (!first) first.emplace(collection, &cursor);
+    for (const std::string& text : commit->tokens()) {
+      ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, text));
+      if (!HasState(*commits.front()) && cursor.Finished(token.point)) continue;
+      RETURN_IF_ERROR(cursor.Commit(collection, token, now));
+      if (!shards.emplace(cursor.id(), token.point.shard.index).second)
+        return InvalidArgument("the commit has two tokens of shard {}", token.point.shard.index);
     }
   }
-  RETURN_IF_ERROR(db_.Run("DELETE FROM garbage WHERE kind = 'state' AND key = ?", cursor));
-  // Deleting first lets the new state take the old one's pages, so this needs no room on a full
-  // disk.
-  RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", cursor));
-  RETURN_IF_ERROR(db_.Run("INSERT INTO cursor_states VALUES (?, zeroblob(?))", cursor, row_bytes));
-  return FillBlob(db_, "cursor_states", cursor, state);
+  RETURN_IF_ERROR(
+      StateTable(db, first->first).Commit(*first->second, owner, *commits.front(), limits));
+  for (const auto& [id, cursor] : moved) RETURN_IF_ERROR(Update(db, cursor));
+  return OkStatus();
 }
 
 Status CursorTable::Delete(std::string_view name, int64_t owner) {
@@ -192,18 +185,17 @@ Status CursorTable::Delete(std::string_view name, int64_t owner) {
 
 Status CursorTable::Delete(int64_t id) {
   RETURN_IF_ERROR(db_.Run("DELETE FROM cursor_states WHERE id = ?", id));
+  RETURN_IF_ERROR(StateTable(db_, collection_).Drop(id).status());
   return db_.Run("DELETE FROM cursors WHERE id = ?", id);
 }
 
 StatusOr<bool> CursorTable::DropStateAndFence() {
-  RETURN_IF_ERROR(
-      db_.Run("INSERT OR IGNORE INTO garbage SELECT 'state', id FROM cursors JOIN cursor_states "
-              "USING (id) WHERE collection = ?",
-              collection_.id));
-  const bool had_states = db_.changes() != 0;
+  bool had_states = false;
   Rows row = db_.Query("SELECT id, name, progress, checksum FROM cursors WHERE collection = ?",
                        collection_.id);
   while (row.Next()) {
+    ASSIGN_OR_RETURN(const bool had_state, StateTable(db_, collection_).Drop(row.Int(0)));
+    had_states |= had_state;
     // A damaged cursor needs no fence, because nobody can use it.
     StatusOr<Cursor> cursor = CursorFromRow(row);
     if (!cursor.ok()) continue;
@@ -214,22 +206,26 @@ StatusOr<bool> CursorTable::DropStateAndFence() {
   return had_states;
 }
 
-Status CursorTable::Verify(absl::FunctionRef<void(int64_t id, const Status& damage)> tell) {
+StatusOr<std::vector<LargeState>> CursorTable::Verify(
+    absl::FunctionRef<void(int64_t id, const Status& damage)> tell) {
+  std::vector<LargeState> large;
   Rows row = db_.Query(
       "SELECT id, name, progress, checksum FROM cursors WHERE collection = ? ORDER BY name",
       collection_.id);
   while (row.Next()) {
     const StatusOr<Cursor> cursor = CursorFromRow(row);
-    const bool has_state = cursor.ok() && cursor->saved().has_state();
-    const Status status = has_state ? ReadState(db_, *cursor, VerifyBlob) : cursor.status();
+    const Status status =
+        cursor.ok() ? StateTable(db_, collection_).Verify(*cursor) : cursor.status();
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
     if (!status.ok()) tell(row.Int(0), status);
+    if (const auto state = cursor.ok() ? LargeStateOf(*cursor) : std::nullopt)
+      large.push_back(*state);
   }
-  return row.status();
+  RETURN_IF_ERROR(row.status());
+  return large;
 }
 
 Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
-  BlobReader blob(db_, "cursor_states");
   Rows row = db_.Query(
       "SELECT id, name, progress, checksum, owner FROM cursors WHERE collection = ? ORDER BY name, "
       "owner",
@@ -237,9 +233,7 @@ Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
   while (row.Next()) {
     if (owner && *owner != row.Int(4)) continue;
     ASSIGN_OR_RETURN(const Cursor cursor, CursorFromRow(row));
-    ASSIGN_OR_RETURN(const bool has_state,
-                     cursor.saved().has_state() ? SeekState(db_, cursor.id(), blob) : false);
-    ASSIGN_OR_RETURN(const size_t state_bytes, has_state ? PackedBlobSize(blob) : 0);
+    ASSIGN_OR_RETURN(const uint64_t state_bytes, StateTable(db_, collection_).Size(cursor));
     wire::CursorInfo& info = *list.add_cursors();
     info.set_name(std::string(row.Bytes(1)));
     info.set_owner_uid(static_cast<uint32_t>(row.Int(4)));

@@ -1,5 +1,6 @@
 #include "storage/read/order.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "storage/read/permutation.h"
@@ -15,6 +16,7 @@ class ArrivalOrder : public Order {
 
   Range indexes() const override { return range_; }
   uint64_t PositionAt(uint64_t index) override { return index; }
+  uint64_t IndexOf(uint64_t /*epoch*/, uint64_t position) override { return position; }
   uint64_t SkipGap(uint64_t /*index*/, uint64_t gap_end) const override { return gap_end; }
   bool sequential() const override { return true; }
 
@@ -37,6 +39,13 @@ class RepeatedOrder : public Order {
   uint64_t PositionAt(uint64_t index) override {
     return spec_.range.begin + index % spec_.range.size();
   }
+  uint64_t IndexOf(uint64_t epoch, uint64_t position) override {
+    return epoch * spec_.range.size() + position - spec_.range.begin;
+  }
+  uint64_t SkipGap(uint64_t index, uint64_t gap_end) const override {
+    const Range range = spec_.range;
+    return index - index % range.size() + std::min(gap_end, range.end) - range.begin;
+  }
   bool sequential() const override { return true; }
 
  protected:
@@ -50,18 +59,26 @@ class ShuffledOrder : public RepeatedOrder {
 
   uint64_t PositionAt(uint64_t index) override {
     const Range range = spec_.range;
-    const uint64_t epoch = index / range.size();
+    return range.begin + PermutationOf(index / range.size())(index % range.size());
+  }
+  uint64_t IndexOf(uint64_t epoch, uint64_t position) override {
+    return epoch * spec_.range.size() + PermutationOf(epoch).Inverse(position - spec_.range.begin);
+  }
+  uint64_t SkipGap(uint64_t index, uint64_t /*gap_end*/) const override { return index + 1; }
+  bool sequential() const override { return false; }
+
+ private:
+  const Permutation& PermutationOf(uint64_t epoch) {
     if (!permutation_ || epoch != epoch_) {
+      const Range range = spec_.range;
       uint64_t key = *spec_.seed;
       for (const uint64_t part : {range.begin, range.end, epoch}) key = NextRandom(key) ^ part;
       permutation_.emplace(range.size(), NextRandom(key));
       epoch_ = epoch;
     }
-    return range.begin + (*permutation_)(index % range.size());
+    return *permutation_;
   }
-  bool sequential() const override { return false; }
 
- private:
   uint64_t epoch_ = 0;
   std::optional<Permutation> permutation_;
 };

@@ -28,10 +28,12 @@ class Order {
 
   // This is not const, so that an order may cache what it has computed.
   virtual uint64_t PositionAt(uint64_t index) = 0;
+  // Returns the index at which one epoch, counted from 0, visits a position of the range.
+  virtual uint64_t IndexOf(uint64_t epoch, uint64_t position) = 0;
 
   // Given that the record at `index` is removed, as are all after it up to position `gap_end`,
   // returns the next index that is worth trying.
-  virtual uint64_t SkipGap(uint64_t index, uint64_t /*gap_end*/) const { return index + 1; }
+  virtual uint64_t SkipGap(uint64_t index, uint64_t gap_end) const = 0;
 
   // Returns whether neighbouring indexes have neighbouring positions, so that reading ahead pays.
   virtual bool sequential() const = 0;

@@ -1,5 +1,6 @@
 #include "storage/read/permutation.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -45,6 +46,24 @@ uint64_t Permutation::Encrypt(uint64_t value) const {
   for (int round = 0; round < kRounds; round += 2) {
     high = (high + Mix64(low ^ keys_[round])) & Mask(high_bits_);
     low = (low + Mix64(high ^ keys_[round + 1])) & Mask(low_bits_);
+  }
+  return high << low_bits_ | low;
+}
+
+uint64_t Permutation::Inverse(uint64_t value) const {
+  if (size_ <= kTableSize) return std::ranges::find(table_, value) - table_.begin();
+  do {
+    value = Decrypt(value);
+  } while (value >= size_);
+  return value;
+}
+
+uint64_t Permutation::Decrypt(uint64_t value) const {
+  uint64_t low = value & Mask(low_bits_);
+  uint64_t high = value >> low_bits_;
+  for (int round = kRounds - 2; round >= 0; round -= 2) {
+    low = (low - Mix64(high ^ keys_[round + 1])) & Mask(low_bits_);
+    high = (high - Mix64(low ^ keys_[round])) & Mask(high_bits_);
   }
   return high << low_bits_ | low;
 }

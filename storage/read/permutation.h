@@ -15,6 +15,8 @@ class Permutation {
   Permutation(uint64_t size, uint64_t key);
 
   uint64_t operator()(uint64_t index) const;
+  // Returns the index that is mapped to `value`.
+  uint64_t Inverse(uint64_t value) const;
 
  private:
   // Up to this size the permutation is a table: a Feistel network that small is visibly uneven.
@@ -22,6 +24,7 @@ class Permutation {
   static constexpr int kRounds = 8;
 
   uint64_t Encrypt(uint64_t value) const;
+  uint64_t Decrypt(uint64_t value) const;
 
   uint64_t size_;
   int low_bits_ = 0;

@@ -8,6 +8,7 @@
 #include "storage/collection/collection.h"
 #include "storage/collection/identity.h"
 #include "storage/read/cursor_table.h"
+#include "storage/read/sparse_shuffles.h"
 
 namespace exampled::storage {
 namespace {
@@ -21,6 +22,9 @@ constexpr int64_t kSeekCost = 4096;
 
 // With more shards than this, most of a chunk belongs to the others.
 constexpr uint32_t kMaxShardsToReadAhead = 4;
+
+// After this many removed positions in a row, a shuffle asks where the remaining records are.
+constexpr int kSparseMisses = 16;
 
 // Returns how many steps the scan's shard has from `from_step` up to `end_step`.
 uint64_t StepsLeft(const Scan& scan, uint64_t from_step, uint64_t end_step) {
@@ -120,7 +124,7 @@ std::string Scan::EndToken() const {
 }
 
 StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* visit,
-                               DirectChunkReader* direct) {
+                               DirectChunkReader* direct, SparseShuffles* sparse) {
   ASSIGN_OR_RETURN(const Collection collection, SameCollection(db, scan.collection, scan.family));
   if (scan.point.lease) RETURN_IF_ERROR(CursorTable(db, collection).CheckLease(scan.point));
   if (scan.follow) scan.spec.range.end = collection.next;
@@ -141,6 +145,8 @@ StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* vi
   const bool in_order = order->sequential() && point.shard.count <= kMaxShardsToReadAhead;
   ChunkReader chunks(db, collection, in_order);
   if (direct != nullptr) direct->Begin(collection, in_order);
+  if (order->sequential()) sparse = nullptr;
+  int misses = 0;
   uint64_t passed = 0;
   for (int64_t budget = kBudget;; budget -= kPositionCost) {
     const uint64_t step = point.shard.NextStep(point.step);
@@ -149,14 +155,24 @@ StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* vi
     if (scan.caught_up || budget <= 0) return passed;
 
     const uint64_t index = scan.assignment.IndexAt(step);
+    if (sparse != nullptr && misses >= kSparseMisses) {
+      ASSIGN_OR_RETURN(const uint64_t live,
+                       sparse->NextLive(db, collection, scan.spec, index, budget));
+      if (live != index) {
+        RETURN_IF_ERROR(mover.SkipTo(std::min(end_step, scan.assignment.StepAt(live))));
+        continue;
+      }
+    }
     const uint64_t position = order->PositionAt(index);
     ASSIGN_OR_RETURN(const uint64_t next_left, gaps.SkipRemoved(position));
     if (next_left != position) {
       const uint64_t to =
           std::min(end_step, scan.assignment.StepAt(order->SkipGap(index, next_left)));
       RETURN_IF_ERROR(mover.SkipTo(to));
+      ++misses;
       continue;
     }
+    if (misses < kSparseMisses) misses = 0;
     Record record;
     if (visit != nullptr && (direct == nullptr || !direct->Read(position, record)))
       RETURN_IF_ERROR(chunks.Read(position, record));

@@ -17,10 +17,18 @@ namespace exampled::storage {
 
 class Database;
 class DirectChunkReader;
+class SparseShuffles;
 struct Collection;
 
 inline constexpr int64_t kInfinite = -1;
 inline constexpr int64_t kUnknown = -2;
+
+// Names a cursor's state that is too large to load at once. See Reader::ReadStatePart.
+struct LargeState {
+  int64_t cursor = 0;
+  uint64_t id = 0;
+  uint64_t bytes = 0;
+};
 
 // A read in progress. It is a plain value that holds nothing in the database, so it can wait for
 // ever between transactions.
@@ -37,8 +45,9 @@ struct Scan {
   // The number of records to come, as far as the counters showed when the scan was planned. It may
   // be kInfinite or kUnknown.
   int64_t cardinality = kUnknown;
-  // The state that the cursor held when this scan took it over.
+  // The state that the cursor held when this scan took it over. At most one of these is set.
   std::optional<std::string> cursor_state;
+  std::optional<LargeState> large_state;
   // The number of newer records that the cursor holds back for a later range. It is set only if the
   // scan has nothing left to read in the current one.
   uint64_t held_back = 0;
@@ -65,7 +74,8 @@ struct Scan {
 // Implements Reader::Advance, or Reader::SkipRecords if `visit` is null. Returns the number of
 // records that it passed.
 StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* visit,
-                               DirectChunkReader* direct = nullptr);
+                               DirectChunkReader* direct = nullptr,
+                               SparseShuffles* sparse = nullptr);
 
 // Completes the planning of a scan, by setting its cardinality and the identity in its tokens.
 Status FinishPlan(Database& db, const Collection& collection, Scan& scan);

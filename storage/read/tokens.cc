@@ -20,12 +20,15 @@ uint64_t Reach(const ResumePoint& point) {
 StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
                                      std::string_view token) {
   if (!token.starts_with(kMintedPrefix)) {
-    ASSIGN_OR_RETURN(const std::optional<ResumePoint> point,
-                     FindProducerToken(db, collection, token));
-    if (!point) {
+    TokenIndex index(db, collection);
+    ASSIGN_OR_RETURN(const std::optional<TokenValue> value,
+                     FindProducerToken(collection, index, token));
+    if (!value) {
       return NotFound("token {} is unknown in collection {}", Quote(token), Quote(collection.name));
     }
-    return ResolvedToken{*point, collection.next};
+    ResumePoint point{.step = value->resume_at};
+    if (!value->marker) point.record = point.step - 1;
+    return ResolvedToken{point, collection.next};
   }
   std::optional<ResumePoint> point = ParseMinted(token);
   if (!point) return InvalidArgument("token {} is garbled: was it cut or changed?", Quote(token));
@@ -34,18 +37,14 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
   return ResolvedToken{*point, horizon};
 }
 
-StatusOr<std::optional<ResumePoint>> FindProducerToken(Database& db, const Collection& collection,
-                                                       std::string_view token) {
-  const CheckedOverflow checked(db);
-  Rows row = db.Query("SELECT resume_at, marker FROM tokens WHERE collection = ? AND token = ?",
-                      collection.id, token);
-  if (!row.Next()) {
-    RETURN_IF_ERROR(row.status());
-    return std::nullopt;
+StatusOr<std::optional<TokenValue>> FindProducerToken(const Collection& collection,
+                                                      TokenIndex& index, std::string_view token) {
+  uint64_t position = collection.sealed();
+  for (const Tail::Entry& entry : collection.tail.records) {
+    ++position;
+    if (!token.empty() && entry.token == token) return TokenValue{.resume_at = position};
   }
-  ResumePoint point{.step = static_cast<uint64_t>(row.Int(0))};
-  if (row.Int(1) == 0) point.record = point.step - 1;
-  return point;
+  return index.Find(token);
 }
 
 }  // namespace exampled::storage

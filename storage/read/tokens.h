@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "storage/collection/collection.h"
+#include "storage/collection/token_index.h"
 #include "storage/read/resume_point.h"
 #include "storage/sqlite/sql.h"
 
@@ -22,8 +22,8 @@ struct ResolvedToken {
 StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
                                      std::string_view token);
 
-// Returns the resume point of a producer's token, or nullopt if it is not in the token index.
-StatusOr<std::optional<ResumePoint>> FindProducerToken(Database& db, const Collection& collection,
-                                                       std::string_view token);
+// Looks for a producer's token in the collection's tail, and then in its index.
+StatusOr<std::optional<TokenValue>> FindProducerToken(const Collection& collection,
+                                                      TokenIndex& index, std::string_view token);
 
 }  // namespace exampled::storage

@@ -26,7 +26,17 @@ Status CompareChecksum(BlobReader& blob, uint32_t computed, std::string_view wha
 
 }  // namespace
 
-Status FillBlob(Database& db, const char* table, int64_t row, std::string_view bytes) {
+Status SaveBlob(Database& db, const char* table, int64_t row, size_t old_size,
+                std::string_view bytes) {
+  const size_t size = PaddedSize(bytes.size());
+  if (size == old_size) {
+    const size_t end = kLocalBytes + bytes.size();
+    RETURN_IF_ERROR(db.WriteBlob(table, row, end, std::string(size - end, 0)));
+  } else {
+    RETURN_IF_ERROR(db.RunScript(
+        fmt::format("DELETE FROM {0} WHERE id = {1}; INSERT INTO {0} VALUES ({1}, zeroblob({2}))",
+                    table, row, size)));
+  }
   std::string header;
   AppendFixed(Crc32c(bytes), header);
   AppendFixed(static_cast<uint32_t>(bytes.size()), header);

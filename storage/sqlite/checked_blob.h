@@ -11,8 +11,11 @@
 
 namespace exampled::storage {
 
-// Fills a row that has just been inserted with zeroblob(PaddedSize(bytes.size())).
-Status FillBlob(Database& db, const char* table, int64_t row, std::string_view bytes);
+// Stores `bytes` as a row of a table that has only an id and data. `old_size` is the length of the
+// data that the row has now, or 0 if there is no such row. The new bytes take the old ones' pages,
+// so they need no room on a full disk unless they are longer.
+Status SaveBlob(Database& db, const char* table, int64_t row, size_t old_size,
+                std::string_view bytes);
 
 // These read the row that `blob` is on. `what` names the blob in the error if it is damaged.
 StatusOr<size_t> PackedBlobSize(BlobReader& blob);

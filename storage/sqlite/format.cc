@@ -122,9 +122,34 @@ ALTER TABLE sources ADD COLUMN connection INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sources ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE erasures ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
 
--- Rows that are out of use and wait to be purged. The kind is 'state' with a key of cursor_states,
--- 'part' with a key of staged, or 'sources' with the name of a deleted collection.
+-- What is out of use and waits to be purged. The kind is 'state', 'state_part' or 'part' with a key
+-- of cursor_states, state_parts or staged; 'sources' with the name of a deleted collection; or
+-- 'records' with the id of a collection.
 CREATE TABLE garbage (kind TEXT, key, PRIMARY KEY (kind, key)) WITHOUT ROWID;
+INSERT INTO garbage SELECT 'records', id FROM collections WHERE first_position > 0;
+
+-- Under the collection's id. See tail.h.
+CREATE TABLE tails (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- These two take over from the table of tokens, which compaction empties. See token_index.h.
+CREATE TABLE token_runs (
+  collection INTEGER PRIMARY KEY, runs BLOB NOT NULL, greatest BLOB NOT NULL,
+  removed_before INTEGER NOT NULL, stale INTEGER NOT NULL
+);
+CREATE TABLE token_blocks (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- See compaction.h.
+ALTER TABLE collections ADD COLUMN compress INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE uncompacted (
+  collection INTEGER PRIMARY KEY, first_position INTEGER NOT NULL, end_position INTEGER NOT NULL
+);
+INSERT INTO uncompacted
+  SELECT id, 0, iif(records = next_position - first_position, 0, next_position) FROM collections
+  WHERE records != next_position - first_position
+     OR EXISTS (SELECT 1 FROM tokens WHERE collection = id);
+
+-- See state_table.h.
+CREATE TABLE state_parts (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 )sql";
 
 constexpr Migration kMigrations[] = {{kTables, 1}, {kFormat2, 2}};
@@ -152,7 +177,7 @@ Status Migrate(Database& db, size_t from, std::span<const Migration> migrations)
 
 bool HasOwnChecksums(std::string_view table) {
   return table == "chunks" || table == "cursors" || table == "cursor_states" ||
-         table == "schemas" || table == "staged";
+         table == "schemas" || table == "staged" || table == "state_parts" || table == "tails";
 }
 
 std::span<const Migration> Migrations() { return kMigrations; }
@@ -192,7 +217,14 @@ Status PrepareForWriting(Database& db, std::span<const Migration> migrations) {
   // before its sync. Nothing may be acknowledged or built on that until it is on the disk. On a
   // full disk the checkpoint fails, but the WAL is still synced, and reads still work.
   db.Checkpoint(false).IgnoreError();
+  RestoreIncrementalVacuum(db).IgnoreError();
   return Annotate(Migrate(db, version, migrations), "upgrading it failed, and it is as it was");
+}
+
+Status RestoreIncrementalVacuum(Database& db) {
+  constexpr int64_t kFull = 1;
+  ASSIGN_OR_RETURN(const int64_t mode, db.Number(0, "PRAGMA auto_vacuum"));
+  return mode == kFull ? db.RunScript("PRAGMA auto_vacuum = INCREMENTAL") : OkStatus();
 }
 
 Status PrepareForReading(Database& db) {

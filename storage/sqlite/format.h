@@ -65,6 +65,9 @@ Status Initialize(Database& db);
 // It changes nothing in a file that CheckVersion refuses.
 Status PrepareForWriting(Database& db, std::span<const Migration> migrations = Migrations());
 
+// Takes the store out of SQLite's full auto-vacuum mode, if ShrinkSome has left it in that.
+Status RestoreIncrementalVacuum(Database& db);
+
 Status PrepareForReading(Database& db);
 
 }  // namespace exampled::storage

@@ -258,6 +258,7 @@ CheckedOverflow::~CheckedOverflow() { db_.file().set_checks_overflow(false); }
 
 Transaction::Transaction(Database& db, Database::Access access) : db_(db) {
   db.in_transaction_ = true;
+  db.added_ = {};
   db.Run(access == Database::Access::kRead ? "BEGIN" : "BEGIN IMMEDIATE").IgnoreError();
 }
 

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "base/status.h"
+#include "storage/sqlite/totals.h"
 
 struct sqlite3;
 struct sqlite3_blob;
@@ -143,6 +144,10 @@ class Database {
   int64_t changes() const;
   int64_t inserted_row() const;
 
+  // Returns how the current transaction has changed the store's totals. Whoever saves a collection
+  // adds to it.
+  Totals& added() { return added_; }
+
   // Returns the number of pages in the WAL, as of the last commit or checkpoint.
   int wal_pages() const { return wal_pages_; }
 
@@ -161,6 +166,7 @@ class Database {
   sqlite3* db_;
   StoreFile* file_ = nullptr;
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
+  Totals added_;
   int wal_pages_ = 0;
   bool in_transaction_ = false;
   // SQLite may roll a transaction back by itself after an error, and what ran next would then

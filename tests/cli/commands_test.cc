@@ -188,4 +188,20 @@ TEST_CASE("Describe shows the values of every kind that a feature has") {
                                                 Contains("bytes: \"many\""));
 }
 
+TEST_CASE("A commit on the command line takes a large state and other cursors with it") {
+  const TestDaemon daemon;
+  for (const char* name : {"a", "b", "c"}) daemon.Fill(name, 0, 10);
+  const Outcome outcome = daemon.Shell(R"sh(set -e
+    head -c 5000000 /dev/urandom | gzip >model
+    for name in a b c; do examplectl read $name --cursor k --limit 4 --save-token $name >/dev/null; done
+    examplectl cursor commit a k $(<a) --state model --with b:k:$(<b) --with c:k:$(<c)
+    examplectl read a --cursor k --save-state saved | wc -l
+    cmp model saved
+    for name in b c; do examplectl count $name --cursor k; done)sh");
+  INFO(outcome.err);
+  CHECK(outcome.out == "6\n6\n6\n");
+  CHECK_THAT(daemon.Ctl({"cursor", "commit", "a", "k", "t", "--with", "b"}).err,
+             Contains("COLLECTION:NAME:TOKEN"));
+}
+
 }  // namespace exampled

@@ -47,9 +47,9 @@ void RunTogether(const TestDaemon& daemon, const std::vector<Job>& jobs) {
   for (const Status& result : results) REQUIRE_OK(result);
 }
 
-// Reads the collection in three sittings, and commits the largest state after each.
-Job Trainer(int number) {
-  return [number](Client& client) -> Status {
+// Reads the collection in three sittings, and commits a state after each.
+Job Trainer(int number, size_t state_bytes = kMaxCursorStateBytes) {
+  return [number, state_bytes](Client& client) -> Status {
     std::optional<std::string> state;
     Numbers seen;
     for (int sitting = 0; sitting < 3; ++sitting) {
@@ -58,7 +58,7 @@ Job Trainer(int number) {
       if (reader.cursor_state() != state) return DataLoss("the state is not the last one");
       for (const RecordView& record : reader) seen.push_back(NumberOf(*record.example));
       RETURN_IF_ERROR(reader.status());
-      state.emplace(kMaxCursorStateBytes, static_cast<char>(3 * number + sitting));
+      state.emplace(state_bytes, static_cast<char>(3 * number + sitting));
       RETURN_IF_ERROR(reader.Commit(*state));
     }
     return seen == Sequence(0, kRecords) ? OkStatus() : DataLoss("the records are wrong");
@@ -124,6 +124,14 @@ std::string Repeated(std::string_view bytes, size_t times) {
 }
 
 }  // namespace
+
+TEST_CASE("Trainers whose states are larger than the daemon's memory stay within 32 MiB") {
+  const Small daemon;
+  RunTogether(daemon, {Trainer(0, FullSize() ? 256 << 20 : 40 << 20), Trainer(1, 5 << 20),
+                       Trainer(2, 5 << 20), Trainer(3)});
+  CHECK(VALUE(daemon.Connect().Check()).problems.empty());
+  daemon.CheckPeak("large states");
+}
 
 TEST_CASE("Eight trainers commit the largest states within 32 MiB") {
   const Small daemon;

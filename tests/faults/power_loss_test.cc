@@ -1,8 +1,12 @@
+#include <exampled/limits.h>
+
+#include "exampled/proto/protocol.pb.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
 #include "tests/faults/power_cuts.h"
 #include "tests/faults/workload.h"
 #include "tests/support/files.h"
+#include "tests/support/process.h"
 #include "tests/support/test.h"
 
 namespace exampled::storage {
@@ -35,6 +39,94 @@ PowerCuts CutEverywhere(bool force_synchronous_normal, int times) {
   }
   cut(false);
   return power;
+}
+
+// Calls `examine` with what a power cut before each of the syncs in `work` might leave, and returns
+// how many syncs there were.
+int CutAtEachSync(const Scratch& folder, absl::FunctionRef<void()> work,
+                  absl::FunctionRef<void(const OpenStore&)> examine) {
+  Disk disk(folder.path());
+  std::mt19937 random(1);
+  int syncs = 0;
+  disk.before = [&](Disk::Call call) {
+    for (int i = 0; call == Disk::Call::kSync && i < (FullSize() ? 20 : 2); ++i) {
+      const Scratch crash_image;
+      disk.WriteCrashImage(crash_image.path(), random);
+      const OpenStore open = VALUE(OpenStore::Open(crash_image.path()));
+      examine(open);
+      CHECK(VALUE(open.Problems()).empty());
+    }
+    syncs += call == Disk::Call::kSync ? 1 : 0;
+    return Disk::Effect::kDone;
+  };
+  work();
+  return syncs;
+}
+
+// Returns every record of every collection, with where its producer's token resumes.
+std::string AllRecords(const OpenStore& open) {
+  wire::CollectionList list;
+  REQUIRE_OK(open.reader->List(list));
+  std::string all;
+  for (const wire::CollectionInfo& collection : list.collections()) {
+    std::vector<std::string> tokens;
+    for (Scan scan = VALUE(open.reader->Plan(collection.name(), {}, 0)); !scan.caught_up;) {
+      REQUIRE_OK(open.reader->Advance(scan, [&](const Record& record) {
+        all += fmt::format("{} {}\n", record.position, record.example);
+        if (!record.producer_token.empty()) tokens.emplace_back(record.producer_token);
+        return true;
+      }));
+    }
+    for (const std::string& token : tokens) {
+      wire::Selection after;
+      after.set_after(token);
+      all += fmt::format("{} {}\n", token,
+                         VALUE(open.reader->Plan(collection.name(), after, 0)).point.step);
+    }
+  }
+  return all;
+}
+
+Status Change(const OpenStore& open, absl::FunctionRef<Status(Writer&)> change) {
+  Status status;
+  RETURN_IF_ERROR(open.store->Write([&](Writer& writer) { status = change(writer); }));
+  return status;
+}
+
+Scan OpenTrainer(const OpenStore& open) {
+  wire::Selection selection;
+  selection.set_cursor("k");
+  Scan scan;
+  REQUIRE_OK(Change(open, [&](Writer& writer) -> Status {
+    RETURN_IF_ERROR(writer.Create("c"));
+    ASSIGN_OR_RETURN(scan, writer.OpenCursor("c", selection, 0));
+    return OkStatus();
+  }));
+  return scan;
+}
+
+// Commits a state of five parts, whose bytes and id are all `letter`.
+void CommitLargeState(const OpenStore& open, const Scan& scan, char letter) {
+  wire::UploadState upload;
+  upload.set_collection("c");
+  upload.set_cursor("k");
+  upload.set_token(scan.Token());
+  wire::StatePart& part = *upload.mutable_part();
+  part.set_id(letter);
+  part.set_total_bytes(5 * kStatePartBytes);
+  part.set_data(std::string(kStatePartBytes, letter));
+  for (; part.offset() < part.total_bytes(); part.set_offset(part.offset() + kStatePartBytes)) {
+    REQUIRE_OK(Change(open, [&](Writer& writer) { return writer.UploadState(upload, 0); }));
+    REQUIRE_OK(open.store->CheckpointIfDue());
+  }
+  wire::CommitCursor commit;
+  commit.set_collection("c");
+  commit.set_cursor("k");
+  commit.add_tokens(scan.Token());
+  commit.set_uploaded_state(letter);
+  REQUIRE_OK(Change(open, [&](Writer& writer) {
+    return writer.CommitCursors(std::array{&std::as_const(commit)}, 0);
+  }));
 }
 
 }  // namespace
@@ -82,6 +174,55 @@ TEST_CASE("A commit that a killed process never synced is made safe before it is
   }
 }
 
+TEST_CASE("The first release's store survives a power cut at each sync of its upgrade") {
+  const Scratch folder;
+  const Scratch undisturbed;
+  for (const Scratch* each : {&folder, &undisturbed}) {
+    REQUIRE(Run({"tar", "-xf", SourcePath("tests/upgrade/format-1/store.tar.xz"), "-C",
+                 each->path(), "--no-same-owner", "store.db", "store.db-wal"})
+                .status == 0);
+  }
+  const std::string expected = AllRecords(VALUE(OpenStore::Open(undisturbed.path())));
+  REQUIRE(expected.size() > 10'000);
+  const auto upgrade = [&] {
+    const OpenStore open = VALUE(OpenStore::Open(folder.path()));
+    while (VALUE(open.store->PurgeStep()) || VALUE(open.store->CompactStep()) ||
+           VALUE(open.store->ShrinkStep(true)) != 0) {
+    }
+  };
+  const int syncs = CutAtEachSync(
+      folder, upgrade, [&](const OpenStore& open) { CHECK((AllRecords(open) == expected)); });
+  CHECK(syncs > 6);
+  ReportCount(syncs, "syncs in the upgrade of format 1");
+  const auto db = VALUE(Database::Open(DatabasePath(folder.path()), Database::Access::kWrite));
+  CHECK(VALUE(db->Number(0, "SELECT count(*) FROM tokens")) == 0);
+  CHECK(VALUE(db->Number(0, "SELECT count(*) FROM token_blocks")) > 0);
+  CHECK_ERROR(CheckVersion(*db, 1), kFailedPrecondition, "newer release, in format 2");
+}
+
+TEST_CASE("A power cut at any sync of a large commit leaves the old state or the new one") {
+  const Scratch folder;
+  {
+    const OpenStore open = VALUE(OpenStore::Open(folder.path()));
+    for (const char letter : {'a', 'b'}) CommitLargeState(open, OpenTrainer(open), letter);
+  }
+  std::string allowed = "bc";
+  const auto commit = [&] {
+    const OpenStore open = VALUE(OpenStore::Open(folder.path()));
+    CommitLargeState(open, OpenTrainer(open), 'c');
+    allowed = "c";
+  };
+  const int syncs = CutAtEachSync(folder, commit, [&](const OpenStore& open) {
+    const Scan scan = OpenTrainer(open);
+    const auto letter = static_cast<char>(scan.large_state.value().id);
+    CHECK(allowed.find(letter) != std::string::npos);
+    for (size_t offset = 0; offset < 5 * kStatePartBytes; offset += kStatePartBytes)
+      CHECK(VALUE(open.reader->ReadStatePart(scan, offset)).find_first_not_of(letter) ==
+            std::string::npos);
+  });
+  CHECK(syncs > 6);
+}
+
 TEST_CASE("A migration that is interrupted leaves the old store whole") {
   const Scratch original;
   {
@@ -93,7 +234,8 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
   std::vector<Migration> future(Migrations().begin(), Migrations().end());
   future.push_back({"ALTER TABLE chunks RENAME TO old_chunks", 2});
   future.push_back(
-      {"CREATE TABLE records AS SELECT data FROM old_chunks, (SELECT 1 FROM tokens);"
+      {"CREATE TABLE records AS SELECT data FROM old_chunks, (SELECT 1 FROM sqlite_schema, "
+       "sqlite_schema LIMIT 70);"
        "DROP TABLE old_chunks",
        3});
   size_t old_ones = 0;

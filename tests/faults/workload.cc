@@ -40,7 +40,7 @@ Status AppendTo(Writer& writer, const std::string& collection, uint64_t sequence
   for (const auto& [example, token] : held) records.push_back({example, token});
   wire::Appended result;
   const auto any = [](std::string_view /*example*/) { return OkStatus(); };
-  return writer.Append(request, records, 0, any, result);
+  return writer.Append(request, records, 0, any, result, {.compress = collection == "b"});
 }
 
 Step Change(std::string name, const std::function<Status(Writer&)>& change) {
@@ -66,7 +66,7 @@ Step Train(uint64_t position, size_t state_bytes) {
     commit.set_cursor("trainer");
     commit.add_tokens(scan.Token());
     commit.set_state(std::string(state_bytes, 'w') + std::to_string(position));
-    return writer.CommitCursor(commit, 0);
+    return writer.CommitCursors(std::array{&std::as_const(commit)}, 0);
   });
 }
 
@@ -83,6 +83,15 @@ Step PurgeRemoved(std::string name) {
           }};
 }
 
+// Erases the large records, which leaves chunks that compaction merges.
+Status ThinOut(const OpenStore& open) {
+  ASSIGN_OR_RETURN(Scan scan, open.reader->Plan("a", wire::Selection(), 0));
+  const auto picks = [](const Record& record) {
+    return record.position < 110 && record.example.size() >= 5000;
+  };
+  return Write(open, [&](Writer& writer) { return writer.Erase(scan, picks).status(); });
+}
+
 Status EraseSecrets(const OpenStore& open) {
   ASSIGN_OR_RETURN(Scan scan, open.reader->Plan("a", wire::Selection(), 0));
   return Write(open, [&](Writer& writer) {
@@ -90,6 +99,13 @@ Status EraseSecrets(const OpenStore& open) {
         .Erase(scan, [](const Record& record) { return record.example.find(kSecret) < 20; })
         .status();
   });
+}
+
+Status CompactAll(const OpenStore& open) {
+  for (bool more = true; more;) {
+    ASSIGN_OR_RETURN(more, open.store->CompactStep());
+  }
+  return OkStatus();
 }
 
 // Checkpoints without truncating, so that the WAL starts afresh over its old bytes.
@@ -217,7 +233,11 @@ const std::vector<Step>& Workload() {
              [](Writer& writer) { return writer.Expire("a", {.max_bytes = 120'000}).status(); }),
       PurgeRemoved("sweep"),
       Append("b", 1, 14, 23),
-      Append("a", 6, 72, kRecords),
+      Append("a", 6, 72, kRecords - 3),
+      {"thin out", ThinOut},
+      {"compact", CompactAll},
+      Append("a", 7, kRecords - 3, kRecords - 2),
+      Append("a", 8, kRecords - 2, kRecords),
       Train(100, 9000),
   };
   return steps;

@@ -1,9 +1,12 @@
 #include "tests/storage/test_store.h"
 
+#include <filesystem>
+
 #include <google/protobuf/text_format.h>
 
 #include "storage/maintenance/integrity_check.h"
 #include "storage/sqlite/format.h"
+#include "storage/sqlite/wal_check.h"
 #include "tests/support/test.h"
 
 namespace exampled::storage {
@@ -14,6 +17,45 @@ void TestStore::PurgeRemoved() const {
   while (VALUE(store->PurgeStep()) || VALUE(store->ShrinkStep(true)) != 0) {
   }
   REQUIRE(VALUE(store->TruncateWal()));
+}
+
+void TestStore::Compact() const {
+  while (VALUE(store->CompactStep())) {
+  }
+}
+
+uint64_t TestStore::Expire(const CollectionLimits& retention) const {
+  uint64_t removed = 0;
+  for (Expiry expiry{.more = true}; expiry.more; removed += expiry.removed)
+    REQUIRE_OK(
+        store->Write([&](Writer& writer) { expiry = VALUE(writer.Expire("c", retention)); }));
+  return removed;
+}
+
+void TestStore::Erase(absl::FunctionRef<bool(const Record&)> should_remove) const {
+  for (Scan scan = VALUE(Plan()); !scan.caught_up;)
+    REQUIRE_OK(Write([&](Writer& writer) { return writer.Erase(scan, should_remove).status(); }));
+}
+
+uint64_t TestStore::BytesAfterPurge() const {
+  PurgeRemoved();
+  return store->monitor().Usage().store_bytes;
+}
+
+uint64_t TestStore::PagesWritten(absl::FunctionRef<void()> work) const {
+  REQUIRE(VALUE(store->TruncateWal()));
+  work();
+  return std::filesystem::file_size(scratch.Path(kDatabaseFile) + "-wal") /
+         (kWalFrameHeaderBytes + kPageBytes);
+}
+
+void TestStore::Ruin(std::string_view text) {
+  Close();
+  std::string file = ReadFile(scratch.Path(kDatabaseFile));
+  const size_t at = file.find(text);
+  REQUIRE(at != std::string::npos);
+  for (const size_t i : {at, at + 1}) file[i] = static_cast<char>(~file[i]);
+  scratch.Write(kDatabaseFile, file);
 }
 
 Strings TestStore::Problems() const {
@@ -56,6 +98,14 @@ StatusOr<wire::Appended> TestStore::Append(const std::vector<RecordView>& record
   RETURN_IF_ERROR(Write(
       [&](Writer& writer) { return writer.Append(append, records, 0, check, result, limits); }));
   return result;
+}
+
+void TestStore::AppendAll(const Strings& examples, size_t batch_size) const {
+  for (size_t i = 0; i < examples.size();) {
+    std::vector<RecordView> batch(std::min(batch_size, examples.size() - i));
+    for (RecordView& record : batch) record.example = examples[i++];
+    REQUIRE_OK(Append(batch));
+  }
 }
 
 StatusOr<Scan> TestStore::Plan(const std::string& selection) const {

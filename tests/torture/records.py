@@ -3,6 +3,9 @@
 import hashlib
 import re
 from array import array
+from contextlib import suppress
+
+import zstandard
 
 from exampled import MAX_EXAMPLE_BYTES, FixedLen, TrainingExampleRecord, encode_example
 from checker.history import NEVER, Sent
@@ -43,6 +46,19 @@ def frame(message):
     return message.ByteSize().to_bytes(4, "little") + message.SerializeToString()
 
 
+def with_frames_decompressed(file):
+    """Returns a file's bytes, followed by what each Zstandard frame in it decompresses to."""
+    # A frame may go on from one page to the next, past the page's checksum and SQLite's link.
+    joined = b"".join(file[page + 4 : page + 8188] for page in range(0, len(file), 8192))
+    found = [file]
+    for data in (file, joined):
+        for start in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+            with suppress(zstandard.ZstdError):
+                frame = data[start.start() : start.start() + 65536]
+                found.append(zstandard.ZstdDecompressor().decompressobj().decompress(frame))
+    return b"".join(found)
+
+
 def where(labels):
     return labels and f"label in ({', '.join(map(str, labels))})"
 
@@ -66,7 +82,7 @@ class RecordGenerator:
         number = n // _RUN * _USERS_IN_A_RUN + random.randrange(_USERS_IN_A_RUN)
         user, label = f"<user {self._name} {number}>".encode(), random.choice(LABELS)
         # The user is in it twice, since the end of a page may cut one copy.
-        data = user + random.randbytes(self._data_size())
+        data = user + self._data()
         features = {"n": n, "label": label, "user": user, "data": data}
         example = encode_example(features)
         if (excess := len(example) - MAX_EXAMPLE_BYTES) > 0:
@@ -75,9 +91,11 @@ class RecordGenerator:
         sent = Sent(digest(example, token), len(example), label, user)
         return TrainingExampleRecord(example, token), sent
 
-    def _data_size(self):
+    def _data(self):
+        """Returns bytes that can be compressed half of the time."""
         (largest,) = self._random.choices((200, 4_000, 60_000), weights=(86, 12, 2))
-        return self._random.randrange(largest)
+        size = self._random.randrange(largest)
+        return self._random.randbytes(size) if size % 2 else self._random.randbytes(2) * (size // 2)
 
 
 def finished_users(batches):

@@ -14,16 +14,17 @@ from checker.history import Contents, FinalState, History, Inspection
 from clients.readers import START
 from clients.writers import Application
 from driver import Driver
-from records import USER, digests
+from records import USER, digests, with_frames_decompressed
 
 
 class Scenario:
     """Configures a daemon that is not running yet, runs clients against it, and checks the result.
 
-    `workers` maps each scheduled worker's name to its collection.
+    `workers` maps each scheduled worker's name to its collection, and `settings` maps a collection's
+    name to more lines for its table.
     """
 
-    def __init__(self, daemon, seed, collections=(), workers=None):
+    def __init__(self, daemon, seed, collections=(), workers=None, settings=None):
         self.daemon, self.driver = daemon, Driver(daemon, seed)
         self.history = History(list(collections))
         self.settings = ""
@@ -33,6 +34,8 @@ class Scenario:
         self._clients = []
         for collection in collections:
             self.configure_retention(collection.name, collection.max_bytes, collection.max_age)
+            if more := (settings or {}).get(collection.name):
+                self._configure(more)
         for name, collection in self._workers.items():
             self.configure_worker(name, collection.name, 'every = "1s"')
 
@@ -85,7 +88,7 @@ class Scenario:
         inspection = Inspection(time.monotonic(), set())
         for path in Path(self.daemon.state_dir).rglob("*"):
             if path.is_file():
-                inspection.users.update(USER.findall(path.read_bytes()))
+                inspection.users.update(USER.findall(with_frames_decompressed(path.read_bytes())))
         self.history.inspections.append(inspection)
 
     def verify(self, wait_until):

@@ -23,7 +23,12 @@ def make_scenario(daemon, seed, killer):
     aged = Collection("aged", max_age=1)
     logged = Collection("logged", erasable=True, max_bytes=1_000_000)
     workers = {"shared-worker": shared, "logged-worker": logged}
-    scenario = Scenario(daemon, seed, [shared, erased, capped, aged, logged], workers)
+    settings = {
+        "shared": 'commit_delay = "5ms"',
+        "erased": "compress = true",
+        "capped": "compress = true",
+    }
+    scenario = Scenario(daemon, seed, [shared, erased, capped, aged, logged], workers, settings)
     killer.kill_at_start(daemon)
     scenario.start()
 
@@ -37,6 +42,7 @@ def make_scenario(daemon, seed, killer):
     scenario.add(Shuffler, "shuffler", 0.15, shared, epochs=2, labels=(1, 2))
     scenario.add(Trainer, "trainer", 0.15, shared)
     scenario.add(Trainer, "shuffling-trainer", 0.15, shared, shuffle=3, epochs=2, labels=(2, 4))
+    scenario.add(Trainer, "large-trainer", 1, shared, state_sizes=(16, 4_200_000, 5_300_000))
 
     scenario.add(Producer, "erased-producer", 0.1, erased)
     scenario.add(Eraser, "eraser", 0.15, erased)

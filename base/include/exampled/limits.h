@@ -26,13 +26,17 @@ inline constexpr size_t kReadBatchBytes = 512 << 10;
 // it cannot end early as a batch of records does.
 inline constexpr size_t kMaxTensorBatchBytes = 32 << 20;
 
-// The largest state that can be committed with a cursor. It has room for a small model's weights.
+// The largest cursor's state that travels in one frame. A larger one is sent in parts of
+// kStatePartBytes, and the daemon's setting max_state_bytes limits its size.
 inline constexpr size_t kMaxCursorStateBytes = 4 << 20;
+inline constexpr size_t kStatePartBytes = 1 << 20;
+// The most that max_state_bytes can be. A client holds a state in memory whole.
+inline constexpr size_t kLargestStateBytes = 1 << 30;
 
 // The most shards in one read. No single device has this many trainers.
 inline constexpr uint32_t kMaxShards = 1024;
 
-// The largest frame from a client. It holds the largest cursor state plus a token for every shard.
+// The largest frame from a client. It holds kMaxCursorStateBytes plus a token for every shard.
 inline constexpr size_t kMaxRequestBytes = kMaxCursorStateBytes + (128 << 10);
 
 // The largest frame from the daemon.

@@ -18,10 +18,11 @@ from ._data.schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
 from ._errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
 from ._limits import MAX_BATCH_RECORDS
 from ._notices import removed_notice
+from ._reading.commit import CursorTokens, commit, token_list
 from ._reading.read_buffer import ReadBuffer
 from ._reading.reader import Reader, TensorReader
 from ._reading.selection import Selection, selection_to_wire
-from ._reading.stream import Stream, commit_request, token_list
+from ._reading.stream import Stream
 from ._reports import (
     AppendCounts,
     CollectionInfo,
@@ -232,7 +233,14 @@ class Client:
         self, collection: str, cursor: str, tokens: Iterable[Token], state: bytes | None = None
     ) -> None:
         """Moves a cursor to the tokens of one or several shards, with `state`, all or none."""
-        self._channel.call(commit_request(collection, cursor, tokens, state))
+        commit(self._channel, [(collection, cursor, tokens)], state)
+
+    def commit_together(self, cursors: Iterable[CursorTokens], state: bytes | None = None) -> None:
+        """Moves several cursors, in any collections, all or none. `state` goes with the first.
+
+        Each is given as `(collection, cursor, tokens)`.
+        """
+        commit(self._channel, cursors, state)
 
     def cursors(self, collection: str) -> list[CursorInfo]:
         reply = self._call(list_cursors=wire.ListCursors(collection=collection))
@@ -313,4 +321,5 @@ def _read(
         limit=limit,
         refresh=refresh,
         min_records=min_records,
+        state_delivery=wire.Read.STATE_IN_PARTS,
     )

@@ -5,7 +5,9 @@ from ._errors import InvalidArgumentError
 MAX_EXAMPLE_BYTES = 51_200
 MAX_TOKEN_BYTES = 4096
 MAX_BATCH_RECORDS = 16_384
+# A larger state travels in parts, and the daemon's max_state_bytes limits it.
 MAX_CURSOR_STATE_BYTES = 4 << 20
+STATE_PART_BYTES = 1 << 20
 MAX_SHARDS = 1024
 MAX_REQUEST_BYTES = MAX_CURSOR_STATE_BYTES + (128 << 10)
 MAX_REPLY_BYTES = 64 << 20

@@ -1,4 +1,5 @@
 #include "tests/support/daemon.h"
+#include "tests/support/raw_client.h"
 #include "tests/support/test.h"
 
 namespace exampled {
@@ -15,14 +16,15 @@ Numbers ReadAndCommit(Client& client, const Selection& selection,
 }  // namespace
 
 TEST_CASE("A cursor moves only by a commit and keeps its state with it") {
-  TestDaemon daemon;
+  const size_t size = GENERATE(kMaxCursorStateBytes, kMaxCursorStateBytes + 1);
+  TestDaemon daemon(fmt::format("[collections.c]\nmax_state_bytes = {}", size));
   Client client = daemon.Connect();
   daemon.Fill("c", 0, 10);
   Reader first = VALUE(client.Read("c", {.cursor = "k"}));
   CHECK(!first.cursor_state());
   const Delivered all = Drain(first);
-  const std::string weights(kMaxCursorStateBytes, 'w');
-  CHECK_ERROR(first.Commit(weights + "w"), kInvalidArgument, "the limit is 4,194,304");
+  const std::string weights(size, 'w');
+  CHECK_ERROR(first.Commit(weights + "w"), kInvalidArgument, "the limit is 4,194,30");
   REQUIRE_OK(client.Commit("c", "k", {{all.tokens[2]}}, weights));
   REQUIRE_OK(client.Commit("c", "k", {{all.tokens[3]}}));
   REQUIRE_OK(client.Commit("c", "k", {{all.tokens[3]}}));
@@ -33,6 +35,39 @@ TEST_CASE("A cursor moves only by a commit and keeps its state with it") {
   CHECK((second.cursor_state() == weights));
   CHECK(Drain(second).numbers == Sequence(4, 10));
   CHECK(VALUE(client.ListCursors("c"))[0].behind == 6);
+}
+
+TEST_CASE("Cursors in several collections move together or not at all") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  std::vector<CursorTokens> cursors;
+  for (const char* name : {"a", "b"}) {
+    daemon.Fill(name, 0, 10);
+    cursors.push_back({name, "k", {ReadAll(client, name, {.cursor = "k"}).tokens[3]}});
+  }
+  const std::string stale = cursors[1].tokens[0];
+  cursors[1].tokens = {ReadAll(client, "b", {.cursor = "k"}).tokens[5]};
+  const std::string state(GENERATE(size_t{10}, kMaxCursorStateBytes + 1), 's');
+  CHECK_ERROR(client.CommitTogether({{cursors[0], {"b", "k", {stale}}}}, state), kAborted,
+              "fenced");
+  CHECK(VALUE(client.ListCursors("a"))[0].behind == 10);
+  CHECK(VALUE(client.ListCursors("a"))[0].state_bytes == 0);
+  REQUIRE_OK(client.CommitTogether(cursors, state));
+  CHECK((VALUE(client.Read("a", {.cursor = "k"})).cursor_state() == state));
+  CHECK(ReadAll(client, "a", {.cursor = "k"}).numbers == Sequence(4, 10));
+  CHECK(ReadAll(client, "b", {.cursor = "k"}).numbers == Sequence(6, 10));
+}
+
+TEST_CASE("A client that cannot take a large state is refused and fences nobody out") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  daemon.Fill("c", 0, 10);
+  Reader trainer = VALUE(client.Read("c", {.cursor = "k"}));
+  REQUIRE_OK(trainer.Commit(std::string(kMaxCursorStateBytes + 1, 's')));
+  RawClient old(daemon.socket());
+  CHECK_ERROR(old.Call("id: 1 read { collection: 'c' selection { cursor: 'k' } }"),
+              kFailedPrecondition, "upgrade the client");
+  REQUIRE_OK(trainer.Commit());
 }
 
 TEST_CASE("A nightly cursor gets what is new and with replay the whole window") {

@@ -1,6 +1,7 @@
 """Reading records: selections, tokens, cursors and restarts."""
 
 import json
+import random
 import threading
 from itertools import islice
 
@@ -101,8 +102,31 @@ def test_a_cursor_keeps_its_resume_point_and_state_through_a_kill(daemon, client
     daemon.restart()
     reader = client.read("c", Selection(cursor="k"))
     assert (reader.cursor_state, numbers(reader)) == (b"weights", list(range(3, 10)))
-    with pytest.raises(ValueError, match="commit that name"):
-        reader.commit(bytes(exampled.MAX_CURSOR_STATE_BYTES + 1))
+    with pytest.raises(ValueError, match="the limit is 268,435,456"):
+        reader.commit(bytes((256 << 20) + 1))
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_large_state_comes_back_after_a_kill(daemon, client, fill, follow):
+    fill(0, 10)
+    state = random.Random(1).randbytes(2 * exampled.MAX_CURSOR_STATE_BYTES + 5)
+    with client.read("c", Selection(cursor="k")) as reader:
+        next(reader)
+        reader.commit(state)
+    daemon.restart()
+    with client.read("c", Selection(cursor="k", follow=follow)) as reader:
+        assert reader.cursor_state == state
+        assert numbers(islice(reader, 9)) == list(range(1, 10))
+
+
+def test_cursors_of_two_collections_commit_together(client, fill):
+    fill(0, 10)
+    client.append("d", [{"n": n} for n in range(10)])
+    readers = {name: client.read(name, Selection(cursor="k")) for name in "cd"}
+    cursors = [(name, "k", [next(reader).resumption_token]) for name, reader in readers.items()]
+    client.commit_together(cursors, b"weights")
+    again = [client.read(name, Selection(cursor="k")) for name in "cd"]
+    assert [(each.cursor_state, len(list(each))) for each in again] == [(b"weights", 9), (None, 9)]
 
 
 def test_shards_commit_together_unless_one_is_fenced_out(client, fill):

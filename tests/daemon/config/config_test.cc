@@ -78,6 +78,9 @@ TEST_CASE("Applications' files add users but cannot contradict each other") {
   CHECK_ERROR(with("[collections.d]\nwrite = ['no-such-user']"), kInvalidArgument,
               "which is no user");
   CHECK_ERROR(with("[collections.d]\nmax_bytes = '2 gigs'"), kInvalidArgument, "must be a size");
+  CHECK_ERROR(with("[collections.d]\ncommit_delay = '1m'"), kInvalidArgument, "at most 20s");
+  CHECK_ERROR(with("[collections.d]\nmax_state_bytes = '2GiB'"), kInvalidArgument, "at most 1GiB");
+  CHECK_ERROR(with("[collections.d]\ncompress = 'zstd'"), kInvalidArgument, "true or false");
 }
 
 }  // namespace exampled::daemon

@@ -1,3 +1,5 @@
+#include <zstd.h>
+
 #include <csignal>
 #include <filesystem>
 #include <random>
@@ -11,11 +13,32 @@
 namespace exampled {
 namespace {
 
-// Returns each N for which the text "secret:N;" appears in a file of the store.
+// Returns a file's bytes, followed by what each Zstandard frame in it decompresses to. A frame may
+// go on from one page to the next, past the eight bytes that SQLite and the page checksum take.
+std::string WithFramesDecompressed(const std::string& file) {
+  constexpr size_t kPage = 8192;
+  std::string joined;
+  for (size_t page = 0; page + kPage <= file.size(); page += kPage)
+    joined.append(file, page + 4, kPage - 8);
+  std::string all = file;
+  std::string frame(1 << 16, 0);
+  for (const std::string* bytes : {&file, &std::as_const(joined)}) {
+    for (size_t at = 0; (at = bytes->find("\x28\xb5\x2f\xfd", at)) != std::string::npos; ++at) {
+      size_t size = ZSTD_findFrameCompressedSize(&(*bytes)[at], bytes->size() - at);
+      if (ZSTD_isError(size) == 0)
+        size = ZSTD_decompress(frame.data(), frame.size(), &(*bytes)[at], size);
+      if (ZSTD_isError(size) == 0) all.append(frame, 0, size);
+    }
+  }
+  return all;
+}
+
+// Returns each N for which the text "secret:N;" appears in a file of the store, compressed or not.
 std::set<int64_t> SecretsInFiles(const TestDaemon& daemon) {
   std::set<int64_t> found;
   for (const auto& file : std::filesystem::directory_iterator(daemon.state_dir())) {
-    const std::string bytes = file.is_regular_file() ? ReadFile(file.path()) : "";
+    const std::string bytes =
+        file.is_regular_file() ? WithFramesDecompressed(ReadFile(file.path())) : "";
     for (size_t at = 0; (at = bytes.find("secret:", at)) != std::string::npos;) {
       char* end = nullptr;
       const int64_t number = std::strtol(&bytes[at += 7], &end, 10);
@@ -31,7 +54,8 @@ uint64_t StoreBytes(Client& client) { return client.GetStatus()->store_bytes; }
 
 TEST_CASE(
     "Repeated scattered erasures among 20000 small records leave no trace with readers connected") {
-  const TestDaemon daemon;
+  const bool compress = GENERATE(false, true);
+  const TestDaemon daemon(fmt::format("[collections.c]\ncompress = {}", compress));
   Client client = daemon.Connect();
   std::mt19937 random(1);
   Writer writer = VALUE(client.NewWriter("c", {.max_queued_bytes = 20'000}));
@@ -43,7 +67,8 @@ TEST_CASE(
   }
   REQUIRE_OK(writer.Flush());
   Reader follower = VALUE(client.Read("c", {.follow = true}));
-  REQUIRE(SecretsInFiles(daemon).size() > 19'900);
+  REQUIRE(SecretsInFiles(daemon).size() > (compress ? 10'000 : 19'900));
+  REQUIRE(daemon.StoreHolds("secret:10000;") == !compress);
   for (const int buckets : {50, 7, 3, 11, 2, 5}) {
     const std::string where = fmt::format("bucket(n, {}) == 1", buckets);
     const Numbers should_remove = ReadAll(client, "c", {.where = where}).numbers;
@@ -56,6 +81,19 @@ TEST_CASE(
     CHECK(VALUE(client.Count("c")) == std::ssize(left));
   }
   CHECK(VALUE(client.Check()).problems.empty());
+}
+
+TEST_CASE("The store shrinks by itself after nearly all records are erased") {
+  const TestDaemon daemon;
+  Client client = daemon.Connect();
+  const uint64_t empty = StoreBytes(client);
+  daemon.Fill("c", 0, 100'000, 100);
+  REQUIRE_OK(client.Erase("c", {.where = "bucket(n, 100) != 0"}));
+  const uint64_t live = VALUE(client.List()).at(0).bytes;
+  WaitUntil([&] { return StoreBytes(client) < empty + live * 5 / 2; });
+  const Selection selection{.shuffle = 1, .epochs = 10, .where = "n < 5000"};
+  CHECK(VALUE(client.Count("c", selection, CountLevel::kScan)) ==
+        std::ssize(ReadAll(client, "c", selection).numbers));
 }
 
 TEST_CASE("A shuffle in progress skips erased records and says how many it missed") {

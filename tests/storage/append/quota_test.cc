@@ -14,11 +14,6 @@ wire::CollectionInfo InfoOf(const TestStore& test) {
   return list.collections(0);
 }
 
-uint64_t BytesAfterPurge(const TestStore& test) {
-  test.PurgeRemoved();
-  return test.store->monitor().Usage().store_bytes;
-}
-
 // Returns a token of about 4 KB. These tokens do not sort by their numbers.
 std::string LongToken(int number) {
   return fmt::format("{} {:4000}", number * 7919 % 1000, number);
@@ -61,7 +56,7 @@ Status CommitState(const TestStore& test, const std::string& cursor, size_t byte
     commit.set_cursor(cursor);
     commit.add_tokens(scan.Token());
     commit.set_state(std::string(bytes, 'w'));
-    return writer.CommitCursor(commit, owner, test.limits);
+    return writer.CommitCursors(std::array{&std::as_const(commit)}, owner, test.limits);
   });
 }
 
@@ -103,7 +98,7 @@ TEST_CASE("Markers stay within the token quota and the newest resume and no reco
   test.limits.max_bytes = 100'000;
   REQUIRE_OK(test.Append({{"kept", "its token"}}));
   AppendLongTokens(test, 2000, std::nullopt);
-  CHECK(BytesAfterPurge(test) < 17 * kMiB);
+  CHECK(test.BytesAfterPurge() < 17 * kMiB);
   CHECK(VALUE(test.Read()) == Strings{"kept"});
   REQUIRE_OK(test.Plan("after: 'its token'"));
   for (int n = 1500; n < 2000; n += 7) REQUIRE_OK(test.Plan("after: '" + LongToken(n) + "'"));
@@ -116,7 +111,7 @@ TEST_CASE("Long tokens of small records stay within the token quota and readers 
   REQUIRE_OK(test.Append({}));
   Scan scan = VALUE(test.Plan("follow: true"));
   AppendLongTokens(test, 2000, "x");
-  CHECK(BytesAfterPurge(test) < 17 * kMiB);
+  CHECK(test.BytesAfterPurge() < 17 * kMiB);
   Strings read;
   REQUIRE_OK(test.Drain(scan, read));
   CHECK(read.size() > 200);
@@ -172,7 +167,7 @@ TEST_CASE("New anonymous writers displace the idlest ones but none that was used
   REQUIRE_OK(AppendAnonymously(test, writers, 1));
   CHECK_ERROR(AppendAnonymously(test, 0, 2), kNotFound, "idle");
   REQUIRE_OK(AppendAnonymously(test, writers - 1, 2));
-  CHECK(BytesAfterPurge(test) < 10 * kMiB);
+  CHECK(test.BytesAfterPurge() < 10 * kMiB);
 }
 
 TEST_CASE("One user's cursor states have a quota that never refuses a state of the same size") {

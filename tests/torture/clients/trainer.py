@@ -10,6 +10,8 @@ from checker.history import Commit, Cursor, Segment, Opening
 from records import digest, digests, where
 from driver import LoopingClient
 
+_STATE_SIZES = 16, 16, 3_000, 100_000
+
 
 class _Shard:
     """A reader, with what it has delivered since its last commit."""
@@ -31,8 +33,11 @@ class _Shard:
 class Trainer(LoopingClient):
     """Reads and commits, often abandons its readers, and changes the number of shards."""
 
-    def __init__(self, driver, name, pause, collection, shuffle=None, **selected):
+    def __init__(
+        self, driver, name, pause, collection, shuffle=None, state_sizes=_STATE_SIZES, **selected
+    ):
         super().__init__(driver, name, pause)
+        self._state_sizes = state_sizes
         self._collection = collection.name
         self._history = Cursor(name=name, **selected)
         collection.cursors.append(self._history)
@@ -90,7 +95,7 @@ class Trainer(LoopingClient):
                 return
 
     def _commit(self, shards, client):
-        state = self.random.randbytes(self.random.choice((16, 16, 3_000, 100_000)))
+        state = self.random.randbytes(self.random.choice(self._state_sizes))
         tokens = [shard.reader.token for shard in shards]
         acknowledged = self.driver.attempt(
             "commit", lambda: client.commit(self._collection, self.name, tokens, state)

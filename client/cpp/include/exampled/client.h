@@ -73,6 +73,14 @@ struct CursorInfo {
   std::optional<Time> committed;
 };
 
+// One cursor's part in Client::CommitTogether.
+struct CursorTokens {
+  std::string collection;
+  std::string cursor;
+  // At most one token for each of its shards.
+  std::vector<std::string> tokens;
+};
+
 // The state of one worker, as Client::ListWorkers returns it. A worker is a program that the daemon
 // runs to get examples; see worker.h.
 struct WorkerInfo {
@@ -192,6 +200,10 @@ class Client {
   absl::Status Commit(std::string_view collection, std::string_view cursor,
                       std::span<const std::string> tokens,
                       std::optional<std::string_view> state = std::nullopt);
+  // Works like Commit, but moves several cursors, in any collections, all or none. The state goes
+  // with the first.
+  absl::Status CommitTogether(std::span<const CursorTokens> cursors,
+                              std::optional<std::string_view> state = std::nullopt);
   // Lists the caller's cursors, or everyone's if the caller may manage the collection.
   absl::StatusOr<std::vector<CursorInfo>> ListCursors(std::string_view collection);
   // Deletes the caller's cursor of this name, or another user's if `owner_uid` is given.

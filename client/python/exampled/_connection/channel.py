@@ -24,6 +24,7 @@ _HELLO = wire.Request(id=CALL_ID, hello=wire.Hello(version=_VERSION)).SerializeT
 _MIN_TIMEOUT = 2.0
 # Appends and commits get longer, because they wait for the disk.
 _MIN_WRITE_TIMEOUT = 5.0
+_WRITES = ("append", "commit_cursor", "commit_cursors", "upload_state")
 _SHORTEST_PAUSE = 0.005
 _LONGEST_PAUSE = 0.25
 
@@ -189,7 +190,7 @@ class Channel:
         return True
 
     def _exchange(self, request: wire.Request) -> wire.Reply:
-        self.start_timeout(write=request.WhichOneof("body") in ("append", "commit_cursor"))
+        self.start_timeout(write=request.WhichOneof("body") in _WRITES)
         try:
             self.send(request)
             while (reply := self.receive()).WhichOneof("body") in (None, "notice"):

@@ -9,8 +9,8 @@ from .._data.record import Token, TrainingExampleRecord
 from .._data.schema import Schema
 from .._errors import FailedPreconditionError
 from .atomic_iterator import AtomicIterator
+from .commit import commit
 from .read_buffer import ReadBuffer
-from .stream import commit_request
 
 _T = TypeVar("_T")
 _Self = TypeVar("_Self", bound="BaseReader[Any]")
@@ -68,7 +68,7 @@ class BaseReader(AtomicIterator[_T]):
             raise FailedPreconditionError("this read has no cursor; name one in its Selection")
         self._buffer.check_state()
         tokens = [self.token if token is None else token]
-        self._commits.call(commit_request(read.collection, read.selection.cursor, tokens, state))
+        commit(self._commits, [(read.collection, read.selection.cursor, tokens)], state)
 
     def cancel(self) -> None:
         """Ends the read with CancelledError. Safe from any thread and in a signal handler."""

@@ -1,17 +1,14 @@
-"""The protocol of a read: opening it, flow control, reconnecting, and committing its cursor."""
+"""The protocol of a read: opening it, flow control, and reconnecting."""
 
+import io
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._connection.channel import CALL_ID, Channel, Endpoint
-from .._data.example import as_bytes
-from .._data.record import Token
 from .._errors import CancelledError, UnavailableError, error_from_wire
-from .._limits import MAX_CURSOR_STATE_BYTES, check_size
 from ..proto import protocol_pb2 as wire
 
 # How many batches the daemon may send ahead. The socket's buffer bounds their bytes.
@@ -137,7 +134,7 @@ class Stream:
             if self.read.selection.follow:
                 # Silence is normal for a follower, and probes would keep an idle daemon awake.
                 channel.socket.readable(math.inf)
-        reply, buffer = channel.receive(), _NO_BUFFER
+        reply, buffer = self._receive(), _NO_BUFFER
         kind = reply.WhichOneof("body")
         if kind == "error":
             raise error_from_wire(reply.error)
@@ -149,22 +146,15 @@ class Stream:
             channel.disconnect()
         return Fetched(progress.after(reply), reply, buffer)
 
-
-def commit_request(
-    collection: str, cursor: str, tokens: Iterable[Token], state: bytes | None
-) -> wire.Request:
-    if state is not None:
-        state = as_bytes(state)
-        advice = "; save a checkpoint under a new name, and commit that name"
-        check_size("the state", len(state), MAX_CURSOR_STATE_BYTES, advice)
-    return wire.Request(
-        commit_cursor=wire.CommitCursor(
-            collection=collection, cursor=cursor, tokens=token_list(tokens), state=state
-        )
-    )
-
-
-def token_list(tokens: Iterable[Token]) -> list[bytes]:
-    if isinstance(tokens, (str, bytes)):
-        raise TypeError("give a list of tokens, even of one")
-    return [as_bytes(token) for token in tokens]
+    def _receive(self) -> wire.Reply:
+        """Returns the next reply. It puts the parts of a large state into the reply after them."""
+        reply = self._channel.receive()
+        if not reply.HasField("state_part"):
+            return reply
+        state = io.BytesIO()
+        while reply.HasField("state_part"):
+            state.write(reply.state_part.data)
+            reply = self._channel.receive()
+        if reply.HasField("opened"):
+            reply.opened.cursor_state = state.getvalue()
+        return reply

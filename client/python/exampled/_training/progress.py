@@ -8,7 +8,7 @@ from typing import Any
 
 from .._connection.channel import Channel, Endpoint
 from .._errors import Error, FailedPreconditionError, InvalidArgumentError, UnavailableError
-from .._reading.stream import commit_request
+from .._reading.commit import commit
 from ..proto import protocol_pb2 as wire
 from .ranks import Ranks
 from .shards import ResumePoint, open_range
@@ -107,8 +107,8 @@ class Progress:
 
         def send() -> None:
             tokens = [shard.token for shard in now.shards]
-            request = commit_request(read.collection, read.selection.cursor, tokens, stored)
-            Channel(self._endpoint).call(request)
+            cursor = read.collection, read.selection.cursor, tokens
+            commit(Channel(self._endpoint), [cursor], stored)
 
         # A commit without a state sends the last one again. If this commit is interrupted or gets
         # no answer, it may have taken effect, and the older state must not come back over it.

@@ -58,6 +58,7 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
         opened = []
         for index in range(count):
             shard.selection.shard.CopyFrom(wire.Shard(index=index, count=count))
+            shard.state_delivery = shard.STATE_NOT_WANTED if index else shard.STATE_IN_PARTS
             with closing(Stream(endpoint, shard)) as stream:
                 opened.append(ReadBuffer(stream).open())
             # The first shard has made the cursor at `after`. Giving it again would rewind it.

@@ -114,16 +114,24 @@ class CollectionList(_message.Message):
     def __init__(self, collections: _Optional[_Iterable[_Union[CollectionInfo, _Mapping]]] = ...) -> None: ...
 
 class CommitCursor(_message.Message):
-    __slots__ = ["collection", "cursor", "state", "tokens"]
+    __slots__ = ["collection", "cursor", "state", "tokens", "uploaded_state"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
+    UPLOADED_STATE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     cursor: str
     state: bytes
     tokens: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ...) -> None: ...
+    uploaded_state: int
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ..., uploaded_state: _Optional[int] = ...) -> None: ...
+
+class CommitCursors(_message.Message):
+    __slots__ = ["commits"]
+    COMMITS_FIELD_NUMBER: _ClassVar[int]
+    commits: _containers.RepeatedCompositeFieldContainer[CommitCursor]
+    def __init__(self, commits: _Optional[_Iterable[_Union[CommitCursor, _Mapping]]] = ...) -> None: ...
 
 class Count(_message.Message):
     __slots__ = ["collection", "options", "scan", "selection"]
@@ -360,7 +368,9 @@ class Progress(_message.Message):
     def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Read(_message.Message):
-    __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "reconnect", "refresh", "selection", "tensors"]
+    __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "reconnect", "refresh", "selection", "state_delivery", "tensors"]
+    class StateDelivery(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
     BATCH_RECORDS_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     CREDIT_FIELD_NUMBER: _ClassVar[int]
@@ -369,6 +379,10 @@ class Read(_message.Message):
     RECONNECT_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
+    STATE_DELIVERY_FIELD_NUMBER: _ClassVar[int]
+    STATE_IN_PARTS: Read.StateDelivery
+    STATE_NOT_WANTED: Read.StateDelivery
+    STATE_WHOLE: Read.StateDelivery
     TENSORS_FIELD_NUMBER: _ClassVar[int]
     batch_records: int
     collection: str
@@ -378,8 +392,9 @@ class Read(_message.Message):
     reconnect: Reconnect
     refresh: bool
     selection: Selection
+    state_delivery: Read.StateDelivery
     tensors: TensorOptions
-    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., batch_records: _Optional[int] = ..., limit: _Optional[int] = ..., credit: _Optional[int] = ..., reconnect: _Optional[_Union[Reconnect, _Mapping]] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ..., refresh: bool = ..., min_records: _Optional[int] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., batch_records: _Optional[int] = ..., limit: _Optional[int] = ..., credit: _Optional[int] = ..., reconnect: _Optional[_Union[Reconnect, _Mapping]] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ..., refresh: bool = ..., min_records: _Optional[int] = ..., state_delivery: _Optional[_Union[Read.StateDelivery, str]] = ...) -> None: ...
 
 class ReadEnded(_message.Message):
     __slots__ = ["missed", "range_finished", "skipped", "token"]
@@ -436,7 +451,7 @@ class Refusal(_message.Message):
     def __init__(self, index: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "metrics", "notice", "opened", "pinned", "progress", "schema", "source_claimed", "status", "tensors", "workers"]
+    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "metrics", "notice", "opened", "pinned", "progress", "schema", "source_claimed", "state_part", "status", "tensors", "workers"]
     APPENDED_FIELD_NUMBER: _ClassVar[int]
     BACKUP_PART_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
@@ -458,6 +473,7 @@ class Reply(_message.Message):
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SOURCE_CLAIMED_FIELD_NUMBER: _ClassVar[int]
+    STATE_PART_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     TENSORS_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
@@ -482,18 +498,20 @@ class Reply(_message.Message):
     progress: Progress
     schema: Schema
     source_claimed: SourceClaimed
+    state_part: StatePart
     status: DaemonStatus
     tensors: TensorBatch
     workers: WorkerList
-    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., state_part: _Optional[_Union[StatePart, _Mapping]] = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "metrics", "pin", "progress", "read", "reset_worker", "run_worker", "set_schema", "status"]
+    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "commit_cursors", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "metrics", "pin", "progress", "read", "reset_worker", "run_worker", "set_schema", "status", "upload_state"]
     APPEND_FIELD_NUMBER: _ClassVar[int]
     BACKUP_FIELD_NUMBER: _ClassVar[int]
     CANCEL_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
     CLAIM_SOURCE_FIELD_NUMBER: _ClassVar[int]
+    COMMIT_CURSORS_FIELD_NUMBER: _ClassVar[int]
     COMMIT_CURSOR_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     CREDIT_FIELD_NUMBER: _ClassVar[int]
@@ -518,12 +536,14 @@ class Request(_message.Message):
     RUN_WORKER_FIELD_NUMBER: _ClassVar[int]
     SET_SCHEMA_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
+    UPLOAD_STATE_FIELD_NUMBER: _ClassVar[int]
     append: Append
     backup: Backup
     cancel: Cancel
     check: Check
     claim_source: ClaimSource
     commit_cursor: CommitCursor
+    commit_cursors: CommitCursors
     count: Count
     credit: Credit
     delete: DeleteCollection
@@ -547,7 +567,8 @@ class Request(_message.Message):
     run_worker: RunWorker
     set_schema: SetSchema
     status: GetStatus
-    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ..., metrics: _Optional[_Union[GetMetrics, _Mapping]] = ..., progress: bool = ...) -> None: ...
+    upload_state: UploadState
+    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ..., metrics: _Optional[_Union[GetMetrics, _Mapping]] = ..., upload_state: _Optional[_Union[UploadState, _Mapping]] = ..., commit_cursors: _Optional[_Union[CommitCursors, _Mapping]] = ..., progress: bool = ...) -> None: ...
 
 class ResetWorker(_message.Message):
     __slots__ = ["name"]
@@ -635,6 +656,18 @@ class SourceClaimed(_message.Message):
     sequence: int
     def __init__(self, lease: _Optional[int] = ..., sequence: _Optional[int] = ..., position: _Optional[bytes] = ..., counts: _Optional[_Union[AppendCounts, _Mapping]] = ...) -> None: ...
 
+class StatePart(_message.Message):
+    __slots__ = ["data", "id", "offset", "total_bytes"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_BYTES_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    id: int
+    offset: int
+    total_bytes: int
+    def __init__(self, id: _Optional[int] = ..., total_bytes: _Optional[int] = ..., offset: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+
 class Tensor(_message.Message):
     __slots__ = ["data_begin", "data_size", "dtype", "name", "offsets_begin", "shape"]
     DATA_BEGIN_FIELD_NUMBER: _ClassVar[int]
@@ -682,6 +715,18 @@ class TrainingExampleRecord(_message.Message):
     resumption_token: bytes
     training_example: bytes
     def __init__(self, training_example: _Optional[bytes] = ..., resumption_token: _Optional[bytes] = ...) -> None: ...
+
+class UploadState(_message.Message):
+    __slots__ = ["collection", "cursor", "part", "token"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    PART_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    cursor: str
+    part: StatePart
+    token: bytes
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., token: _Optional[bytes] = ..., part: _Optional[_Union[StatePart, _Mapping]] = ...) -> None: ...
 
 class WorkerInfo(_message.Message):
     __slots__ = ["collection", "counts", "enforced", "error", "finished_unix_ms", "name", "next_unix_ms", "not_enforced", "running", "waiting_for"]
