@@ -82,7 +82,7 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
   std::optional<Source> source;
   if (request.has_source()) {
     ASSIGN_OR_RETURN(source, Source::Load(db_, {request.collection(), owner, batch.name()},
-                                          CollectionOf(target), run_));
+                                          CollectionOf(target), run_, now_.age));
     ASSIGN_OR_RETURN(const bool is_next, source->Admit(batch, pipeline));
     result.set_repeat(!is_next);
   }
@@ -90,7 +90,7 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
     const bool new_named_source = source && !source->is_stored() && !batch.anonymous();
     if (!records.empty() || new_named_source) RETURN_IF_ERROR(space_status_);
     if (source) {
-      RETURN_IF_ERROR(source_quota_.Reserve(db_, *source, batch.anonymous(),
+      RETURN_IF_ERROR(source_quota_.Reserve(db_, CollectionOf(target), *source, batch.anonymous(),
                                             batch.position().size(), limits.source_quota(),
                                             now_.age));
     }
@@ -131,10 +131,11 @@ Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
                              const CollectionLimits& limits, wire::SourceClaimed& result) {
   ASSIGN_OR_RETURN(OpenCollection* const target, Find(request.collection()));
   ASSIGN_OR_RETURN(Source source, Source::Load(db_, {request.collection(), owner, request.name()},
-                                               CollectionOf(target), run_));
+                                               CollectionOf(target), run_, now_.age));
   if (!source.is_stored()) {
     RETURN_IF_ERROR(space_status_);
-    RETURN_IF_ERROR(source_quota_.Reserve(db_, source, false, 0, limits.source_quota(), now_.age));
+    RETURN_IF_ERROR(source_quota_.Reserve(db_, CollectionOf(target), source, false, 0,
+                                          limits.source_quota(), now_.age));
   }
   source.Claim(now_.age, result);
   const SourceRow& row = source.row();

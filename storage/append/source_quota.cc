@@ -23,14 +23,24 @@ uint64_t SourceRowBytes(size_t size) {
   return size <= kLongestInline ? (size + 64 + 127) / 128 * 128 : kLocalBytes + kPageBytes;
 }
 
-StatusOr<uint64_t> MeasureSources(Database& db, const SourceKey& key, bool anonymous) {
+StatusOr<uint64_t> MeasureSources(Database& db, const Collection* collection, const SourceKey& key,
+                                  bool anonymous) {
+  const Tail no_tail;
+  const Tail& tail = collection != nullptr ? collection->tail : no_tail;
   uint64_t bytes = 0;
+  for (const SourceRow& source : tail.sources) {
+    if (source.owner == key.owner && source.anonymous == anonymous)
+      bytes += SourceRowBytes(source.name.size() + source.offset.size());
+  }
   Rows row = db.Query(
-      "SELECT length(name) + length(position) FROM sources WHERE collection = ?1 AND owner = ?2 "
+      "SELECT name, length(position) FROM sources WHERE collection = ?1 AND owner = ?2 "
       "AND anonymous = ?3 AND (anonymous OR deletions >= "
       "coalesce((SELECT deletions FROM erasures WHERE collection = ?1), 0))",
       Text{key.collection}, key.owner, anonymous);
-  while (row.Next()) bytes += SourceRowBytes(row.Int(0));
+  while (row.Next()) {
+    if (tail.FindSource(key.owner, row.Bytes(0)) == nullptr)
+      bytes += SourceRowBytes(row.Bytes(0).size() + row.Int(1));
+  }
   RETURN_IF_ERROR(row.status());
   return bytes;
 }
@@ -48,8 +58,8 @@ Status EvictIdleSources(Database& db, const SourceKey& key, int64_t age) {
 
 }  // namespace
 
-Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, size_t offset_size,
-                            uint64_t named_quota, int64_t age) {
+Status SourceQuota::Reserve(Database& db, const Collection* collection, const Source& source,
+                            bool anonymous, size_t offset_size, uint64_t named_quota, int64_t age) {
   const SourceKey& key = source.key();
   const uint64_t needed = SourceRowBytes(key.name.size() + offset_size);
   const uint64_t held = source.is_stored() && source.row().anonymous == anonymous
@@ -64,10 +74,10 @@ Status SourceQuota::Reserve(Database& db, const Source& source, bool anonymous, 
   const uint64_t quota = anonymous ? kAnonymousQuota : named_quota;
   const auto fits = [&] { return estimate.bytes + needed - held <= quota; };
   if (is_new || (!fits() && age - estimate.measured_at >= kMeasureEveryMs)) {
-    ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
+    ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, collection, key, anonymous));
     if (anonymous && !fits()) {
       RETURN_IF_ERROR(EvictIdleSources(db, key, age));
-      ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, key, anonymous));
+      ASSIGN_OR_RETURN(estimate.bytes, MeasureSources(db, collection, key, anonymous));
     }
     estimate.measured_at = age;
   }

@@ -17,8 +17,8 @@ class SourceQuota {
   // Reserves room to save the source with an offset of `offset_size` bytes, or returns the reason
   // why there is none. To make room for an anonymous source, it deletes the least recently used
   // ones.
-  Status Reserve(Database& db, const Source& source, bool anonymous, size_t offset_size,
-                 uint64_t named_quota, int64_t age);
+  Status Reserve(Database& db, const Collection* collection, const Source& source, bool anonymous,
+                 size_t offset_size, uint64_t named_quota, int64_t age);
 
   // Drops the estimates. Call it when a transaction fails or a collection is deleted.
   void Reset() { estimates_.clear(); }

@@ -9,9 +9,14 @@
 #include "exampled/proto/protocol.pb.h"
 
 namespace exampled::storage {
+namespace {
+
+constexpr int64_t kLongestIdleMs = int64_t{kAnonymousSourceDays} * 24 * 60 * 60 * 1000;
+
+}  // namespace
 
 StatusOr<Source> Source::Load(Database& db, const SourceKey& key, const Collection* collection,
-                              uint64_t run) {
+                              uint64_t run, int64_t age) {
   if (key.name.empty() || key.name.size() > kMaxTokenBytes) {
     return InvalidArgument("a source's name must have 1 to {} bytes", Commas(kMaxTokenBytes));
   }
@@ -22,6 +27,8 @@ StatusOr<Source> Source::Load(Database& db, const SourceKey& key, const Collecti
   } else {
     ASSIGN_OR_RETURN(row, LoadSourceRow(db, key.collection, key.owner, key.name));
   }
+  // DropIdleSources does not reach those that are in a tail.
+  if (row && row->anonymous && row->last_used < age - kLongestIdleMs) row.reset();
   Source source;
   source.key_ = key;
   source.is_stored_ = row.has_value();
@@ -96,9 +103,8 @@ void Source::CopyCounts(wire::AppendCounts& to) const {
 }
 
 Status DropIdleSources(Database& db, int64_t age) {
-  constexpr int64_t kIdleMs = int64_t{kAnonymousSourceDays} * 24 * 60 * 60 * 1000;
   return db.Run("DELETE FROM sources WHERE (anonymous OR sequence = 0) AND last_used < ?",
-                age - kIdleMs);
+                age - kLongestIdleMs);
 }
 
 Status DropNamedSources(Database& db, std::string_view collection) {

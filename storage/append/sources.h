@@ -44,7 +44,7 @@ class Source {
   // A source that is not stored yet is loaded with sequence number 0. `collection` is null if that
   // does not exist. `run` identifies this run of the daemon; see identity.h.
   static StatusOr<Source> Load(Database& db, const SourceKey& key, const Collection* collection,
-                               uint64_t run);
+                               uint64_t run, int64_t age);
 
   // Returns true for the next batch, false for a repeat, and an error for any other. `pipeline` is
   // null for a batch that came over no connection. A repeat from an older connection breaks it.

@@ -41,9 +41,10 @@ bool DirectChunkReader::Read(uint64_t position, Record& record) {
 DirectChunkReader::Located* DirectChunkReader::Find(int64_t key) {
   if (current_ != nullptr && current_->directory.Holds(key)) return current_;
   loaded_ = {};
-  // Chunks are cached under their last keys.
+  // Chunks are cached under their last keys. One with another salt was a deleted collection's.
   const auto found = chunks_.lower_bound(key);
-  const bool holds = found != chunks_.end() && found->second.directory.Holds(key);
+  const bool holds = found != chunks_.end() && found->second.directory.Holds(key) &&
+                     found->second.directory.salt() == salt_;
   return current_ = holds ? &found->second : nullptr;
 }
 

@@ -111,7 +111,9 @@ Status Planner::CheckCovers(wire::Selection selection, Range range) const {
   // A `since` that is given as an age has moved on since the range was fixed, so it is ignored.
   if (selection.since().has_age_ms()) selection.clear_since();
   ASSIGN_OR_RETURN(const Window window, WindowFrom(range.begin, selection));
-  if (range.size() == 0 || (window.wanted_begin == range.begin && window.range.end >= range.end))
+  // Removed records have lost their arrival times, so only those that are left can tell.
+  ASSIGN_OR_RETURN(const uint64_t first_left, Gaps(db_, collection_).SkipRemoved(range.begin));
+  if (range.size() == 0 || (window.wanted_begin <= first_left && window.range.end >= range.end))
     return OkStatus();
   return Contradiction("a fixed range", "times that would narrow it");
 }

@@ -99,12 +99,22 @@ bool HasZeroedTail(std::string_view page, uint32_t number) {
       page.find_first_not_of('\0', kPageBytes - kSectorBytes) != std::string_view::npos) {
     return false;
   }
+  // No cell and no free block is made of zeros alone.
+  const auto is_zeroed = [](size_t at) { return at >= kPageBytes - kSectorBytes; };
+  const bool is_leaf = (page[header] & 8) != 0;
+  const size_t pointers = header + (is_leaf ? 8 : 12);
+  const size_t end = std::min(pointers + 2 * Load16(page, header + kCellCountOffset), kUsableBytes);
+  for (size_t at = pointers; at < end; at += 2) {
+    if (is_zeroed(Load16(page, at))) return true;
+  }
   // Cells fill a page from its end, except for free blocks. Each free block starts with the byte
   // offset of the next one, and its own size.
   size_t free_until = 0;
   for (size_t at = Load16(page, header + 1); at > free_until && at + 4 <= kUsableBytes;
-       at = Load16(page, at))
+       at = Load16(page, at)) {
+    if (is_zeroed(at)) return true;
     free_until = at + Load16(page, at + 2);
+  }
   return free_until + kMaxFragmentBytes < kUsableBytes;
 }
 

@@ -97,7 +97,8 @@ TEST_CASE("A long count shows a bar on a terminal") {
   daemon.Fill("c", 0, 1000);
   const Process terminal(
       {"script", "--quiet", "--flush", "--command",
-       "exec examplectl count c --scan --where 'n < 0' --epochs 4000000000", "/dev/null"},
+       "exec examplectl count c --scan --where 'n < 0' --epochs 4000000000 --cursor k --shard 0/2",
+       "/dev/null"},
       daemon.environment());
   WaitUntil([&] { return terminal.out().find("counting [") != std::string::npos; });
   CHECK_THAT(terminal.out(), Contains("% "));

@@ -92,6 +92,7 @@ TEST_CASE("A flipped bit is reported and never served and repair puts it right")
   std::mt19937 random(1);
   const size_t pages = SoundFile().size() / kPageBytes;
   size_t flips = 0;
+  size_t in_padding = 0;
   size_t reported = 0;
   for (; flips < pages * (FullSize() ? 150 : 2); ++flips) {
     std::string file = SoundFile();
@@ -100,6 +101,7 @@ TEST_CASE("A flipped bit is reported and never served and repair puts it right")
     size_t at = page + random() % (random() % 5 == 0 ? page == 0 ? 120 : 16 : kPageBytes);
     for (int tries = random() % 4 * 500; file[at] == 0 && at >= page + 120 && tries > 0; --tries)
       at = page + random() % kPageBytes;
+    in_padding += file[at] == 0 && at >= page + 120;
     file[at] = static_cast<char>(file[at] ^ 1 << random() % 8);
     CAPTURE(at / kPageBytes, at % kPageBytes);
     const Scratch served;
@@ -109,7 +111,7 @@ TEST_CASE("A flipped bit is reported and never served and repair puts it right")
     stopped.Write(kDatabaseFile, file);
     CHECK(Differences(RepairAndLook(stopped.path()).facts, ExpectedFacts().back()) == Names());
   }
-  CHECK(reported > flips * 3 / 4);
+  CHECK(reported > (flips - in_padding) * 3 / 4);
   ReportCount(flips, fmt::format("flipped bits, of which {} hit bytes that matter", reported));
 }
 
@@ -130,9 +132,10 @@ TEST_CASE("A page of zeros or noise is reported and never served and the rest is
     stopped.Write(kDatabaseFile, file);
     heavy_losses += RepairAndLook(stopped.path()).lost_records > 25;
   }
-  // Two pages cause heavy losses, with zeros and with noise: the one with the collections' names,
-  // and the one with the directories of all these chunks.
-  CHECK(heavy_losses == 4);
+  // Three pages cause heavy losses, with zeros and with noise: the one with the collections' names,
+  // the one with the directories of all these chunks, and the first of the chunk that compaction
+  // has packed with small records.
+  CHECK(heavy_losses == 6);
   ReportCount(2 * pages, "ruined pages");
 }
 

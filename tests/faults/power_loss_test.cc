@@ -235,7 +235,7 @@ TEST_CASE("A migration that is interrupted leaves the old store whole") {
   future.push_back({"ALTER TABLE chunks RENAME TO old_chunks", 2});
   future.push_back(
       {"CREATE TABLE records AS SELECT data FROM old_chunks, (SELECT 1 FROM sqlite_schema, "
-       "sqlite_schema LIMIT 70);"
+       "sqlite_schema LIMIT 90);"
        "DROP TABLE old_chunks",
        3});
   size_t old_ones = 0;

@@ -16,7 +16,7 @@ Numbers ReadAndCommit(Client& client, const Selection& selection,
 }  // namespace
 
 TEST_CASE("A cursor moves only by a commit and keeps its state with it") {
-  const size_t size = GENERATE(kMaxCursorStateBytes, kMaxCursorStateBytes + 1);
+  const size_t size = kMaxCursorStateBytes + GENERATE(0, 1);
   TestDaemon daemon(fmt::format("[collections.c]\nmax_state_bytes = {}", size));
   Client client = daemon.Connect();
   daemon.Fill("c", 0, 10);

@@ -148,10 +148,12 @@ TEST_CASE("Writers that the daemon has forgotten go on under a new name") {
   TestDaemon daemon;
   Client client = daemon.Connect();
   Writer writer = VALUE(client.NewWriter("c"));
+  // Records that are too large for the tail put their sources into the table.
+  constexpr size_t kPadding = 10'000;
   for (const int n : {0, 2}) {
-    REQUIRE_OK(writer.Append({NumberedExample(n)}));
+    REQUIRE_OK(writer.Append({NumberedExample(n, kPadding)}));
     REQUIRE_OK(writer.Flush());
-    REQUIRE_OK(client.Append("c", {{RecordView{NumberedExample(n + 1)}}}));
+    REQUIRE_OK(client.Append("c", {{RecordView{NumberedExample(n + 1, kPadding)}}}));
     REQUIRE(Run({"sqlite3", "-cmd", ".timeout 5000", daemon.state_dir() + "/store.db",
                  "DELETE FROM sources; SELECT changes()"})
                 .out == "2\n");

@@ -184,7 +184,8 @@ def test_a_batch_whose_reply_was_lost_never_moves_to_a_new_name(daemon, client):
         writer = exampled.Client(proxy.socket).writer("c")
         writer.append({"n": 0})
         writer.flush()
-        writer.append({"n": 1})
+        # This is too large for the tail, so the source is in the table.
+        writer.append({"n": 1, "padding": bytes(10_000)})
         with pytest.raises(exampled.NotFoundError):
             writer.close()
     assert stored(client) == [0, 1]
