@@ -46,17 +46,28 @@ def frame(message):
     return message.ByteSize().to_bytes(4, "little") + message.SerializeToString()
 
 
-def with_frames_decompressed(file):
-    """Returns a file's bytes, followed by what each Zstandard frame in it decompresses to."""
-    # A frame may go on from one page to the next, past the page's checksum and SQLite's link.
-    joined = b"".join(file[page + 4 : page + 8188] for page in range(0, len(file), 8192))
-    found = [file]
-    for data in (file, joined):
-        for start in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+def _pages(name, file):
+    """Yields the number and the content of each page in the store's file or its write-ahead log."""
+    if name.endswith("-wal"):
+        for at in range(32, len(file) - 24, 24 + 8192):
+            yield int.from_bytes(file[at : at + 4], "big"), file[at + 24 : at + 24 + 8192]
+    else:
+        yield from enumerate((file[at : at + 8192] for at in range(0, len(file), 8192)), 1)
+
+
+def decompressed_frames(files):
+    """Yields what each Zstandard frame decompresses to, given the store's files by their names."""
+    pages = [page for name in sorted(files) for page in _pages(name, files[name])]
+    newest = dict(pages)
+    for _, page in pages:
+        # A frame may go on in the overflow pages that this one links to, past their checksums.
+        data = page[4:-4]
+        for _ in range(8):
+            page = newest.get(int.from_bytes(page[:4], "big"), b"")
+            data += page[4:-4]
+        for start in re.finditer(re.escape(zstandard.FRAME_HEADER), data[: 8184 + 3]):
             with suppress(zstandard.ZstdError):
-                frame = data[start.start() : start.start() + 65536]
-                found.append(zstandard.ZstdDecompressor().decompressobj().decompress(frame))
-    return b"".join(found)
+                yield zstandard.ZstdDecompressor().decompressobj().decompress(data[start.start() :])
 
 
 def where(labels):

@@ -14,7 +14,7 @@ from checker.history import Contents, FinalState, History, Inspection
 from clients.readers import START
 from clients.writers import Application
 from driver import Driver
-from records import USER, digests, with_frames_decompressed
+from records import USER, decompressed_frames, digests
 
 
 class Scenario:
@@ -86,9 +86,10 @@ class Scenario:
     def inspect_files(self):
         """Notes whose records are in the store's files. The daemon must not be running."""
         inspection = Inspection(time.monotonic(), set())
-        for path in Path(self.daemon.state_dir).rglob("*"):
-            if path.is_file():
-                inspection.users.update(USER.findall(with_frames_decompressed(path.read_bytes())))
+        paths = Path(self.daemon.state_dir).rglob("*")
+        files = {str(path): path.read_bytes() for path in paths if path.is_file()}
+        for data in (*files.values(), *decompressed_frames(files)):
+            inspection.users.update(USER.findall(data))
         self.history.inspections.append(inspection)
 
     def verify(self, wait_until):
