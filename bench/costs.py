@@ -56,7 +56,12 @@ def states(settings: Settings, times: int) -> Figures:
     with fresh(settings) as ours, ours.client() as client:
         client.append("c", [{"n": 1}])
         with client.read("c", exampled.Selection(cursor="k")) as reader:
-            cost = ours.cost(lambda: [reader.commit(n.to_bytes(1) + state[1:]) for n in range(20)])
+
+            def commit_all() -> None:
+                for n in range(20):
+                    reader.commit(n.to_bytes(1) + state[1:])
+
+            cost = ours.cost(commit_all)
     return [("written for a state of 4 MiB", cost.written / 20 / len(state), "x")]
 
 
@@ -166,7 +171,9 @@ def daily_writes(settings: Settings, report: Report) -> None:
             start = time.monotonic()
             with ThreadPoolExecutor(producers) as pool:
                 cost = ours.cost(lambda: list(pool.map(produce, range(producers))))
-        report.add("written in a day, in records of 200 B", name, cost.written / seconds * 0.0864, "MB")
+        report.add(
+            "written in a day, in records of 200 B", name, cost.written / seconds * 0.0864, "MB"
+        )
 
 
 def compression(settings: Settings, report: Report) -> None:
@@ -190,4 +197,6 @@ def compression(settings: Settings, report: Report) -> None:
                 report.add("import rows of a table", name, records / ours.ctl("import", "c", file))
                 report.add("their store", name, ours.file_bytes() / 1e6, "MB")
                 for work, seed in (("stream them", 0), ("stream them, shuffled", 7)):
-                    report.add(work, name, ours.load("stream", collection="c", shuffle=seed)["rate"])
+                    report.add(
+                        work, name, ours.load("stream", collection="c", shuffle=seed)["rate"]
+                    )

@@ -126,6 +126,13 @@ StatusOr<uint64_t> Reader::SkipRecords(Scan& scan) {
   return AdvanceScan(*db_, scan, nullptr, nullptr, sparse_.get());
 }
 
+StatusOr<Reader::Arrival> Reader::ArrivalOfVisited(const Scan& scan, const Record& record) {
+  ASSIGN_OR_RETURN(const Collection found, SameCollection(*db_, scan.collection, scan.family));
+  ASSIGN_OR_RETURN(const Now time, ArrivalOf(*db_, found, record.position));
+  ASSIGN_OR_RETURN(const Range positions, ArrivedTogether(*db_, found, record.position));
+  return Arrival{positions, time.wall};
+}
+
 Status Reader::Get(std::string_view collection, std::string_view token,
                    absl::FunctionRef<void(const RecordView&)> visit) {
   const Transaction transaction(*db_, kRead);
@@ -162,6 +169,15 @@ Status Reader::ListCursors(std::string_view collection, std::optional<Owner> own
   const Transaction transaction(*db_, kRead);
   ASSIGN_OR_RETURN(const Collection found, GetCollection(*db_, collection));
   return CursorTable(*db_, found).List(owner, list);
+}
+
+Status Reader::ListCollectionsWithCursors(std::vector<std::string>& names) {
+  const Transaction transaction(*db_, kRead);
+  Rows row = db_->Query(
+      "SELECT DISTINCT c.name FROM cursors CROSS JOIN collections c ON c.id = collection "
+      "WHERE c.name IS NOT NULL ORDER BY 1");
+  while (row.Next()) names.emplace_back(row.Bytes(0));
+  return row.status();
 }
 
 Status Reader::Check(IntegrityCheck& check) { return check.Step(*db_); }

@@ -44,6 +44,14 @@ class Reader {
   // Advances in the same way without reading the records, and returns how many it passed.
   StatusOr<uint64_t> SkipRecords(Scan& scan);
 
+  // When some consecutive records arrived.
+  struct Arrival {
+    Range positions;
+    int64_t unix_ms = 0;
+  };
+  // Returns the arrival of the record that Advance is visiting. Call it only during that visit.
+  StatusOr<Arrival> ArrivalOfVisited(const Scan& scan, const Record& record);
+
   // Visits the record that a token names, with the token that a plain read gives it.
   Status Get(std::string_view collection, std::string_view token,
              absl::FunctionRef<void(const RecordView&)> visit);
@@ -54,6 +62,8 @@ class Reader {
   // Lists the cursors of `owner`, or of every user if `owner` is absent.
   Status ListCursors(std::string_view collection, std::optional<Owner> owner,
                      wire::CursorList& list);
+  // Adds the names of the collections that have any cursor, in order.
+  Status ListCollectionsWithCursors(std::vector<std::string>& names);
 
   // Runs one transaction of an integrity check; see integrity_check.h.
   Status Check(IntegrityCheck& check);

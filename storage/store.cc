@@ -165,7 +165,10 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   age_clock_ = age_clock;
   monitor_->AddExpired(appender.expired());
   if (writer.lost_count_) monitor_->SetTotals(std::nullopt);
-  if (writer.erased_) snapshots_->Cancel("was overtaken by an erasure");
+  if (writer.erased_) {
+    ++erasures_;
+    snapshots_->Cancel("was overtaken by an erasure");
+  }
   return OkStatus();
 }
 
@@ -193,12 +196,13 @@ Status Store::CheckpointIfDue() {
   return OkStatus();
 }
 
-StatusOr<bool> Store::RunStep(Step step, std::set<int64_t>& damaged) {
+StatusOr<bool> Store::RunStep(absl::FunctionRef<StatusOr<bool>(int64_t& id)> step,
+                              std::set<int64_t>& damaged) {
   bool more = false;
   RETURN_IF_ERROR(RetryRemoval([&]() -> Status {
     Transaction transaction(*db_, Database::Access::kWrite);
     int64_t collection = 0;
-    const StatusOr<bool> found = step(*db_, work_limit_, damaged, collection);
+    const StatusOr<bool> found = step(collection);
     if (absl::IsDataLoss(found.status()) && collection != 0) {
       more = damaged.insert(collection).second;
       return OkStatus();
@@ -210,14 +214,29 @@ StatusOr<bool> Store::RunStep(Step step, std::set<int64_t>& damaged) {
   return more;
 }
 
-StatusOr<bool> Store::PurgeStep() {
-  ASSIGN_OR_RETURN(const bool more, RunStep(PurgeSome, unpurgeable_));
-  if (more || unpurgeable_.empty()) return more;
+StatusOr<bool> Store::PurgeStep(PurgePass& pass) {
+  if (!pass.only && pass.erasures != erasures_) pass = {.erasures = erasures_};
+  // A step that is rolled back must not move the pass on.
+  PurgePass moved;
+  const size_t damaged = pass.damaged.size();
+  ASSIGN_OR_RETURN(
+      const bool more,
+      RunStep([&](int64_t& id) { return PurgeSome(*db_, work_limit_, moved = pass, id); },
+              pass.damaged));
+  if (pass.damaged.size() == damaged) pass = std::move(moved);
+  if (more || pass.damaged.empty()) return more;
   return DataLoss(
       "the store is damaged, and the damaged part cannot be cleared before exampled --repair");
 }
 
-StatusOr<bool> Store::CompactStep() { return RunStep(CompactSome, uncompactable_); }
+StatusOr<bool> Store::CompactStep() {
+  ASSIGN_OR_RETURN(
+      const bool more,
+      RunStep([&](int64_t& id) { return CompactSome(*db_, work_limit_, uncompactable_, id); },
+              uncompactable_));
+  if (!more) uncompactable_.clear();
+  return more;
+}
 
 StatusOr<uint64_t> Store::ShrinkStep(bool thorough) {
   const uint64_t keep = monitor_->IsShortOfRoom() ? 0 : thorough ? kept_pages_ : UINT64_MAX;
@@ -252,7 +271,9 @@ StatusOr<Totals> Store::CountTotals() {
   ASSIGN_OR_RETURN(const std::vector<Collection> rows, AllCollectionRows(*db_));
   Totals totals{.collections = std::ssize(rows)};
   for (Collection collection : rows) {
-    RETURN_IF_ERROR(AddTail(*db_, collection));
+    // The records of a damaged tail are not counted. Reads and checks report the damage.
+    const Status added = AddTail(*db_, collection);
+    if (!absl::IsDataLoss(added)) RETURN_IF_ERROR(added);
     totals.records += static_cast<int64_t>(collection.records);
   }
   monitor_->SetTotals(totals);

@@ -16,6 +16,7 @@
 #include <string>
 
 #include "base/descriptor.h"
+#include "storage/maintenance/purge_pass.h"
 #include "storage/reader.h"
 #include "storage/store_monitor.h"
 #include "storage/writer.h"
@@ -53,8 +54,9 @@ class Store {
   // Keeps the WAL short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
 
-  // Overwrites a few megabytes of what has been removed. Returns whether it found any.
-  StatusOr<bool> PurgeStep();
+  // Overwrites a few megabytes of what has been removed. Returns whether the pass needs another
+  // step. A pass over all collections also purges what is erased before its last step.
+  StatusOr<bool> PurgeStep(PurgePass& pass);
   // Does a few megabytes of compaction; see compaction.h. Returns whether there was any to do.
   StatusOr<bool> CompactStep();
   // Gives some free pages back to the file system, and returns how many. It keeps an eighth of the
@@ -86,8 +88,8 @@ class Store {
   // Repeats `attempt` for as long as it finds the disk full and there is something left to try.
   Status RetryRemoval(absl::FunctionRef<Status()> attempt);
   // Runs PurgeSome or CompactSome. A collection in which it meets damage is added to `damaged`.
-  using Step = StatusOr<bool> (*)(Database&, WorkLimit, const std::set<int64_t>&, int64_t&);
-  StatusOr<bool> RunStep(Step step, std::set<int64_t>& damaged);
+  StatusOr<bool> RunStep(absl::FunctionRef<StatusOr<bool>(int64_t& id)> step,
+                         std::set<int64_t>& damaged);
 
   std::string folder_;
   Descriptor lock_;
@@ -108,9 +110,9 @@ class Store {
   WorkLimit work_limit_;
   int checkpoint_at_;
   int64_t idle_sources_dropped_at_ = 0;
-  // The collections that are too damaged to purge or to compact. They are skipped, so that the work
-  // on the others goes on.
-  std::set<int64_t> unpurgeable_;
+  // How many commits have erased something.
+  uint64_t erasures_ = 0;
+  // The collections that the compaction in progress skips, because they are too damaged.
   std::set<int64_t> uncompactable_;
 };
 

@@ -43,12 +43,12 @@ Status AddLags(storage::Reader& reader, const std::string& collection, tf::Event
 }
 
 Task AddAllLags(ReadPool& readers, tf::Event& event) {
-  wire::CollectionList list;
-  CO_RETURN_IF_ERROR(
-      co_await readers.Read([&](storage::Reader& reader) { return reader.List(list); }));
-  for (const wire::CollectionInfo& collection : list.collections()) {
+  std::vector<std::string> names;
+  CO_RETURN_IF_ERROR(co_await readers.Read(
+      [&](storage::Reader& reader) { return reader.ListCollectionsWithCursors(names); }));
+  for (const std::string& name : names) {
     CO_RETURN_IF_ERROR(co_await readers.Read(
-        [&](storage::Reader& reader) { return AddLags(reader, collection.name(), event); }));
+        [&](storage::Reader& reader) { return AddLags(reader, name, event); }));
   }
   co_return OkStatus();
 }

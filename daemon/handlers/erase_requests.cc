@@ -63,7 +63,8 @@ Task Finish(Service& service, Call& call, const std::string& collection, std::st
       Plural(records, "record"));
   call.reply().mutable_deleted()->set_records(records);
   const ipc::Callback report = [&call] { call.SendProgress(0, 0); };
-  const Status purged = co_await PurgeRemoved(service.runtime, PurgeMode::kErasure, report);
+  const storage::PurgePass pass{.only = collection};
+  const Status purged = co_await PurgeRemoved(service.runtime, PurgeMode::kErasure, pass, report);
   service.upkeep.CompactNow();
   co_return Annotate(
       purged, "the records are removed, but some of their bytes may still be in the store's files");

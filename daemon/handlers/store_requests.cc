@@ -21,11 +21,12 @@ Task RunIntegrityCheck(Call& call, storage::IntegrityCheck& check) {
 // Finishes any pending purge and then takes a snapshot, which therefore holds nothing that was
 // erased before it.
 Task TakeSnapshot(Service& service, std::shared_ptr<storage::Snapshot>& snapshot) {
+  storage::PurgePass pass;
   for (bool purging = true; purging;) {
     CO_RETURN_IF_ERROR(
         co_await RetryWhileBusy(service.runtime, [&](storage::Store& store) -> StatusOr<bool> {
           // A store that is too damaged to purge needs a backup all the more.
-          const StatusOr<bool> more = store.PurgeStep();
+          const StatusOr<bool> more = store.PurgeStep(pass);
           if (!absl::IsDataLoss(more.status())) RETURN_IF_ERROR(more.status());
           purging = more.value_or(false);
           if (purging) return true;

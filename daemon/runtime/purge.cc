@@ -17,7 +17,8 @@ Task RetryWhileBusy(Runtime& runtime, absl::FunctionRef<StatusOr<bool>(storage::
   co_return DeadlineExceeded("another program is reading the store's files and holds its log open");
 }
 
-Task PurgeRemoved(Runtime& runtime, PurgeMode mode, ipc::Callback on_step) {
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode, storage::PurgePass pass,
+                  ipc::Callback on_step) {
   const bool erasure = mode == PurgeMode::kErasure;
   Status status;
   uint64_t pages_to_free = 0;
@@ -25,7 +26,7 @@ Task PurgeRemoved(Runtime& runtime, PurgeMode mode, ipc::Callback on_step) {
     if (runtime.stopping) co_return ShuttingDown();
     status =
         co_await runtime.writer.Maintain(kRemovalStepBytes, [&](storage::Store& store) -> Status {
-          ASSIGN_OR_RETURN(more, store.PurgeStep());
+          ASSIGN_OR_RETURN(more, store.PurgeStep(pass));
           ASSIGN_OR_RETURN(pages_to_free, store.FreePages());
           return OkStatus();
         });

@@ -19,6 +19,7 @@ enum class PurgeMode {
 
 // Purges removed records from the store's files, in small steps between other work. It calls
 // `on_step`, if there is one, after each of them.
-Task PurgeRemoved(Runtime& runtime, PurgeMode mode, ipc::Callback on_step = nullptr);
+Task PurgeRemoved(Runtime& runtime, PurgeMode mode, storage::PurgePass pass = {},
+                  ipc::Callback on_step = nullptr);
 
 }  // namespace exampled::daemon

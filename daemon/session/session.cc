@@ -98,7 +98,8 @@ void Session::OnFrame(ipc::Frame frame) {
   memory_.NoteProgress();
   // The call takes the frame's memory over.
   incoming_.Set(0);
-  Incoming incoming{.bytes = frame.bytes().size(), .frame = std::move(frame)};
+  const size_t bytes = frame.bytes().size();
+  Incoming incoming{.bytes = bytes, .frame = std::move(frame)};
   Status status = ParseRequest(incoming.frame.bytes(), incoming.request, incoming.records);
   if (incoming.records.empty()) incoming.frame = {};
   incoming.bytes += incoming.records.size() * sizeof(RecordView);

@@ -121,20 +121,29 @@ Record Chunk::PlainRecord(size_t frame) const {
 }
 
 Status Chunk::Visit(Range wanted, RecordVisitor visit) const {
+  Status status;
+  Visit(wanted, visit, [&](Range positions) {
+    status = DamagedFrame(positions);
+    return false;
+  });
+  return status;
+}
+
+void Chunk::Visit(Range wanted, RecordVisitor visit,
+                  absl::FunctionRef<bool(Range)> on_damage) const {
   FrameParser parser;
   for (size_t i = 0; i < directory_.frames(); ++i) {
     if (Frame(i).empty() || !Overlap(PositionsOf(i), wanted)) continue;
     if (!directory_.packed()) {
-      if (!visit(PlainRecord(i))) break;
-      continue;
-    }
-    if (!parser.Unpack(directory_.KeyOf(i), directory_.salt(), Frame(i)))
-      return DamagedFrame(PositionsOf(i));
-    for (const Record& record : parser.records()) {
-      if (wanted.Contains(record.position) && !visit(record)) return OkStatus();
+      if (!visit(PlainRecord(i))) return;
+    } else if (parser.Unpack(directory_.KeyOf(i), directory_.salt(), Frame(i))) {
+      for (const Record& record : parser.records()) {
+        if (wanted.Contains(record.position) && !visit(record)) return;
+      }
+    } else if (!on_damage(PositionsOf(i))) {
+      return;
     }
   }
-  return OkStatus();
 }
 
 std::optional<size_t> Chunk::CountIfSound() const {
@@ -164,7 +173,7 @@ Status Chunk::Erase(Database& db, Range wanted, uint64_t first_kept,
   const auto picks = [&](const Record& record) {
     return wanted.Contains(record.position) && should_remove(record);
   };
-  Chunk kept(Directory(directory_.key(), directory_.salt(), packed));
+  Chunk kept(Directory(directory_.key(), directory_.salt(), packed, directory_.compressed()));
   for (size_t i = 0; i < directory_.frames(); ++i) {
     std::optional<std::string> changed;
     if (is_wanted(i) && packed && is_sound(i)) {
@@ -182,7 +191,7 @@ Status Chunk::Erase(Database& db, Range wanted, uint64_t first_kept,
 
 Status Chunk::StartAnother(Database& db, int64_t key) {
   RETURN_IF_ERROR(Save(db));
-  directory_ = {key, directory_.salt(), directory_.packed()};
+  directory_ = {key, directory_.salt(), directory_.packed(), directory_.compressed()};
   data_.resize(kLocalBytes);
   saved_size_ = 0;
   return OkStatus();
@@ -209,6 +218,11 @@ void Chunk::AddPlainFrame(std::string_view example, std::string_view token) {
 void Chunk::AddFrame(std::string_view frame, uint64_t positions) {
   data_ += frame;
   directory_.Add(frame.size(), positions);
+  changed_ = true;
+}
+
+void Chunk::MarkFull() {
+  directory_.MarkFull();
   changed_ = true;
 }
 

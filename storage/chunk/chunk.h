@@ -41,6 +41,9 @@ class Chunk {
   // passed with `damaged` set and no token. A damaged packed frame is DATA_LOSS, since nobody can
   // tell what it held.
   Status Visit(Range wanted, RecordVisitor visit) const;
+  // Does the same, but passes the positions of a damaged packed frame to `on_damage`, which returns
+  // whether to go on.
+  void Visit(Range wanted, RecordVisitor visit, absl::FunctionRef<bool(Range)> on_damage) const;
   // Returns how many records the chunk has, or nullopt if any of it is damaged. Such a chunk should
   // be left untouched, because writing its pages again would renew the checksums from which a
   // repair can correct a flipped bit.
@@ -57,6 +60,7 @@ class Chunk {
   void AddPlainFrame(std::string_view example, std::string_view token);
   void AddFrame(std::string_view frame, uint64_t positions);
   void RemoveLastFrame();
+  void MarkFull();
 
   // Saves the row if it has changed, or deletes it if it has no records.
   Status Save(Database& db);

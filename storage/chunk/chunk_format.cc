@@ -16,6 +16,9 @@ constexpr size_t kSaltOffset = 4;
 constexpr size_t kCountOffset = 8;
 constexpr size_t kEntriesOffset = 10;
 constexpr uint16_t kPackedFlag = 0x8000;
+constexpr uint16_t kCompressedFlag = 0x4000;
+constexpr uint16_t kFullFlag = 0x2000;
+static_assert(kLocalBytes / sizeof(uint16_t) < kFullFlag);
 static_assert(kFrameHeaderBytes + kMaxTokenBytes + kMaxExampleBytes <=
               std::numeric_limits<uint16_t>::max());
 
@@ -32,11 +35,13 @@ std::optional<Directory> Directory::Parse(int64_t key, std::string_view row) {
   if (row.size() < kLocalBytes || key < 0) return std::nullopt;
   const auto flagged = Load<uint16_t>(&row[kCountOffset]);
   const bool packed = flagged >= kPackedFlag;
-  const size_t count = flagged % kPackedFlag;
+  const size_t count = flagged % kFullFlag;
   const size_t size = EntryOffset(count, packed);
   if (size > kLocalBytes || Load<uint32_t>(row.data()) != Checksum(key, 0, row.substr(0, size)))
     return std::nullopt;
-  Directory directory(key, Load<uint32_t>(&row[kSaltOffset]), packed);
+  Directory directory(key, Load<uint32_t>(&row[kSaltOffset]), packed,
+                      (flagged & kCompressedFlag) != 0);
+  directory.full_ = (flagged & kFullFlag) != 0;
   directory.ends_.resize(count);
   for (uint32_t i = 0, end = 0; i < count; ++i)
     directory.ends_[i] = end += Load<uint16_t>(&row[EntryOffset(i, packed)]);
@@ -52,7 +57,9 @@ std::optional<Directory> Directory::Parse(int64_t key, std::string_view row) {
 void Directory::Write(char* row) const {
   std::fill_n(row, kLocalBytes, 0);
   Put(salt_, row + kSaltOffset);
-  Put(static_cast<uint16_t>(frames() + (packed_ ? kPackedFlag : 0)), row + kCountOffset);
+  const size_t flags =
+      (packed_ ? kPackedFlag : 0) | (compressed_ ? kCompressedFlag : 0) | (full_ ? kFullFlag : 0);
+  Put(static_cast<uint16_t>(frames() | flags), row + kCountOffset);
   for (size_t i = 0; i < frames(); ++i) {
     char* const entry = row + EntryOffset(i, packed_);
     Put(static_cast<uint16_t>(Extent(i).size()), entry);
@@ -62,6 +69,7 @@ void Directory::Write(char* row) const {
 }
 
 void Directory::RemoveLast() {
+  full_ = false;
   ends_.pop_back();
   if (packed_) position_ends_.pop_back();
 }

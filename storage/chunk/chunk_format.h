@@ -10,7 +10,9 @@
 //
 // A packed chunk has the top bit of its count set. Each frame covers several positions, and its
 // entry is its u16 size and the u32 number of those. See packed_frame.h. Compressed records are
-// packed, and so are those that compaction has moved.
+// packed, and so are those that compaction has moved. The next two bits of the count tell
+// compaction what it need not do: one says that the frames are compressed wherever that helps, and
+// the other that the chunk has as many records as it may.
 //
 // Only the directory lies in a B-tree page. Each checksum is a CRC-32C seeded with the Key() of its
 // first position, so that misplaced bytes count as damage. A frame's checksum also covers the
@@ -42,8 +44,9 @@ inline constexpr size_t kMaxChunkPages = 15;
 class Directory {
  public:
   Directory() = default;
-  // Makes an empty directory.
-  Directory(int64_t key, uint32_t salt, bool packed) : key_(key), salt_(salt), packed_(packed) {}
+  // Makes an empty directory. Only a packed chunk can be compressed.
+  Directory(int64_t key, uint32_t salt, bool packed, bool compressed = false)
+      : key_(key), salt_(salt), packed_(packed), compressed_(compressed) {}
 
   // Parses the start of the row that has this key. Returns nullopt if the directory is damaged.
   static std::optional<Directory> Parse(int64_t key, std::string_view row);
@@ -56,6 +59,7 @@ class Directory {
     if (packed_) position_ends_.push_back(end_key() - key_ + positions);
   }
   void RemoveLast();
+  void MarkFull() { full_ = true; }
   // Returns whether Add can take a frame that covers this many positions.
   bool HasRoomFor(uint64_t positions) const;
 
@@ -65,6 +69,8 @@ class Directory {
   bool Holds(int64_t key) const { return key >= key_ && key < end_key(); }
   uint32_t salt() const { return salt_; }
   bool packed() const { return packed_; }
+  bool compressed() const { return compressed_; }
+  bool full() const { return full_; }
   size_t frames() const { return ends_.size(); }
   size_t frame_bytes() const { return ends_.empty() ? 0 : ends_.back(); }
 
@@ -83,6 +89,8 @@ class Directory {
   int64_t key_ = 0;
   uint32_t salt_ = 0;
   bool packed_ = false;
+  bool compressed_ = false;
+  bool full_ = false;
   // Where each frame ends: in bytes, and for a packed chunk also in positions from the first.
   std::vector<uint32_t> ends_;
   std::vector<uint32_t> position_ends_;

@@ -19,7 +19,7 @@ ChunkWriter::ChunkWriter(Database& db, const Collection& collection, bool sparse
     : db_(db),
       collection_(collection.id),
       compress_(collection.compress),
-      chunk_(Directory(Key(collection.id, 0), collection.salt, compress_ || sparse)) {}
+      chunk_(Directory(Key(collection.id, 0), collection.salt, compress_ || sparse, compress_)) {}
 
 Status ChunkWriter::Resume(const Collection& collection) {
   if (collection.sealed() == 0) return OkStatus();
@@ -28,7 +28,8 @@ Status ChunkWriter::Resume(const Collection& collection) {
   if (absl::IsDataLoss(found.status())) return OkStatus();
   ASSIGN_OR_RETURN(std::optional<Chunk> last, std::move(found));
   if (!last || last->positions().end != collection.sealed() ||
-      last->directory().packed() != chunk_.directory().packed()) {
+      last->directory().packed() != chunk_.directory().packed() ||
+      last->directory().compressed() != compress_) {
     return OkStatus();
   }
   const std::optional<size_t> records = last->CountIfSound();
@@ -112,6 +113,7 @@ Status ChunkWriter::AddFrame(std::string_view frame, Cut begin, Cut end) {
   }
   chunk_.AddFrame(frame, positions);
   records_in_chunk_ += end.records - begin.records;
+  if (records_in_chunk_ >= kMaxPackedRecords) chunk_.MarkFull();
   return OkStatus();
 }
 

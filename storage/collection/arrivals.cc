@@ -30,6 +30,15 @@ StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t pos
                   Commas(position), Quote(collection.name));
 }
 
+StatusOr<Range> ArrivedTogether(Database& db, const Collection& collection, uint64_t position) {
+  if (position >= collection.sealed()) return Range{position, position + 1};
+  const int64_t sealed = Key(collection.id, collection.sealed());
+  ASSIGN_OR_RETURN(const int64_t next,
+                   db.Number(sealed, "SELECT min(id) FROM arrivals WHERE id > ? AND id < ?",
+                             Key(collection.id, position), sealed));
+  return Range{position, PositionOf(next)};
+}
+
 StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t time,
                               int64_t Now::*kind) {
   Range open{collection.first, collection.next};

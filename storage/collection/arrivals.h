@@ -18,6 +18,9 @@ Status SaveArrival(Database& db, Collection& collection, uint64_t position, Now 
 
 StatusOr<Now> ArrivalOf(Database& db, const Collection& collection, uint64_t position);
 
+// Returns the positions from this one on that are certain to have arrived with it.
+StatusOr<Range> ArrivedTogether(Database& db, const Collection& collection, uint64_t position);
+
 // Returns the first position that arrived at `time` or later, by the `kind` of time given, or
 // `collection.next` if there is none.
 StatusOr<uint64_t> PositionAt(Database& db, const Collection& collection, int64_t time,

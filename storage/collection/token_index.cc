@@ -61,7 +61,9 @@ Status TokenIndex::LoadRuns() {
   if (loaded_) return OkStatus();
   ASSIGN_OR_RETURN(has_format_1_tokens_,
                    db_.Number(0, "SELECT 1 FROM tokens WHERE collection = ? LIMIT 1", collection_));
-  Rows row = db_.Query("SELECT runs, greatest, removed_before, stale FROM token_runs WHERE collection = ?", collection_);
+  Rows row =
+      db_.Query("SELECT runs, greatest, removed_before, stale FROM token_runs WHERE collection = ?",
+                collection_);
   if (row.Next()) {
     RETURN_IF_ERROR(AppendArray(row.Bytes(0), runs_));
     greatest_ = row.Bytes(1);

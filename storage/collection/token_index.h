@@ -45,8 +45,8 @@ class TokenIndex {
   void CancelPut(std::string_view token);
   // Removes a token, which resumes at `resume_at`.
   Status Remove(std::string_view token, uint64_t resume_at);
-  // Removes every token that resumes before this position, without a tombstone for each. Call Remove
-  // for them afterwards, which then only counts them.
+  // Removes every token that resumes before this position, without a tombstone for each. Call
+  // Remove for them afterwards, which then only counts them.
   Status RemoveAllBefore(uint64_t position);
 
   Status Flush();

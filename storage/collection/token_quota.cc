@@ -99,8 +99,8 @@ StatusOr<bool> DeleteOldestTokens(Database& db, Collection& collection, WorkLimi
     ASSIGN_OR_RETURN(const uint64_t marker,
                      db.Number(INT64_MAX, "SELECT min(resume_at) FROM markers WHERE collection = ?",
                                collection.id));
-    RETURN_IF_ERROR(
-        index.RemoveAllBefore(std::min({collection.purged, marker, oldest[deleted - 1].resume_at})));
+    RETURN_IF_ERROR(index.RemoveAllBefore(
+        std::min({collection.purged, marker, oldest[deleted - 1].resume_at})));
   }
   for (const TokenRow& row : std::span(oldest).first(deleted))
     RETURN_IF_ERROR(index.Remove(row.token, row.resume_at));

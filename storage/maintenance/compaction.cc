@@ -45,8 +45,9 @@ StatusOr<ChunkGroup> FindGroup(Database& db, const Collection& collection, Range
       return group;
     }
     ASSIGN_OR_RETURN(const std::optional<Directory> directory, ReadDirectory(blob, row.Int(0)));
-    const bool uncompressed = directory && collection.compress && !directory->packed();
-    if (directory && (uncompressed || directory->frame_bytes() < kSmallChunkBytes)) {
+    const bool uncompressed = directory && collection.compress && !directory->compressed();
+    if (directory &&
+        (uncompressed || (directory->frame_bytes() < kSmallChunkBytes && !directory->full()))) {
       if (group.chunks++ == 0) group.positions.begin = PositionOf(directory->key());
       group.positions.end = PositionOf(directory->end_key());
       group.frame_bytes += directory->frame_bytes();

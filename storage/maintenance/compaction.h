@@ -19,7 +19,7 @@ Status NoteUncompacted(Database& db, const Collection& collection, Range positio
 // but never decompresses any. The caller saves the collection.
 Status SetCompression(Database& db, Collection& collection, bool compress);
 
-// Implements Store::CompactStep. `damaged` and `id` are as for PurgeSome.
+// Implements Store::CompactStep. It skips the collections in `damaged`. `id` is as for PurgeSome.
 StatusOr<bool> CompactSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
                            int64_t& id);
 

@@ -95,15 +95,37 @@ StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, WorkLimit w
 }
 
 // Does a step for a collection that the garbage table names, and takes it out once it is clean.
-Status PurgeLiveCollection(Database& db, int64_t id, WorkLimit work) {
+// Returns whether the pass is done with it.
+StatusOr<bool> PurgeLiveCollection(Database& db, int64_t id, uint64_t& until, WorkLimit work) {
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollectionById(db, id));
   if (collection) {
+    if (until == 0) until = collection->first;
     RETURN_IF_ERROR(PurgeFront(db, *collection, Purging::kEverything, work).status());
-    if (collection->purged < collection->first) return OkStatus();
+    if (collection->purged < collection->first) return collection->purged >= until;
     ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, *collection, work));
-    if (trimmed) return SaveCollection(db, *collection);
+    if (trimmed) {
+      RETURN_IF_ERROR(SaveCollection(db, *collection));
+      return collection->first > until;
+    }
   }
-  return db.Run("DELETE FROM garbage WHERE kind = 'records' AND key = ?", id);
+  RETURN_IF_ERROR(db.Run("DELETE FROM garbage WHERE kind = 'records' AND key = ?", id));
+  return true;
+}
+
+// Returns the id of the next live collection that the pass has to purge, or 0 if there is none.
+StatusOr<int64_t> NextLiveCollection(Database& db, const PurgePass& pass) {
+  int64_t id = pass.collection - 1;
+  do {
+    ASSIGN_OR_RETURN(
+        id,
+        pass.only
+            ? db.Number(0,
+                        "SELECT id FROM collections CROSS JOIN garbage ON kind = "
+                        "'records' AND key = id WHERE name = ? AND id > ?",
+                        Text{*pass.only}, id)
+            : db.Number(0, "SELECT min(key) FROM garbage WHERE kind = 'records' AND key > ?", id));
+  } while (pass.damaged.contains(id));
+  return id;
 }
 
 }  // namespace
@@ -127,26 +149,29 @@ Status MarkDeleted(Database& db, Collection& collection) {
   return db.Run("UPDATE collections SET name = NULL WHERE id = ?", collection.id);
 }
 
-StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
-                         int64_t& id) {
-  const auto is_done = [](const StatusOr<bool>& found) { return found.ok() && !*found; };
-  StatusOr<bool> found = false;
-  if (!damaged.contains(id = kGarbageId)) found = RunFirst(db, kGarbagePurges, work);
-  if (!is_done(found)) return found;
+StatusOr<bool> PurgeSome(Database& db, WorkLimit work, PurgePass& pass, int64_t& id) {
+  if (!pass.garbage_is_done && !pass.damaged.contains(id = kGarbageId)) {
+    ASSIGN_OR_RETURN(const bool found, RunFirst(db, kGarbagePurges, work));
+    if (found) return true;
+    pass.garbage_is_done = true;
+  }
 
   id = 0;
   do {
     ASSIGN_OR_RETURN(
         id, db.Number(0, "SELECT min(id) FROM collections WHERE name IS NULL AND id > ?", id));
-  } while (damaged.contains(id));
+  } while (pass.damaged.contains(id));
   if (id != 0) return RunFirst(db, kDeletedCollectionPurges, work, id);
 
-  do {
-    ASSIGN_OR_RETURN(
-        id, db.Number(0, "SELECT min(key) FROM garbage WHERE kind = 'records' AND key > ?", id));
-  } while (damaged.contains(id));
-  if (id != 0) RETURN_IF_ERROR(PurgeLiveCollection(db, id, work));
-  return id != 0;
+  ASSIGN_OR_RETURN(id, NextLiveCollection(db, pass));
+  if (id == 0) return false;
+  if (std::exchange(pass.collection, id) != id) pass.until = 0;
+  ASSIGN_OR_RETURN(const bool done, PurgeLiveCollection(db, id, pass.until, work));
+  if (done) {
+    ++pass.collection;
+    pass.until = 0;
+  }
+  return true;
 }
 
 StatusOr<uint64_t> ShrinkSome(Database& db, uint64_t keep, WorkLimit work) {

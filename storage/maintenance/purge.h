@@ -2,10 +2,9 @@
 // rows then leave the disk a little at a time.
 #pragma once
 
-#include <set>
-
 #include "storage/collection/collection.h"
 #include "storage/collection/work_limit.h"
+#include "storage/maintenance/purge_pass.h"
 #include "storage/sqlite/sql.h"
 
 namespace exampled::storage {
@@ -13,10 +12,9 @@ namespace exampled::storage {
 // Frees the collection's name and leaves its rows to PurgeSome.
 Status MarkDeleted(Database& db, Collection& collection);
 
-// Implements Store::PurgeStep. It skips the collections in `damaged`, and sets `id` to the one that
-// it works on, so that the caller knows which one an error is from.
-StatusOr<bool> PurgeSome(Database& db, WorkLimit work, const std::set<int64_t>& damaged,
-                         int64_t& id);
+// Implements Store::PurgeStep. It sets `id` to the collection that it works on, so that the caller
+// knows which one an error is from.
+StatusOr<bool> PurgeSome(Database& db, WorkLimit work, PurgePass& pass, int64_t& id);
 
 // Implements Store::ShrinkStep. It leaves up to `keep` pages free, or an eighth of the file if that
 // is less. Call RestoreIncrementalVacuum after its transaction.

@@ -27,12 +27,28 @@ void Uncount(Collection& collection, const Record& record) {
   --collection.records;
   SaturatingSubtract(collection.bytes, record.example.size());
   SaturatingSubtract(collection.live_token_bytes, LiveTokenBytes(record.producer_token.size()));
-  if (collection.records == 0) collection.live_token_bytes = 0;
+  if (collection.records == 0) collection.bytes = collection.live_token_bytes = 0;
+}
+
+// Uncounts the records of a damaged packed frame. Their sizes are unknown, so each counts as one of
+// average size.
+Status UncountDamaged(Database& db, Collection& collection, Range positions) {
+  uint64_t records = 0;
+  RETURN_IF_ERROR(Gaps(db, collection).VisitLive(positions, [&](Range run) {
+    records += run.size();
+    return true;
+  }));
+  for (; records != 0 && collection.records != 0; --records, --collection.records) {
+    collection.bytes -= collection.bytes / collection.records;
+    collection.live_token_bytes -= collection.live_token_bytes / collection.records;
+  }
+  return OkStatus();
 }
 
 // Visits a few megabytes of records from the collection's first on, until `visit` returns false.
-Status VisitOldest(Database& db, const Collection& collection, WorkLimit work,
-                   RecordVisitor visit) {
+// `on_damage` is as for Chunk::Visit.
+Status VisitOldest(Database& db, const Collection& collection, WorkLimit work, RecordVisitor visit,
+                   absl::FunctionRef<bool(Range)> on_damage) {
   uint64_t position = collection.first;
   int visited = 0;
   bool more = true;
@@ -40,10 +56,15 @@ Status VisitOldest(Database& db, const Collection& collection, WorkLimit work,
     if (chunks >= work.Of(kChunksAtOnce) || visited >= work.Of(kRecordsAtOnce)) return OkStatus();
     ASSIGN_OR_RETURN(const std::optional<Chunk> chunk, Chunk::From(db, collection, position));
     if (!chunk) break;
-    RETURN_IF_ERROR(chunk->Visit({position, collection.next}, [&](const Record& record) {
-      ++visited;
-      return more = visit(record);
-    }));
+    chunk->Visit(
+        {position, collection.next},
+        [&](const Record& record) {
+          ++visited;
+          return more = visit(record);
+        },
+        [&](Range frame) {
+          return more = on_damage({std::max(frame.begin, position), frame.end});
+        });
     position = chunk->positions().end;
   }
   for (position = std::max(position, collection.sealed()); more && position < collection.next;
@@ -145,12 +166,21 @@ StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit 
                                 absl::FunctionRef<bool(const Record&)> should_remove) {
   const uint64_t before = collection.records;
   uint64_t end = 0;
-  const Status status = VisitOldest(db, collection, work, [&](const Record& record) {
+  const auto remove = [&](const Record& record) {
     if (!should_remove(record)) return false;
     Uncount(collection, record);
     end = record.position + 1;
     return true;
-  });
+  };
+  // No record of a damaged frame can be read, so all of them go with the first.
+  Status status;
+  const auto remove_damaged = [&](Range frame) {
+    if (!should_remove({.position = frame.begin, .damaged = true})) return false;
+    status = UncountDamaged(db, collection, frame);
+    if (status.ok()) end = frame.end;
+    return status.ok();
+  };
+  status.Update(VisitOldest(db, collection, work, remove, remove_damaged));
   // A damaged chunk stops the work, but what came before it is gone.
   if (end != 0) {
     ASSIGN_OR_RETURN(collection.first, Gaps(db, collection).SkipRemovedInTable(end));

@@ -177,6 +177,22 @@ class Salvage {
     return DropTail(fresh_, row);
   }
 
+  // Records that were removed but not yet purged are not copied. Their tokens are retired, as the
+  // purge would have done.
+  Status RetireUnpurged(const Collection& was, ChunkReader& chunks, Collection& collection) {
+    Transaction transaction(fresh_, Database::Access::kWrite);
+    const uint64_t count =
+        std::min<uint64_t>(was.first - std::min(was.purged, was.first), kRememberedTokens);
+    for (uint64_t position = was.first - count; position < was.first; ++position) {
+      Record record;
+      const Status read = chunks.Read(position, record);
+      if (!absl::IsDataLoss(read)) RETURN_IF_ERROR(read);
+      if (read.ok() && !record.producer_token.empty())
+        RETURN_IF_ERROR(RetireToken(fresh_, collection, position + 1, record.producer_token));
+    }
+    return transaction.Commit();
+  }
+
   Status CopyRecords(Collection& collection) {
     const Collection was = collection;
     Gaps gaps(old_, was);
@@ -184,6 +200,7 @@ class Salvage {
     collection.records = collection.bytes = collection.live_token_bytes = 0;
     collection.purged = collection.first;
     RETURN_IF_ERROR(SealTailWithoutRecords(fresh_, collection));
+    RETURN_IF_ERROR(RetireUnpurged(was, chunks, collection));
     ChunkWriter writer(fresh_, collection, was.has_gaps());
     TokenIndex tokens(fresh_, collection);
     uint64_t kept_until = was.first;

@@ -156,8 +156,8 @@ StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* vi
 
     const uint64_t index = scan.assignment.IndexAt(step);
     if (sparse != nullptr && misses >= kSparseMisses) {
-      ASSIGN_OR_RETURN(const uint64_t live,
-                       sparse->NextLive(db, collection, scan.spec, index, budget));
+      ASSIGN_OR_RETURN(const uint64_t live, sparse->NextLive(db, collection, scan.spec, index,
+                                                             scan.last_window, budget));
       if (live != index) {
         RETURN_IF_ERROR(mover.SkipTo(std::min(end_step, scan.assignment.StepAt(live))));
         continue;

@@ -12,12 +12,12 @@
 #include "storage/read/order.h"
 #include "storage/read/resume_point.h"
 #include "storage/read/shard_assignment.h"
+#include "storage/read/sparse_shuffles.h"
 
 namespace exampled::storage {
 
 class Database;
 class DirectChunkReader;
-class SparseShuffles;
 struct Collection;
 
 inline constexpr int64_t kInfinite = -1;
@@ -56,6 +56,7 @@ struct Scan {
   uint64_t missed = 0;
   // Set when nothing is left of the range. A scan that follows may find more later.
   bool caught_up = false;
+  LastWindow last_window;
 
   // Returns whether the range stays as it was planned.
   bool has_fixed_range() const { return point.fixed || !spec.in_arrival_order(); }

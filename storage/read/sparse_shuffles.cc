@@ -66,14 +66,21 @@ StatusOr<SparseShuffles::Window> SparseShuffles::MakeWindow(Database& db,
 }
 
 StatusOr<uint64_t> SparseShuffles::NextLive(Database& db, const Collection& collection,
-                                            const ReadSpec& spec, uint64_t index, int64_t& budget) {
+                                            const ReadSpec& spec, uint64_t index, LastWindow& last,
+                                            int64_t& budget) {
   auto window = std::ranges::find_if(windows_, [&](const Window& each) {
     return each.indexes.Contains(index) && each.spec == spec && each.salt == collection.salt &&
            each.family == collection.family() &&
            (each.dense_until == 0 || RemovedRecords(collection) < each.dense_until);
   });
   if (window == windows_.end()) {
+    if (index < last.end && last.cost_in_lookups != 0) {
+      --last.cost_in_lookups;
+      return index;
+    }
+    const int64_t budget_before = budget;
     ASSIGN_OR_RETURN(Window made, MakeWindow(db, collection, spec, index, budget));
+    last = {made.indexes.end, static_cast<uint64_t>(budget_before - budget) / kInversionCost};
     if (windows_.size() == kWindows) windows_.pop_back();
     windows_.push_front(std::move(made));
     window = windows_.begin();

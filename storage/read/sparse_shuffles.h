@@ -11,6 +11,14 @@
 
 namespace exampled::storage {
 
+// What one scan remembers of the last window that was made for it. If the windows of other scans
+// have pushed that out, the scan looks up positions one by one until that has cost as much as
+// making it again. So it never does much worse than without windows.
+struct LastWindow {
+  uint64_t end = 0;
+  uint64_t cost_in_lookups = 0;
+};
+
 // One reader's cache of where the remaining records come in its latest sparse shuffles. A range
 // never gains records, so what it holds stays true, except that more of them may have gone.
 class SparseShuffles {
@@ -18,7 +26,7 @@ class SparseShuffles {
   // Returns the first index from `index` on that may have a record, or `index` itself if too many
   // records are left for this to pay. `budget` is lowered by the work done.
   StatusOr<uint64_t> NextLive(Database& db, const Collection& collection, const ReadSpec& spec,
-                              uint64_t index, int64_t& budget);
+                              uint64_t index, LastWindow& last, int64_t& budget);
 
  private:
   // A stretch of one epoch of one shuffle.

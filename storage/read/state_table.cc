@@ -35,6 +35,12 @@ Status UploadIsGone(const Cursor& cursor) {
       Quote(cursor.name()));
 }
 
+bool UploaderIsReading(const stored::Cursor& saved) {
+  return saved.has_upload() && std::ranges::any_of(saved.shards(), [&](const auto& shard) {
+           return shard.lease() == saved.upload().reader();
+         });
+}
+
 }  // namespace
 
 Status StateTable::CheckLimit(uint64_t bytes, const CollectionLimits& limits) const {
@@ -51,9 +57,11 @@ Status StateTable::CheckQuota(int64_t cursor, Owner owner, uint64_t bytes,
   // A cursor counts with the largest of its row and its two slots.
   Rows row = db_.Query(
       "SELECT c.id, max(coalesce((SELECT length(data) FROM cursor_states WHERE id = c.id), 0), "
-      "?4 * (SELECT count(*) FROM state_parts WHERE id >= c.id * 2 * ?3 AND id < (c.id * 2 + 1) * "
-      "?3), ?4 * (SELECT count(*) FROM state_parts WHERE id >= (c.id * 2 + 1) * ?3 AND id < (c.id "
-      "* 2 + 2) * ?3)) FROM cursors c WHERE collection = ?1 AND owner = ?2",
+      "?4 * coalesce((SELECT count(*) FROM state_parts p "
+      "WHERE p.id >= c.id * 2 * ?3 AND p.id < (c.id + 1) * 2 * ?3 "
+      "AND NOT EXISTS (SELECT 1 FROM garbage WHERE kind = 'state_part' AND key = p.id) "
+      "GROUP BY p.id / ?3 ORDER BY 1 DESC), 0)) "
+      "FROM cursors c WHERE collection = ?1 AND owner = ?2",
       collection_.id, owner, kPartsInSlot, kStatePartBytes);
   uint64_t total = bytes;
   while (row.Next()) {
@@ -72,10 +80,7 @@ Status StateTable::CheckQuota(int64_t cursor, Owner owner, uint64_t bytes,
 Status StateTable::StartUpload(Cursor& cursor, uint32_t reader, const wire::StatePart& part,
                                int64_t age) {
   stored::Cursor& saved = cursor.mutable_saved();
-  const uint32_t other = saved.upload().reader();
-  const bool other_is_reading = std::ranges::any_of(
-      saved.shards(), [&](const auto& shard) { return shard.lease() == other; });
-  if (saved.has_upload() && other != reader && other_is_reading &&
+  if (UploaderIsReading(saved) && saved.upload().reader() != reader &&
       age - saved.upload().age() < kStalledUploadMs) {
     return Unavailable("another shard of cursor {} is sending its state", Quote(cursor.name()));
   }
@@ -136,7 +141,7 @@ Status StateTable::CommitSmall(Cursor& cursor, Owner owner, std::string_view sta
   if (PaddedSize(state.size()) > old_size)
     RETURN_IF_ERROR(CheckQuota(cursor.id(), owner, state.size(), limits));
   stored::Cursor& saved = cursor.mutable_saved();
-  if (saved.has_large_state()) {
+  if (saved.has_large_state() || (saved.has_upload() && !UploaderIsReading(saved))) {
     RETURN_IF_ERROR(DropParts(PartKey(cursor.id(), 0, 0), PartKey(cursor.id(), 2, 0)));
     saved.clear_large_state();
     saved.clear_upload();

@@ -178,16 +178,17 @@ TEST_CASE("The first release's store survives a power cut at each sync of its up
   const Scratch folder;
   const Scratch undisturbed;
   for (const Scratch* each : {&folder, &undisturbed}) {
-    REQUIRE(Run({"tar", "-xf", SourcePath("tests/upgrade/format-1/store.tar.xz"), "-C",
-                 each->path(), "--no-same-owner", "store.db", "store.db-wal"})
+    REQUIRE(exampled::Run({"tar", "-xf", SourcePath("tests/upgrade/format-1/store.tar.xz"), "-C",
+                           each->path(), "--no-same-owner", "store.db", "store.db-wal"})
                 .status == 0);
   }
   const std::string expected = AllRecords(VALUE(OpenStore::Open(undisturbed.path())));
   REQUIRE(expected.size() > 10'000);
   const auto upgrade = [&] {
     const OpenStore open = VALUE(OpenStore::Open(folder.path()));
-    while (VALUE(open.store->PurgeStep()) || VALUE(open.store->CompactStep()) ||
-           VALUE(open.store->ShrinkStep(true)) != 0) {
+    for (storage::PurgePass pass; VALUE(open.store->PurgeStep(pass)) ||
+                                  VALUE(open.store->CompactStep()) ||
+                                  VALUE(open.store->ShrinkStep(true)) != 0;) {
     }
   };
   const int syncs = CutAtEachSync(

@@ -72,8 +72,9 @@ Step Train(uint64_t position, size_t state_bytes) {
 
 Step PurgeRemoved(std::string name) {
   return {std::move(name), [](const OpenStore& open) -> Status {
+            storage::PurgePass pass;
             for (bool more = true; more;) {
-              ASSIGN_OR_RETURN(more, open.store->PurgeStep());
+              ASSIGN_OR_RETURN(more, open.store->PurgeStep(pass));
             }
             for (uint64_t pages = 1; pages != 0;) {
               ASSIGN_OR_RETURN(pages, open.store->ShrinkStep(true));

@@ -14,7 +14,7 @@ namespace exampled::storage {
 TestStore::TestStore() { Reopen(); }
 
 void TestStore::PurgeRemoved() const {
-  while (VALUE(store->PurgeStep()) || VALUE(store->ShrinkStep(true)) != 0) {
+  for (PurgePass pass; VALUE(store->PurgeStep(pass)) || VALUE(store->ShrinkStep(true)) != 0;) {
   }
   REQUIRE(VALUE(store->TruncateWal()));
 }

@@ -20,8 +20,8 @@ from records import USER, decompressed_frames, digests
 class Scenario:
     """Configures a daemon that is not running yet, runs clients against it, and checks the result.
 
-    `workers` maps each scheduled worker's name to its collection, and `settings` maps a collection's
-    name to more lines for its table.
+    `workers` maps each scheduled worker's name to its collection, and `settings` maps a
+    collection's name to more lines for its table.
     """
 
     def __init__(self, daemon, seed, collections=(), workers=None, settings=None):

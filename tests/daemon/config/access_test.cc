@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "tests/support/daemon.h"
+#include "tests/support/raw_client.h"
 #include "tests/support/test.h"
 
 namespace exampled {
@@ -127,6 +128,22 @@ TEST_CASE("A reader cannot see or move another user's cursor") {
   CHECK(daemon.As(kReader, {"count", "c", "--cursor", "k"}).out == "3\n");
   CHECK(daemon.As(kReader, {"cursor", "commit", "c", "k", token}).status == 0);
   CHECK(daemon.As(kManager, {"cursor", "delete", "c", "k", "--owner", "61002"}).status == 0);
+}
+
+TEST_CASE("A commit of several cursors and an upload need the right to read each collection") {
+  SKIP_UNLESS(::geteuid() == 0, "needs root");
+  const Shared daemon;
+  daemon.Fill("c", 0, 3);
+  daemon.Fill("hidden", 0, 3);
+  REQUIRE(::seteuid(kReader) == 0);
+  RawClient reader(daemon.socket());
+  REQUIRE(::seteuid(0) == 0);
+  for (const char* request : {"id: 1 commit_cursors { commits { collection: 'c' cursor: 'k' } "
+                              "commits { collection: 'hidden' cursor: 'k' } }",
+                              "id: 2 upload_state { collection: 'hidden' cursor: 'k' }"}) {
+    CHECK_THAT(reader.Call(request).error().message(),
+               Contains("may not read collection \"hidden\""));
+  }
 }
 
 TEST_CASE("An application's file grants access on a reload and taking it away ends its reads") {

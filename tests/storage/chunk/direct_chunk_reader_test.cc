@@ -55,7 +55,7 @@ TEST_CASE("The direct reader never serves what it remembers of an earlier collec
   DirectChunkReader direct(*db);
   REQUIRE(ReadDirectly(direct, *db, 50, false));
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.DeleteCollection("c").status(); }));
-  while (VALUE(test.store->PurgeStep())) {
+  for (PurgePass pass; VALUE(test.store->PurgeStep(pass));) {
   }
   // The new collection has the old one's id, and the file still has the old one's bytes.
   AppendExamples(test, 0, 100, 'y');

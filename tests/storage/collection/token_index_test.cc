@@ -54,7 +54,8 @@ TEST_CASE("The token index agrees with a map through additions and removals and 
       const uint64_t kept = next - 3000;
       REQUIRE_OK(index.RemoveAllBefore(kept));
       std::erase_if(model, [&](const auto& entry) {
-        if (entry.second < kept) REQUIRE_OK(index.Remove(std::to_string(entry.first), entry.second));
+        if (entry.second < kept)
+          REQUIRE_OK(index.Remove(std::to_string(entry.first), entry.second));
         return entry.second < kept;
       });
     }

@@ -22,6 +22,39 @@ Strings TextExamples(int count) {
   return examples;
 }
 
+TEST_CASE("Retention steps over a damaged compressed frame") {
+  TestStore test;
+  test.limits.compress = true;
+  const Strings examples = TextExamples(400);
+  test.AppendAll(examples);
+  test.Ruin("\x28\xb5\x2f\xfd");
+  test.Reopen();
+  const uint64_t expired = test.Expire({.max_bytes = examples[0].size() * 200});
+  test.PurgeRemoved();
+  CHECK(expired >= 200);
+  CHECK((VALUE(test.Read()) == Strings(examples.begin() + expired, examples.end())));
+}
+
+TEST_CASE("Records that compaction has packed are compressed when the setting comes later") {
+  TestStore test;
+  const uint64_t empty = test.BytesAfterPurge();
+  test.AppendAll(TextExamples(20'000));
+  test.Erase([](const Record& record) { return record.position % 5 != 0; });
+  test.Compact();
+  const uint64_t packed = test.BytesAfterPurge() - empty;
+  REQUIRE_OK(test.Write([](Writer& writer) { return writer.SetCompression("c", true); }));
+  test.Compact();
+  CHECK(test.BytesAfterPurge() - empty < packed / 3);
+}
+
+TEST_CASE("Compaction does not rewrite chunks that are small because they compress well") {
+  TestStore test;
+  test.limits.compress = true;
+  test.AppendAll(Strings(200'000, "same"), 20'000);
+  test.Erase([](const Record& record) { return record.position % 199'999 == 0; });
+  CHECK(test.PagesWritten([&] { test.Compact(); }) < 20);
+}
+
 }  // namespace
 
 TEST_CASE("Compaction packs what an erasure has left and reads and tokens do not notice") {

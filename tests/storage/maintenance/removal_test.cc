@@ -3,6 +3,7 @@
 
 #include <exampled/limits.h>
 
+#include "storage/maintenance/offline.h"
 #include "tests/storage/test_store.h"
 #include "tests/support/test.h"
 
@@ -21,6 +22,34 @@ void AppendNumbers(const TestStore& test, uint64_t begin, uint64_t end, size_t b
     for (const std::string& number : numbers) records.push_back({number, number});
     REQUIRE_OK(test.Append(records));
   }
+}
+
+TEST_CASE("A purge comes to an end while retention keeps removing records") {
+  TestStore test;
+  test.AppendAll(Strings(10, std::string(1000, 'x')));
+  REQUIRE_OK(test.Append({{"a secret"}}, "collection: 'other'"));
+  REQUIRE_OK(test.Write([](Writer& writer) { return writer.EraseAll("other").status(); }));
+  PurgePass pass;
+  if (GENERATE(true, false)) pass.only = "other";
+  int steps = 0;
+  do {
+    REQUIRE(++steps < 10);
+    REQUIRE_OK(test.Append({{std::string(1000, 'x')}}));
+    REQUIRE(test.Expire({.max_bytes = 10'000}) == 1);
+  } while (VALUE(test.store->PurgeStep(pass)));
+  CHECK(VALUE(test.Sql()->Number(
+            0, "SELECT count(*) FROM chunks WHERE instr(data, CAST('a secret' AS BLOB))")) == 0);
+}
+
+TEST_CASE("A repair remembers the tokens of records that were removed but not yet purged") {
+  TestStore test;
+  REQUIRE_OK(test.Append({{"first", "t1"}, {"second", "t2"}}));
+  REQUIRE_OK(test.Write([](Writer& writer) { return writer.EraseAll("c").status(); }));
+  test.Close();
+  REQUIRE_OK(Repair(test.scratch.path()));
+  test.Reopen();
+  CHECK(VALUE(test.Append({{"second", "t2"}})).counts().duplicates() == 1);
+  CHECK(test.Problems().empty());
 }
 
 }  // namespace
@@ -92,12 +121,14 @@ TEST_CASE("Erasing one record leaves alone the free pages that retention has lef
   const TestStore test;
   test.AppendAll(Strings(1000, std::string(20'000, 'x')), 100);
   REQUIRE(test.Expire({.max_bytes = 18'000'000}) == 100);
-  while (VALUE(test.store->PurgeStep()) || VALUE(test.store->ShrinkStep(false)) != 0) {
+  for (PurgePass pass;
+       VALUE(test.store->PurgeStep(pass)) || VALUE(test.store->ShrinkStep(false)) != 0;) {
   }
   REQUIRE(VALUE(test.store->FreePages()) > 200);
   const uint64_t pages = test.PagesWritten([&] {
     test.Erase([](const Record& record) { return record.position == 500; });
-    while (VALUE(test.store->PurgeStep()) || VALUE(test.store->ShrinkStep(true)) != 0) {
+    for (PurgePass pass;
+         VALUE(test.store->PurgeStep(pass)) || VALUE(test.store->ShrinkStep(true)) != 0;) {
     }
   });
   CHECK(pages < 60);
@@ -108,7 +139,7 @@ TEST_CASE("A file that is nearly all free shrinks in one step and goes on as bef
   test.AppendAll(Strings(1000, std::string(20'000, 'x')), 100);
   REQUIRE_OK(test.Append({{"last"}}, "collection: 'other'"));
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.EraseAll("c").status(); }));
-  while (VALUE(test.store->PurgeStep())) {
+  for (PurgePass pass; VALUE(test.store->PurgeStep(pass));) {
   }
   CHECK(VALUE(test.store->ShrinkStep(true)) > 2000);
   CHECK(test.BytesAfterPurge() < 400'000);

@@ -164,6 +164,16 @@ TEST_CASE("Large states keep to their limit and their quota and to the floor of 
   CHECK(VALUE(test.Read()) == Strings{"a"});
 }
 
+TEST_CASE(
+    "A large state that has been replaced by a small one no longer counts against the quota") {
+  StoreWithRecord test;
+  test.limits = {.max_total_state_bytes = 8 << 20};
+  const Committer first(test, "first");
+  REQUIRE_OK(first.Commit('a', kLargeBytes));
+  REQUIRE_OK(first.Commit('b', 10));
+  REQUIRE_OK(Committer(test, "second").Commit('c', kLargeBytes));
+}
+
 TEST_CASE("Erasing all or deleting leaves nothing of a large state or of the one before it") {
   const StoreWithRecord test;
   const Committer trainer(test, "k");
