@@ -7,7 +7,8 @@ check_pie_supported()
 add_link_options(LINKER:-z,relro,-z,now)
 add_compile_options(-fstack-protector-strong)
 
-# Only some processors have each of these.
+# Only some processors have each of these. Clang merely warns of one that it has no use for.
+set(CMAKE_REQUIRED_FLAGS -Werror)
 foreach(flag -fstack-clash-protection -fcf-protection -mbranch-protection=standard)
   string(MAKE_C_IDENTIFIER "HAVE${flag}" supported)
   check_cxx_compiler_flag(${flag} ${supported})
