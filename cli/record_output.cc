@@ -1,6 +1,7 @@
 #include "cli/record_output.h"
 
 #include "base/text.h"
+#include "cli/collection_kinds.h"
 #include "formats/json/record_json.h"
 #include "formats/tfrecord/tfrecord.h"
 
@@ -10,24 +11,54 @@ void AddFormat(Command& command, RecordFormat& format) {
   command.Option(
       "--format", "FORMAT",
       [&format](const std::string& name) {
-        format = name == "tfrecord" ? RecordFormat::kTfRecord : RecordFormat::kJsonLines;
-        if (name == "tfrecord" || name == "jsonl") return OkStatus();
-        return InvalidArgument("must be jsonl or tfrecord, not {}", Quote(name));
+        format = name == "tfrecord" ? RecordFormat::kTfRecord
+                 : name == "csv"    ? RecordFormat::kCsv
+                                    : RecordFormat::kJsonLines;
+        if (format != RecordFormat::kJsonLines || name == "jsonl") return OkStatus();
+        return InvalidArgument("must be jsonl, csv or tfrecord, not {}", Quote(name));
       },
-      "jsonl (the default), or tfrecord for the exact bytes");
+      "jsonl (the default), csv, or tfrecord for the exact bytes");
 }
 
-Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Output& out) {
+Status RecordOutput::Preview(std::span<const RecordView> records) {
+  if (!csv_) {
+    ColumnSettings collection;
+    RETURN_IF_ERROR(LoadCollectionKinds(context_, collection));
+    csv_.emplace(std::move(collection.schema), ::isatty(STDOUT_FILENO) != 0);
+  }
+  for (const RecordView& record : records)
+    RETURN_IF_ERROR(csv_->AddColumns(record.example.value_or("")));
+  return OkStatus();
+}
+
+Status RecordOutput::Write(std::span<const RecordView> records) {
+  // If there were no records to preview, as when a read follows, the first ones stand in.
+  if (needs_preview() && !has_header_) RETURN_IF_ERROR(Preview(records));
   std::string line;
   for (const RecordView& record : records) {
-    if (format == RecordFormat::kTfRecord) {
-      RETURN_IF_ERROR(WriteTfRecord(record.example.value_or(""), out));
+    if (format_ == RecordFormat::kTfRecord) {
+      RETURN_IF_ERROR(WriteTfRecord(record.example.value_or(""), context_.out));
       continue;
     }
     line.clear();
-    AppendRecordJson(record, line);
-    RETURN_IF_ERROR(out.Write(line += '\n'));
+    RETURN_IF_ERROR(AppendLine(record, line));
+    RETURN_IF_ERROR(context_.out.Write(line));
   }
+  return OkStatus();
+}
+
+Status RecordOutput::AppendLine(const RecordView& record, std::string& to) {
+  if (!csv_) {
+    AppendRecordJson(record, to);
+    to += '\n';
+    return OkStatus();
+  }
+  if (!std::exchange(has_header_, true)) csv_->AppendHeader(to);
+  if (const Status row = csv_->AppendRow(record.example.value_or(""), to); !row.ok())
+    return FailedPrecondition("the record with token {} {}", Quote(record.token), Message(row));
+  if (csv_->defused() != 0 && !std::exchange(warned_of_formulas_, true))
+    Say("text that a spreadsheet would take for a formula has got a ' in front; --format jsonl has "
+        "it as it is");
   return OkStatus();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,15 +10,34 @@
 #include <exampled/client.h>
 
 #include "cli/command.h"
-#include "formats/io/output.h"
+#include "formats/table/csv_writer.h"
 
 namespace exampled::cli {
 
-enum class RecordFormat { kJsonLines, kTfRecord };
+enum class RecordFormat { kJsonLines, kTfRecord, kCsv };
 
 void AddFormat(Command& command, RecordFormat& format);
 
-Status WriteRecords(std::span<const RecordView> records, RecordFormat format, Output& out);
+// A writer of records to standard output.
+class RecordOutput {
+ public:
+  RecordOutput(Context& context, RecordFormat format) : context_(context), format_(format) {}
+
+  // CSV has to be shown the records before it writes any, to know its columns.
+  bool needs_preview() const { return format_ == RecordFormat::kCsv; }
+  Status Preview(std::span<const RecordView> records);
+
+  Status Write(std::span<const RecordView> records);
+
+ private:
+  Status AppendLine(const RecordView& record, std::string& to);
+
+  Context& context_;
+  RecordFormat format_;
+  std::optional<CsvWriter> csv_;
+  bool has_header_ = false;
+  bool warned_of_formulas_ = false;
+};
 
 // Tells the user if the reader has missed more than `reported` records, and updates `reported`.
 void ReportMissed(const ReadState& reader, uint64_t& reported);

@@ -7,4 +7,8 @@ target_include_directories(exampled_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_D
 if(EXAMPLED_PROGRAMS)
   exampled_layer(analysis FOLDERS filter statistics saved_model
     PUBLIC exampled::formats PRIVATE absl::flat_hash_map absl::flat_hash_set)
+  # What only the command line needs.
+  exampled_layer(tables FOLDERS table
+    PUBLIC exampled::formats PRIVATE ${CSV_LIBRARY} PkgConfig::libzstd absl::time)
+  target_include_directories(exampled_tables SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 endif()

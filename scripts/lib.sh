@@ -53,6 +53,14 @@ need_tensorflow() {
   install_from_conda "$tf_env" tensorflow-cpu=2.19.1 pytest
 }
 
+tables_env=$cache_dir/tables
+
+# Makes the conda environment $tables_env, if need be. Debian 12 has no pyarrow.
+need_table_libraries() {
+  [[ -x $tables_env/bin/pytest ]] ||
+    install_from_conda "$tables_env" python=3.12 pyarrow pandas polars python-duckdb protobuf pytest
+}
+
 # Sets $EXAMPLED_PROMTOOL. Debian 12 has promtool only in the package of the server, which installing
 # would start, so the package is only unpacked.
 need_promtool() {
@@ -66,9 +74,9 @@ need_promtool() {
   rm "$folder"/*.deb
 }
 
-libraries=(catch2 libabsl-dev libcli11-dev libfmt-dev libprotobuf-dev libseccomp-dev libspdlog-dev
-  libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev libxxhash-dev libzstd-dev
-  rapidjson-dev zlib1g-dev)
+libraries=(catch2 libabsl-dev libcli11-dev libcsv-dev libfmt-dev libprotobuf-dev libseccomp-dev
+  libspdlog-dev libsqlite3-dev libsystemd-dev libtomlplusplus-dev libuv1-dev libxxhash-dev
+  libzstd-dev rapidjson-dev zlib1g-dev)
 
 # Installs what the build needs, and configures it with these options.
 configure() {

@@ -34,7 +34,7 @@ function(exampled_tests folder)
 endfunction()
 
 exampled_tests(base)
-exampled_tests(formats exampled::analysis ZLIB::ZLIB)
+exampled_tests(formats exampled::analysis exampled::tables ZLIB::ZLIB)
 exampled_tests(storage exampled::storage)
 exampled_tests(faults exampled::storage SQLite::SQLite3)
 exampled_tests(ipc exampled::ipc_server)

@@ -1,36 +1,23 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "cli/collection_kinds.h"
 #include "cli/commands/commands.h"
 #include "cli/ingest.h"
 #include "cli/interrupt.h"
+#include "cli/line_encoder.h"
 #include "formats/json/json_lines.h"
-#include "formats/json/record_json.h"
-#include "formats/tensor/schema.h"
 
 namespace exampled::cli {
 namespace {
 
 struct Options {
   std::string file = "-";
-  RecordJsonOptions json;
+  std::string token_field = "token";
   bool skip_invalid = false;
 };
 
-// Adds the float features of the collection's schema to the options, so that a whole number in such
-// a feature is stored as a float.
-StatusOr<RecordJsonOptions> WithSchema(RecordJsonOptions json, Client& client,
-                                       std::string_view collection) {
-  ASSIGN_OR_RETURN(const std::string text, client.GetSchema(collection));
-  if (text.empty()) return json;
-  ASSIGN_OR_RETURN(const Schema schema, ParseSchema(text));
-  for (const SchemaFeature& feature : schema.features) {
-    if (feature.kind == FeatureKind::kFloat) json.float_features.insert(feature.key);
-  }
-  return json;
-}
-
-Status AddAll(JsonLinesReader& reader, const RecordJsonOptions& json, Ingest& ingest) {
+Status AddAll(JsonLinesReader& reader, LineEncoder& encoder, Ingest& ingest) {
   Progress progress("appending", ::isatty(STDIN_FILENO) == 0 || reader.input().raw_size());
   for (uint64_t records = 1; reader.Next(); ++records) {
     const JsonDocument& document = reader.document();
@@ -39,8 +26,7 @@ Status AddAll(JsonLinesReader& reader, const RecordJsonOptions& json, Ingest& in
       Say(reader.Location() + " was interrupted part-way, and is not stored");
     } else if (!document.problem.ok()) {
       RETURN_IF_ERROR(ingest.Reject(document.problem, line));
-    } else if (const StatusOr<ParsedRecord> record = RecordFromJson(document.value, json);
-               record.ok()) {
+    } else if (const StatusOr<ParsedRecord> record = encoder.Encode(document.value); record.ok()) {
       RETURN_IF_ERROR(ingest.Add(record->view(), line));
     } else {
       RETURN_IF_ERROR(ingest.Reject(Annotate(record.status(), reader.Location()), line));
@@ -52,6 +38,8 @@ Status AddAll(JsonLinesReader& reader, const RecordJsonOptions& json, Ingest& in
 
 Status Run(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(Client client, context.Connect());
+  ColumnSettings collection;
+  RETURN_IF_ERROR(LoadCollectionKinds(context, collection));
   const bool piped = options.file == "-";
   ASSIGN_OR_RETURN(Input input, piped ? Input(Descriptor(STDIN_FILENO), "standard input")
                                       : Input::Open(options.file));
@@ -62,14 +50,13 @@ Status Run(Context& context, const Options& options) {
     interrupt.emplace([] { ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO); });
   const std::string name = input.name();
   ASSIGN_OR_RETURN(JsonLinesReader reader, JsonLinesReader::Open(std::move(input)));
-  ASSIGN_OR_RETURN(const RecordJsonOptions json,
-                   WithSchema(options.json, client, context.collection));
+  LineEncoder encoder(std::move(collection), options.token_field);
   Ingest ingest(context, client, options.skip_invalid);
   const auto namer = [&name](std::string_view line) {
     return fmt::format("{}: the record at line {}", name, line);
   };
   RETURN_IF_ERROR(ingest.Begin("", namer).status());
-  RETURN_IF_ERROR(ingest.End(AddAll(reader, json, ingest)));
+  RETURN_IF_ERROR(ingest.End(AddAll(reader, encoder, ingest)));
   return ingest.Report();
 }
 
@@ -80,7 +67,7 @@ void AddAppend(Command& root) {
   root.Subcommand("append", "Store records from JSON Lines")
       .Collection()
       .OptionalArgument("FILE", Text(options.file), "Default: standard input")
-      .Option("--token-field", "NAME", Text(options.json.token_field),
+      .Option("--token-field", "NAME", Text(options.token_field),
               "The member that holds each record's token. Default: token")
       .Flag("--skip-invalid", options.skip_invalid,
             "Count bad records and go on, instead of stopping")

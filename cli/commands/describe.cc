@@ -110,16 +110,21 @@ Status Run(Context& context, const Selection& selection) {
     table.Add(std::move(cells));
   };
   add({"FEATURE", "KIND", "PRESENT", "LENGTH", "HISTOGRAM", "VALUES"});
+  // A feature of several kinds gets no histogram, because that of one kind would be mistaken for
+  // that of all its values.
+  const auto histogram = [](const JsonValue& feature) {
+    return feature["kinds"].size() == 1 ? Sparkline(feature[feature["kind"].text()]["histogram"])
+                                        : "";
+  };
   for (const JsonValue& feature : report["features"].items()) {
-    // A feature of several kinds gets no histogram, because that of one kind would be mistaken for
-    // that of all its values.
-    const std::string histogram =
-        feature["kinds"].size() == 1 ? Sparkline(feature[feature["kind"].text()]["histogram"]) : "";
     add({feature.key(), Kinds(feature), Share(Count(feature["present"]), records),
-         Span(feature["lengths"]), histogram, Values(feature)});
+         Span(feature["lengths"]), histogram(feature), Values(feature)});
   }
-  if (const uint64_t lists = Count(report["with_feature_lists"]); lists != 0) {
-    Say(Plural(lists, "record") + " also had feature lists, which are not described");
+  for (const JsonValue& list : report["feature_lists"].items()) {
+    const JsonValue& step = list["step"];
+    add({list.key(), Kinds(step), Share(Count(list["present"]), records),
+         fmt::format("{} steps of {}", Span(list["steps"]), Span(step["lengths"])), histogram(step),
+         Values(step)});
   }
   if (const uint64_t omitted = Count(report["with_omitted_features"]); omitted != 0) {
     Say(Plural(omitted, "record") + " had further features; there are too many to describe");

@@ -79,11 +79,12 @@ class Runs {
 
   const std::vector<EventRun>& all() const { return all_; }
 
-  Status Read(const EventRun& run, absl::FunctionRef<Status(const tf::Event&)> visit) {
+  Status Read(const EventRun& run,
+              absl::FunctionRef<Status(const tf::Event&, std::string_view file)> visit) {
     for (const std::string& file : run.files) {
       Status visited;
       const StatusOr<EventFileProblems> flaws =
-          ReadEventFile(file, [&](const tf::Event& event) { return visited = visit(event); });
+          ReadEventFile(file, [&](const tf::Event& event) { return visited = visit(event, file); });
       RETURN_IF_ERROR(one_file_ ? flaws.status() : visited);
       // The file's writer has removed it to make room since it was listed.
       if (absl::IsNotFound(flaws.status())) continue;
@@ -112,7 +113,7 @@ class Runs {
 Status Show(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(Runs runs, Runs::Find(options.path));
   for (const EventRun& run : runs.all()) {
-    RETURN_IF_ERROR(runs.Read(run, [&](const tf::Event& event) {
+    RETURN_IF_ERROR(runs.Read(run, [&](const tf::Event& event, std::string_view /*file*/) {
       return context.PrintLine(EventToJson(run.name, event));
     }));
   }
@@ -159,8 +160,8 @@ Status Scalars(Context& context, const Options& options) {
   bool first = true;
   for (const EventRun& run : runs.all()) {
     RunScalars scalars;
-    RETURN_IF_ERROR(runs.Read(run, [&](const tf::Event& event) {
-      Status added = scalars.Add(event);
+    RETURN_IF_ERROR(runs.Read(run, [&](const tf::Event& event, std::string_view file) {
+      Status added = scalars.Add(event, file);
       if (added.ok()) return added;
       return ResourceExhausted("{} {}; `events show` prints any number",
                                Printable(run.name == "." ? options.path : run.name),

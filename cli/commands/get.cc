@@ -21,8 +21,8 @@ Status Run(Context& context, Options& options) {
   }
   ASSIGN_OR_RETURN(Client client, context.Connect());
   ASSIGN_OR_RETURN(const auto records, client.Get(context.collection, options.tokens));
-  return WriteRecords(std::vector<RecordView>(records.begin(), records.end()), options.format,
-                      context.out);
+  return RecordOutput(context, options.format)
+      .Write(std::vector<RecordView>(records.begin(), records.end()));
 }
 
 }  // namespace

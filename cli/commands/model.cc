@@ -73,7 +73,8 @@ Status Print(Context& context, const FitReport& report) {
 StatusOr<FitReport> Collect(Reader& reader, Schema schema) {
   std::set<std::string, std::less<>> unseen;
   for (const SchemaFeature& feature : schema.features) {
-    if (!feature.fixed || feature.default_value) unseen.insert(feature.key);
+    if (!feature.fixed || feature.default_value || feature.allow_missing)
+      unseen.insert(feature.key);
   }
   MisfitCollector collector(std::move(schema));
   Progress progress("checking", true);
@@ -82,11 +83,12 @@ StatusOr<FitReport> Collect(Reader& reader, Schema schema) {
     for (const RecordView& record : *batch) {
       collector.Add(record.example.value_or(""), record.token);
       if (unseen.empty()) continue;
-      ForEachFeature(record.example.value_or(""),
-                     [&](std::string_view key, const FeatureView& /*feature*/) {
-                       if (const auto found = unseen.find(key); found != unseen.end())
-                         unseen.erase(found);
-                     });
+      const std::string_view example = record.example.value_or("");
+      const auto note = [&](std::string_view key, const auto& /*values*/) {
+        if (const auto found = unseen.find(key); found != unseen.end()) unseen.erase(found);
+      };
+      ForEachFeature(example, note);
+      if (HasFeatureLists(example)) ForEachFeatureList(example, note);
     }
     records += batch->size();
     progress.Update(records, records, Total(reader));

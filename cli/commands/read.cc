@@ -45,15 +45,14 @@ Status SaveProgress(const Options& options, ReadState& reader) {
 }
 
 // Writes the next batch. Returns its number of records, or nullopt when the read has ended.
-StatusOr<std::optional<size_t>> WriteBatch(const Options& options, Reader& reader, Output& out) {
+StatusOr<std::optional<size_t>> WriteBatch(Reader& reader, RecordOutput& out) {
   const auto batch = reader.NextBatch();
   if (!batch) return std::nullopt;
-  RETURN_IF_ERROR(WriteRecords(*batch, options.format, out));
+  RETURN_IF_ERROR(out.Write(*batch));
   return batch->size();
 }
 
-StatusOr<std::optional<size_t>> WriteBatch(const Options& /*options*/, TensorReader& reader,
-                                           Output& out) {
+StatusOr<std::optional<size_t>> WriteBatch(TensorReader& reader, Output& out) {
   const TensorBatch* batch = reader.Next();
   if (batch == nullptr) {
     if (reader.skipped() != 0)
@@ -66,8 +65,8 @@ StatusOr<std::optional<size_t>> WriteBatch(const Options& /*options*/, TensorRea
   return batch->rows;
 }
 
-template <typename AnyReader>
-Status Copy(Context& context, const Options& options, AnyReader& reader) {
+template <typename AnyReader, typename AnyOutput>
+Status Copy(Context& context, const Options& options, AnyReader& reader, AnyOutput& out) {
   const bool follow = options.selection.follow;
   if (!options.state_file.empty()) {
     RETURN_IF_ERROR(ReplaceFile(options.state_file, reader.cursor_state().value_or("")));
@@ -83,7 +82,7 @@ Status Copy(Context& context, const Options& options, AnyReader& reader) {
   uint64_t records = 0;
   uint64_t missed = 0;
   for (Clock::time_point save_at = Clock::now();;) {
-    ASSIGN_OR_RETURN(const std::optional<size_t> written, WriteBatch(options, reader, context.out));
+    ASSIGN_OR_RETURN(const std::optional<size_t> written, WriteBatch(reader, out));
     if (!written) break;
     RETURN_IF_ERROR(context.out.Flush());
     // Saving costs a sync, so it is rate-limited. With --follow it happens after every batch,
@@ -110,7 +109,8 @@ std::string_view Conflict(const Options& options) {
   if (!options.tensors && (options.skip_invalid || !options.schema_file.empty())) {
     return "--schema and --skip-invalid need --tensors";
   }
-  if (options.tensors && binary) return "--tensors gives JSON, not TFRecord";
+  if (options.tensors && options.format != RecordFormat::kJsonLines)
+    return "--tensors gives JSON, not TFRecord or CSV";
   if (binary && ::isatty(STDOUT_FILENO) != 0)
     return "TFRecord is binary; send it to a file or a pipe";
   return {};
@@ -126,13 +126,39 @@ AnyOptions Common(const Options& options) {
   return read;
 }
 
-Status Run(Context& context, const Options& options) {
+// Shows the output the records that are there now. It commits nothing, so a cursor stays where it
+// is.
+Status Preview(Client& client, std::string_view collection, Options options, RecordOutput& out) {
+  constexpr uint64_t kOfEndlessRead = 1'000'000;
+  const bool follow = std::exchange(options.selection.follow, false);
+  StatusOr<Reader> reader =
+      client.Read(collection, options.selection, Common<ReadOptions>(options));
+  if (follow && absl::IsNotFound(reader.status())) return OkStatus();
+  RETURN_IF_ERROR(reader.status());
+  Progress progress("looking at", true);
+  uint64_t records = 0;
+  while (reader->cardinality() != kInfiniteCardinality || records < kOfEndlessRead) {
+    const auto batch = reader->NextBatch();
+    if (!batch) break;
+    RETURN_IF_ERROR(out.Preview(*batch));
+    records += batch->size();
+    progress.Update(records, records, Total(*reader));
+  }
+  return reader->status();
+}
+
+Status Run(Context& context, Options& options) {
   if (!Conflict(options).empty()) return context.UsageError(Conflict(options));
   ASSIGN_OR_RETURN(Client client, context.Connect());
   if (!options.tensors) {
+    RecordOutput out(context, options.format);
+    if (out.needs_preview()) {
+      RETURN_IF_ERROR(Preview(client, context.collection, options, out));
+      options.refresh = false;
+    }
     ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, options.selection,
                                                 Common<ReadOptions>(options)));
-    return Copy(context, options, reader);
+    return Copy(context, options, reader, out);
   }
   auto read = Common<TensorOptions>(options);
   read.skip_invalid = options.skip_invalid;
@@ -141,7 +167,7 @@ Status Run(Context& context, const Options& options) {
   }
   ASSIGN_OR_RETURN(TensorReader reader,
                    client.ReadTensors(context.collection, options.selection, read));
-  return Copy(context, options, reader);
+  return Copy(context, options, reader, context.out);
 }
 
 }  // namespace

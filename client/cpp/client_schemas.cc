@@ -23,9 +23,17 @@ StatusOr<std::string> AsText(const wire::Reply& reply) {
 
 StatusOr<TensorReader> Client::ReadTensors(std::string_view collection, const Selection& selection,
                                            const TensorOptions& options) {
+  return ReadTensors(collection, selection, options, {});
+}
+
+StatusOr<TensorReader> Client::ReadTensors(std::string_view collection, const Selection& selection,
+                                           const TensorOptions& options, RowDetails details) {
   wire::Read read;
   RETURN_IF_ERROR(MakeRead(collection, selection, options, read));
   read.mutable_tensors()->set_skip_invalid(options.skip_invalid);
+  read.mutable_tensors()->set_typed_arrays(true);
+  read.mutable_tensors()->set_row_tokens(details.tokens);
+  read.mutable_tensors()->set_row_arrivals(details.arrivals);
   if (!options.schema.empty()) {
     ASSIGN_OR_RETURN(*read.mutable_tensors()->mutable_schema(), AsBinary(options.schema));
   }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "client/cpp/commit.h"
 #include "client/cpp/messages.h"
+#include "formats/tensor/array_type.h"
 #include "ipc/frames.h"
 
 namespace exampled {
@@ -20,7 +21,7 @@ bool View(const wire::Tensor& tensor, std::string_view buffer, TensorView& view)
   if (std::max(tensor.data_begin(), tensor.offsets_begin()) > buffer.size()) return false;
   view.data = buffer.substr(tensor.data_begin(), tensor.data_size());
   if (view.dtype != DType::kString)
-    return view.floats().size() + view.int64s().size() == view.size();
+    return view.data.size() == uint64_t{view.size()} * ElementBytes(tensor.dtype());
   if (view.size() >= (buffer.size() - tensor.offsets_begin()) / sizeof(int64_t)) return false;
   view.offsets = {reinterpret_cast<const int64_t*>(buffer.data() + tensor.offsets_begin()),
                   view.size() + 1};

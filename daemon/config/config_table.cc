@@ -11,8 +11,8 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/io/encoding.h"
 #include "formats/io/input.h"
-#include "formats/io/utf16.h"
 
 namespace exampled::daemon {
 namespace {
@@ -22,12 +22,7 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxFileBytes = 1 << 20;
 
 StatusOr<std::string> ReadText(Input input) {
-  RETURN_IF_ERROR(input.Fill(2).status());
-  if (const auto mark = input.buffered().substr(0, 2); mark == "\xff\xfe" || mark == "\xfe\xff") {
-    const std::endian order = mark[0] == '\xff' ? std::endian::little : std::endian::big;
-    input.Consume(2);
-    input.DecodeWith(MakeUtf16Decoder(order));
-  }
+  RETURN_IF_ERROR(DecodeByMark(input));
   ASSIGN_OR_RETURN(const bool too_long, input.Fill(kMaxFileBytes + 1));
   if (too_long) return InvalidArgument("the file is longer than {}", ByteSize(kMaxFileBytes));
   return std::string(input.buffered());

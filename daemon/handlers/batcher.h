@@ -17,8 +17,10 @@ class Batcher {
  public:
   static std::unique_ptr<Batcher> OfRecords(const wire::Request& request, FilteredScan& source,
                                             const MemoryLimits& limits);
+  // Without a schema, the tensors are columns.
   static std::unique_ptr<Batcher> OfTensors(const wire::Request& request, FilteredScan& source,
-                                            const MemoryLimits& limits, Schema schema);
+                                            const MemoryLimits& limits,
+                                            std::optional<Schema> schema);
   // Fails if the read's batches are certain to be too large.
   static Status CheckTensorSize(const wire::Read& read, const MemoryLimits& limits,
                                 const Schema& schema);

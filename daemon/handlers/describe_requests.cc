@@ -38,6 +38,26 @@ Task GatherStatistics(Service& service, Call& call, const std::string& collectio
   co_return OkStatus();
 }
 
+// Loads those features of the collection's schema that are arrays.
+Task LoadArrays(Call& call, const std::string& collection, Schema& arrays) {
+  std::string bytes;
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(bytes, reader.Schema(collection));
+    return OkStatus();
+  }));
+  // Inference is how a schema that is too large for the daemon's memory gets replaced.
+  if (bytes.empty() || !call.limits().CheckSchemaSize(bytes.size()).ok()) co_return OkStatus();
+  CO_RETURN_IF_ERROR(co_await ReserveForSchema(call, bytes));
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& /*reader*/) -> Status {
+    ASSIGN_OR_RETURN(arrays, SchemaFromBinary(bytes));
+    std::erase_if(arrays.features, [](const SchemaFeature& feature) { return !feature.array; });
+    arrays.features.shrink_to_fit();
+    return OkStatus();
+  }));
+  call.SetMemoryUsage(0);
+  co_return OkStatus();
+}
+
 }  // namespace
 
 Task HandleDescribe(Service& service, Call& call) {
@@ -52,11 +72,13 @@ Task HandleDescribe(Service& service, Call& call) {
 
 Task HandleInferSchema(Service& service, Call& call) {
   wire::InferSchema& request = *call.request().mutable_infer_schema();
+  Schema declared;
+  CO_RETURN_IF_ERROR(co_await LoadArrays(call, request.collection(), declared));
   ProposedSchema proposed;
   CO_RETURN_IF_ERROR(
       co_await GatherStatistics(service, call, request.collection(), *request.mutable_selection(),
                                 [&](const Statistics& statistics) -> Status {
-                                  ASSIGN_OR_RETURN(proposed, InferSchema(statistics));
+                                  ASSIGN_OR_RETURN(proposed, InferSchema(statistics, declared));
                                   return OkStatus();
                                 }));
   call.SendNotices(proposed.notes);

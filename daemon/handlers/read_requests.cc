@@ -220,7 +220,8 @@ Task HandleRead(Service& service, Call& call) {
   // The schema is checked before the cursor is opened, so that a read which cannot start fences
   // nobody out.
   std::optional<Schema> schema;
-  if (read.has_tensors()) CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
+  if (read.has_tensors() && !read.tensors().columns())
+    CO_RETURN_IF_ERROR(co_await FindSchema(call, schema));
   const size_t schema_bytes = schema ? Batcher::SchemaBytes(*schema) : 0;
   call.SetMemoryUsage(schema_bytes);
   FilteredScan source;
@@ -242,8 +243,9 @@ Task HandleRead(Service& service, Call& call) {
   }
 
   const auto batcher =
-      schema ? Batcher::OfTensors(call.request(), source, call.limits(), *std::move(schema))
-             : Batcher::OfRecords(call.request(), source, call.limits());
+      read.has_tensors()
+          ? Batcher::OfTensors(call.request(), source, call.limits(), std::move(schema))
+          : Batcher::OfRecords(call.request(), source, call.limits());
   // Earlier erasures do not matter, because no record has been read yet.
   watcher.TakeErasure();
   call.SetMemoryUsage(batcher->held());

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "base/text.h"
+#include "daemon/config/access.h"
 #include "daemon/handlers/filtered_scan.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
@@ -37,6 +40,37 @@ class SchemaViolationCounter {
   uint64_t violations_ = 0;
   std::string first_;
 };
+
+// Adds the most frequent kind of each feature in a small random sample of the collection.
+Status SampleKinds(storage::Reader& reader, const std::string& collection, uid_t uid,
+                   size_t max_keys, wire::Schema& to) {
+  constexpr int kRecords = 256;
+  constexpr size_t kBytes = 256 << 10;
+  wire::Selection shuffled;
+  shuffled.set_shuffle(0);
+  ASSIGN_OR_RETURN(storage::Scan scan, reader.Plan(collection, shuffled, uid));
+  std::map<std::string, std::array<int, 4>, std::less<>> counts;
+  int records = 0;
+  size_t bytes = 0;
+  const auto count = [&](const storage::Record& record) {
+    ForEachFeature(record.example, [&](std::string_view key, const FeatureView& feature) {
+      if (feature.kind() == FeatureKind::kNone) return;
+      auto found = counts.find(key);
+      if (found == counts.end() && counts.size() < max_keys)
+        found = counts.try_emplace(std::string(key)).first;
+      if (found != counts.end()) ++found->second[static_cast<size_t>(feature.kind())];
+    });
+    return ++records < kRecords && (bytes += record.example.size()) < kBytes;
+  };
+  while (records == 0 && !scan.caught_up) RETURN_IF_ERROR(reader.Advance(scan, count));
+  for (const auto& [key, of_kind] : counts) {
+    wire::SampledFeature& feature = *to.add_kinds();
+    feature.set_key(key);
+    const auto kind = static_cast<FeatureKind>(std::ranges::max_element(of_kind) - of_kind.begin());
+    feature.set_dtype(static_cast<int>(DTypeOf(kind)));
+  }
+  return OkStatus();
+}
 
 }  // namespace
 
@@ -92,11 +126,21 @@ Task HandleSetSchema(Service& service, Call& call) {
   co_return OkStatus();
 }
 
-Task HandleGetSchema(Service& /*service*/, Call& call) {
+Task HandleGetSchema(Service& service, Call& call) {
+  const wire::GetSchema& request = call.request().get_schema();
+  const bool with_kinds =
+      request.with_kinds() && May(service.config, call.peer(), Right::kRead, request.collection());
   const auto load = [&](storage::Reader& reader) -> Status {
-    ASSIGN_OR_RETURN(std::string schema, reader.Schema(call.request().get_schema().collection()));
+    ASSIGN_OR_RETURN(std::string schema, reader.Schema(request.collection()));
     RETURN_IF_ERROR(call.limits().CheckSchemaSize(schema.size()));
-    call.reply().mutable_schema()->set_schema(std::move(schema));
+    wire::Schema& reply = *call.reply().mutable_schema();
+    reply.set_schema(std::move(schema));
+    // The kinds are only advice, so a collection that is new or damaged just has none.
+    if (with_kinds) {
+      SampleKinds(reader, request.collection(), call.peer().uid,
+                  kMaxSchemaFeatures / call.limits().statistics_divisor, reply)
+          .IgnoreError();
+    }
     return OkStatus();
   };
   co_return co_await call.Read(load, std::min(call.limits().schema_bytes, kMaxSchemaBytes));

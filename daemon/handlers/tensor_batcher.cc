@@ -5,7 +5,9 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "daemon/handlers/batcher.h"
+#include "daemon/handlers/row_details.h"
 #include "exampled/proto/protocol.pb.h"
+#include "formats/tensor/column_parser.h"
 #include "formats/tensor/tensor_parser.h"
 #include "ipc/frames.h"
 
@@ -26,21 +28,25 @@ std::string_view BytesOf(std::span<const int64_t> numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
 }
 
-// A Batcher that parses records into tensors according to a schema.
+// A Batcher that parses records into tensors according to a schema, or into columns without one.
 class TensorBatcher : public Batcher {
  public:
   TensorBatcher(const wire::Request& request, FilteredScan& source, const MemoryLimits& limits,
-                Schema schema)
+                std::optional<Schema> schema)
       : Batcher(request, source, limits),
         skip_invalid_(request.read().tensors().skip_invalid()),
-        schema_bytes_(SchemaBytes(schema)),
-        parser_(std::move(schema)) {}
+        schema_bytes_(schema ? SchemaBytes(*schema) : 0),
+        full_bytes_(schema ? SIZE_MAX : limits.read_batch_bytes),
+        parser_(schema ? std::make_unique<TensorParser>(*std::move(schema),
+                                                        request.read().tensors().typed_arrays())
+                       : MakeColumnParser()),
+        details_(request.read()) {}
 
   Status Produce(storage::Reader& reader, uint64_t credit) override {
-    Status status =
-        source_.Advance(reader, [&](const storage::Record& record) { return Add(record, credit); });
+    Status status = source_.Advance(
+        reader, [&](const storage::Record& record) { return Add(reader, record, credit); });
     status.Update(refusal_);
-    if (parser_.rows() != 0) {
+    if (parser_->rows() != 0) {
       // Only the last batch may be short, however long the next record takes to arrive.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
     } else if (status.ok() && ShouldFlush() && output_.batches < credit && HasProgress()) {
@@ -59,9 +65,9 @@ class TensorBatcher : public Batcher {
   // say what to expect.
   size_t PlanTurn() override {
     uint64_t expected = last_batch_bytes_;
-    if (parser_.rows() != 0) {
-      const uint64_t projected = uint64_t{parser_.bytes()} * batch_records_ / parser_.rows();
-      expected = parser_.bytes() > allowance_ ? projected : 0;
+    if (parser_->rows() != 0) {
+      const uint64_t projected = uint64_t{bytes()} * batch_records_ / parser_->rows();
+      expected = bytes() > allowance_ ? projected : 0;
     } else {
       allowance_ = limits_.read_batch_bytes;
     }
@@ -73,22 +79,29 @@ class TensorBatcher : public Batcher {
   }
 
   void Shrink() override {
-    if (parser_.rows() != 0) return;
-    parser_.Shrink();
+    if (parser_->rows() != 0) return;
+    parser_->Shrink();
     most_bytes_ = 0;
   }
 
  private:
+  size_t bytes() const { return parser_->bytes() + details_.bytes(); }
+
+  void ClearRows() {
+    parser_->Clear();
+    details_.Clear();
+  }
+
   size_t DropBatch() override {
-    const size_t rows = parser_.rows();
-    parser_.Clear();
+    const size_t rows = parser_->rows();
+    ClearRows();
     batch_missed_ = batch_skipped_ = 0;
     return rows;
   }
 
   // Returns whether this turn has room for more.
-  bool Add(const storage::Record& record, uint64_t credit) {
-    if (const Status misfit = parser_.Add(record.example); !misfit.ok()) {
+  bool Add(storage::Reader& reader, const storage::Record& record, uint64_t credit) {
+    if (const Status misfit = parser_->Add(record.example); !misfit.ok()) {
       if (skip_invalid_) {
         ++skipped_;
         return true;
@@ -97,16 +110,19 @@ class TensorBatcher : public Batcher {
                                  Quote(source_.scan().TokenOf(record)), Message(misfit));
       return false;
     }
-    most_bytes_ = std::max(most_bytes_, parser_.bytes());
-    if (most_bytes_ > limits_.tensor_batch_bytes) {
-      refusal_ = TooLarge(parser_.rows(), limits_);
-      parser_.Clear();
+    refusal_ = details_.Add(reader, source_.scan(), record);
+    const size_t size = bytes();
+    most_bytes_ = std::max(most_bytes_, std::min(size, limits_.tensor_batch_bytes));
+    if (size > limits_.tensor_batch_bytes) refusal_ = TooLarge(parser_->rows(), limits_);
+    if (!refusal_.ok()) {
+      ClearRows();
       return false;
     }
     AdvanceResumePoint(source_.scan().plain() ? record.producer_token : "");
     --records_left_;
-    if (parser_.rows() < batch_records_ && !limit_reached()) return parser_.bytes() <= allowance_;
-    last_batch_bytes_ = parser_.bytes();
+    if (parser_->rows() < batch_records_ && size <= full_bytes_ && !limit_reached())
+      return size <= allowance_;
+    last_batch_bytes_ = size;
     FinishBatch();
     return output_.batches < credit &&
            output_.frames.size() + last_batch_bytes_ <= limits_.read_batch_bytes &&
@@ -126,7 +142,7 @@ class TensorBatcher : public Batcher {
     reply_.set_id(id_);
     wire::TensorBatch& batch = *reply_.mutable_tensors();
     batch.Clear();
-    batch.set_rows(parser_.rows());
+    batch.set_rows(parser_->rows());
     storage::Mint(point_, *batch.mutable_token());
     batch.set_producer_token(producer_token_);
     batch.set_missed(std::exchange(batch_missed_, 0));
@@ -139,8 +155,7 @@ class TensorBatcher : public Batcher {
       size = begin + bytes.size();
       return pieces.emplace_back(begin, bytes).first;
     };
-    for (const TensorView& view :
-         parser_.rows() != 0 ? parser_.tensors() : std::span<const TensorView>()) {
+    const auto add_tensor = [&](const TensorView& view) {
       wire::Tensor& tensor = *batch.add_tensors();
       tensor.set_name(view.name.data(), view.name.size());
       tensor.set_dtype(static_cast<int32_t>(view.dtype));
@@ -148,6 +163,10 @@ class TensorBatcher : public Batcher {
       tensor.set_data_begin(add_piece(view.data));
       tensor.set_data_size(view.data.size());
       if (view.dtype == DType::kString) tensor.set_offsets_begin(add_piece(BytesOf(view.offsets)));
+    };
+    if (parser_->rows() != 0) {
+      std::ranges::for_each(parser_->tensors(), add_tensor);
+      std::ranges::for_each(details_.tensors(), add_tensor);
     }
 
     std::string& frames = output_.frames;
@@ -157,18 +176,21 @@ class TensorBatcher : public Batcher {
     frames.reserve(start + size);
     for (const auto& [begin, bytes] : pieces)
       frames.append(start + begin - frames.size(), 0).append(bytes);
-    NoteBatch(point_, parser_.rows());
-    parser_.Clear();
+    NoteBatch(point_, parser_->rows());
+    ClearRows();
   }
 
   const bool skip_invalid_;
   const size_t schema_bytes_;
+  // A batch ends once it is larger than this, however few rows it has.
+  const size_t full_bytes_;
   // The parser's peak size in bytes since it last shrank.
   size_t most_bytes_ = 0;
   size_t last_batch_bytes_ = 0;
   // The size of batch that memory has been reserved for. A turn ends when the batch passes it.
   size_t allowance_ = 0;
-  TensorParser parser_;
+  std::unique_ptr<BatchParser> parser_;
+  RowDetailTensors details_;
   Status refusal_;
   // These describe the batch being filled, as of its last record.
   storage::ResumePoint point_;
@@ -181,7 +203,8 @@ class TensorBatcher : public Batcher {
 }  // namespace
 
 std::unique_ptr<Batcher> Batcher::OfTensors(const wire::Request& request, FilteredScan& source,
-                                            const MemoryLimits& limits, Schema schema) {
+                                            const MemoryLimits& limits,
+                                            std::optional<Schema> schema) {
   return std::make_unique<TensorBatcher>(request, source, limits, std::move(schema));
 }
 

@@ -7,19 +7,10 @@
 
 #include "base/bytes.h"
 #include "exampled/proto/tensor.pb.h"
+#include "formats/tensor/array_type.h"
 
 namespace exampled {
 namespace {
-
-float FromHalf(uint16_t bits) {
-  using Limits = std::numeric_limits<float>;
-  const int exponent = (bits >> 10) & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  float size = std::ldexp(fraction + 1024, exponent - 25);
-  if (exponent == 0) size = std::ldexp(fraction, -24);
-  if (exponent == 31) size = fraction == 0 ? Limits::infinity() : Limits::quiet_NaN();
-  return (bits >> 15) != 0 ? -size : size;
-}
 
 float FromBfloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
@@ -49,7 +40,7 @@ std::optional<std::vector<TensorNumber>> NumbersOf(const tf::Summary::Tensor& te
     case tf::DT_DOUBLE:
       return Decode<double>(content, tensor.double_val(), kAs<double>);
     case tf::DT_HALF:
-      return Decode<uint16_t>(content, tensor.half_val(), FromHalf);
+      return Decode<uint16_t>(content, tensor.half_val(), HalfToFloat);
     case tf::DT_BFLOAT16:
       return Decode<uint16_t>(content, tensor.half_val(), FromBfloat);
     case tf::DT_INT8:

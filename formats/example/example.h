@@ -73,6 +73,13 @@ class FeatureListView {
   std::string_view entry_;
 };
 
+// Returns whether a valid example is also a valid SequenceExample with at least one feature list.
+inline bool HasFeatureLists(std::string_view example) {
+  bool found = false;
+  ForEachMapEntry(example, 2, [&](std::string_view /*entry*/) { found = true; });
+  return found && ValidateSequenceExample(example).ok();
+}
+
 // Calls `visit(std::string_view key, const FeatureListView&)` for each feature list, as
 // ForEachFeature does for features. The example must have passed ValidateSequenceExample.
 template <typename Visit>

@@ -1,62 +1,110 @@
+#include <algorithm>
+
 #include <exampled/example_builder.h>
 
-#include "base/wire_format.h"
-#include "formats/example/feature_view.h"
+#include "formats/example/feature_encoding.h"
 
 namespace exampled {
 namespace {
 
-// Appends the start of a map entry. The caller must then append the `list_size` bytes of its list.
-void StartEntry(std::string_view key, FeatureKind kind, size_t list_size, std::string& to) {
-  const size_t feature_size = FieldSize(list_size);
-  AppendFieldHeader(1, FieldSize(key.size()) + FieldSize(feature_size), to);
-  AppendField(1, key, to);
-  AppendFieldHeader(2, feature_size, to);
-  AppendFieldHeader(static_cast<uint32_t>(kind), list_size, to);
+// For each type of value, these give its kind, the size of a run of values, and that run.
+
+template <typename T>
+constexpr FeatureKind kKindOf = std::is_same_v<T, int64_t> ? FeatureKind::kInt64
+                                : std::is_same_v<T, float> ? FeatureKind::kFloat
+                                                           : FeatureKind::kBytes;
+
+size_t RunBytes(std::span<const int64_t> values) {
+  size_t size = 0;
+  for (const int64_t value : values) size += VarintSize(value);
+  return size;
 }
 
-// Appends the start of a map entry, up to its packed values. Like protobuf, it omits the packed
-// field of an empty list.
-void StartPackedEntry(std::string_view key, FeatureKind kind, size_t run_size, std::string& to) {
-  StartEntry(key, kind, run_size == 0 ? 0 : FieldSize(run_size), to);
-  if (run_size != 0) AppendFieldHeader(1, run_size, to);
+size_t RunBytes(std::span<const float> values) { return values.size_bytes(); }
+
+template <typename Text>
+size_t RunBytes(std::span<const Text> values) {
+  size_t size = 0;
+  for (const Text& value : values) size += FieldSize(value.size());
+  return size;
+}
+
+void AppendRun(std::span<const int64_t> values, size_t size, std::string& to) {
+  to.resize(to.size() + size);
+  char* at = to.data() + to.size() - size;
+  for (const int64_t value : values) at = PutVarint(value, at);
+}
+
+void AppendRun(std::span<const float> values, size_t size, std::string& to) {
+  to.append(reinterpret_cast<const char*>(values.data()), size);
 }
 
 template <typename Text>
-void AppendBytesEntry(std::string_view key, std::span<const Text> values, std::string& to) {
-  size_t size = 0;
-  for (const Text& value : values) size += FieldSize(value.size());
-  StartEntry(key, FeatureKind::kBytes, size, to);
+void AppendRun(std::span<const Text> values, size_t /*size*/, std::string& to) {
   for (const Text& value : values) AppendField(1, value, to);
+}
+
+template <typename T>
+void AppendFeature(std::string_view key, std::span<const T> values, std::string& to) {
+  const size_t size = RunBytes(values);
+  AppendEntryStart(key, kKindOf<T>, size, to);
+  AppendRun(values, size, to);
+}
+
+template <typename T>
+void AppendFeatureList(std::string_view key, std::span<const T> values, size_t step_size,
+                       std::string& to) {
+  std::string steps;
+  while (!values.empty()) {
+    const std::span<const T> step = values.first(std::clamp<size_t>(step_size, 1, values.size()));
+    const size_t size = RunBytes(step);
+    AppendStepStart(kKindOf<T>, size, steps);
+    AppendRun(step, size, steps);
+    values = values.subspan(step.size());
+  }
+  AppendMapEntry(key, steps, to);
 }
 
 }  // namespace
 
 ExampleBuilder& ExampleBuilder::Int64s(std::string_view key, std::span<const int64_t> values) {
-  size_t size = 0;
-  for (const int64_t value : values) size += VarintSize(value);
-  StartPackedEntry(key, FeatureKind::kInt64, size, features_);
-  features_.resize(features_.size() + size);
-  char* to = features_.data() + features_.size() - size;
-  for (const int64_t value : values) to = PutVarint(value, to);
+  AppendFeature(key, values, features_);
   return *this;
 }
 
 ExampleBuilder& ExampleBuilder::Floats(std::string_view key, std::span<const float> values) {
-  StartPackedEntry(key, FeatureKind::kFloat, values.size_bytes(), features_);
-  features_.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  AppendFeature(key, values, features_);
   return *this;
 }
 
 ExampleBuilder& ExampleBuilder::BytesList(std::string_view key,
                                           std::span<const std::string_view> values) {
-  AppendBytesEntry(key, values, features_);
+  AppendFeature(key, values, features_);
   return *this;
 }
 
 ExampleBuilder& ExampleBuilder::BytesList(std::string_view key,
                                           std::span<const std::string> values) {
-  AppendBytesEntry(key, values, features_);
+  AppendFeature(key, values, features_);
+  return *this;
+}
+
+ExampleBuilder& ExampleBuilder::Int64Sequence(std::string_view key, std::span<const int64_t> values,
+                                              size_t step_size) {
+  AppendFeatureList(key, values, step_size, feature_lists_);
+  return *this;
+}
+
+ExampleBuilder& ExampleBuilder::FloatSequence(std::string_view key, std::span<const float> values,
+                                              size_t step_size) {
+  AppendFeatureList(key, values, step_size, feature_lists_);
+  return *this;
+}
+
+ExampleBuilder& ExampleBuilder::BytesSequence(std::string_view key,
+                                              std::span<const std::string> values,
+                                              size_t step_size) {
+  AppendFeatureList(key, values, step_size, feature_lists_);
   return *this;
 }
 
@@ -64,6 +112,7 @@ std::string ExampleBuilder::Build() const {
   std::string example;
   example.reserve(FieldSize(features_.size()));
   AppendField(1, features_, example);
+  if (!feature_lists_.empty()) AppendField(2, feature_lists_, example);
   return example;
 }
 

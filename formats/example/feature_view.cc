@@ -1,6 +1,8 @@
 #include "formats/example/feature_view.h"
 
 #include <array>
+#include <cmath>
+#include <limits>
 
 namespace exampled {
 namespace {
@@ -21,6 +23,13 @@ size_t CountVarints(std::string_view run) {
 std::string_view KindName(FeatureKind kind) {
   constexpr std::array<std::string_view, 4> kNames = {"none", "bytes", "float", "int64"};
   return kNames[static_cast<size_t>(kind)];
+}
+
+bool IsSpoiledByFloat32(double value) {
+  const double size = std::abs(value);
+  if (size > std::numeric_limits<float>::max())
+    return std::isfinite(value) && size >= 0x1.ffffffp127;
+  return size > 0x1p24 && size < 0x1p63 && static_cast<float>(value) != value;
 }
 
 size_t FeatureView::size() const {

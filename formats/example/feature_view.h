@@ -16,6 +16,11 @@ enum class FeatureKind : uint8_t { kNone = 0, kBytes = 1, kFloat = 2, kInt64 = 3
 // Returns "none", "bytes", "float" or "int64".
 std::string_view KindName(FeatureKind kind);
 
+// Returns whether a number is beyond float32's range, or so large that float32 changes its whole
+// part. That happens from 2^24 on, as it does to identifiers, dates and timestamps. Past int64's
+// range, a number is taken for a measurement, which may be rounded like any other.
+bool IsSpoiledByFloat32(double value);
+
 // A fast parser for the usual entry of the Features map: one that is under 128 bytes and holds a
 // key followed by one list.
 struct ShortEntry {

@@ -56,6 +56,7 @@ class Input {
 
   // Returns the name to use in messages: the path in printable form, or "standard input".
   const std::string& name() const { return name_; }
+  bool is_decoded() const { return decoder_ != nullptr; }
   // Returns how many decoded bytes have been consumed.
   uint64_t offset() const { return dropped_ + begin_; }
   // These are for progress reports: how much of the undecoded file has been consumed, and its size

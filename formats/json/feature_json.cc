@@ -7,7 +7,7 @@
 #include <absl/strings/escaping.h>
 
 #include "base/bytes.h"
-#include "base/wire_format.h"
+#include "formats/example/feature_encoding.h"
 
 namespace exampled {
 namespace {
@@ -16,18 +16,11 @@ using Values = std::span<const JsonValue>;
 
 bool IsBase64(const JsonValue& value) { return value.size() == 1 && value["b64"].is_string(); }
 
-// Returns the kind that an object like {"float":[...]} names, or kNone for any other value.
-FeatureKind WrappedKind(const JsonValue& value) {
-  for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
-    if (value.size() == 1 && value[KindName(kind)].is_array()) return kind;
-  }
-  return FeatureKind::kNone;
-}
-
 Status CheckFlat(Values values) {
   for (const JsonValue& value : values) {
     if (value.is_null()) return InvalidArgument("has null in its list; a list cannot have gaps");
-    if (value.is_array()) return InvalidArgument("has a list inside a list; flatten it");
+    if (value.is_array())
+      return InvalidArgument("has a list inside a list; flatten it, or use `import`, which does");
     if (value.is_object() && !IsBase64(value)) {
       return InvalidArgument("has an object in its list; give each member a list of its own");
     }
@@ -65,8 +58,14 @@ StatusOr<float> FloatFromJson(const JsonValue& value) {
   return InvalidArgument(R"(is float but has text other than "NaN", "Infinity" or "-Infinity")");
 }
 
-// Encodes as protobuf does: numbers go in one packed field, which an empty list omits.
-StatusOr<std::string> Encode(FeatureKind kind, Values values) {
+bool IsSpoiled(const JsonValue& value, float stored, const FloatReading& floats) {
+  if (std::abs(stored) < 0x1p24F || !IsSpoiledByFloat32(value.AsDouble().value_or(0))) return false;
+  std::string written;
+  JsonWriter(written).Float(stored);
+  return !floats.may_be_shortened || written != value.text();
+}
+
+StatusOr<std::string> Encode(FeatureKind kind, Values values, FloatReading& floats) {
   std::string run;
   for (const JsonValue& value : values) {
     if (kind == FeatureKind::kInt64) {
@@ -74,17 +73,15 @@ StatusOr<std::string> Encode(FeatureKind kind, Values values) {
       AppendVarint(number, run);
     } else if (kind == FeatureKind::kFloat) {
       ASSIGN_OR_RETURN(const float number, FloatFromJson(value));
+      floats.spoiled |= IsSpoiled(value, number, floats);
       AppendFixed(number, run);
     } else {
       ASSIGN_OR_RETURN(const std::string bytes, BytesFromJson(value));
       AppendField(1, bytes, run);
     }
   }
-  const bool packed = kind != FeatureKind::kBytes && !values.empty();
   std::string feature;
-  AppendFieldHeader(static_cast<uint32_t>(kind), packed ? FieldSize(run.size()) : run.size(),
-                    feature);
-  if (packed) AppendFieldHeader(1, run.size(), feature);
+  AppendFeatureStart(kind, run.size(), feature);
   feature += run;
   return feature;
 }
@@ -104,6 +101,13 @@ void WriteFeatureJson(const FeatureView& feature, JsonWriter& json) {
   if (wrapped) json.EndObject();
 }
 
+FeatureKind WrappedKind(const JsonValue& value) {
+  for (const FeatureKind kind : {FeatureKind::kBytes, FeatureKind::kFloat, FeatureKind::kInt64}) {
+    if (value.size() == 1 && value[KindName(kind)].is_array()) return kind;
+  }
+  return FeatureKind::kNone;
+}
+
 bool IsNestedObject(const JsonValue& value) {
   return value.is_object() && !IsBase64(value) && WrappedKind(value) == FeatureKind::kNone;
 }
@@ -117,16 +121,16 @@ StatusOr<std::string> BytesFromJson(const JsonValue& value) {
   return InvalidArgument(R"(has a "b64" that is not base64)");
 }
 
-StatusOr<std::string> FeatureFromJson(const JsonValue& value, bool as_floats) {
+StatusOr<std::string> FeatureFromJson(const JsonValue& value, FloatReading& floats) {
   if (value.is_null() || (value.is_array() && value.size() == 0)) return std::string();
   FeatureKind kind = WrappedKind(value);
   const JsonValue& list = kind == FeatureKind::kNone ? value : value.items().front();
   const Values values = list.is_array() ? Values(list.items()) : Values(&list, 1);
   RETURN_IF_ERROR(CheckFlat(values));
   if (kind == FeatureKind::kNone) {
-    ASSIGN_OR_RETURN(kind, InferKind(values, as_floats));
+    ASSIGN_OR_RETURN(kind, InferKind(values, floats.as_floats));
   }
-  return Encode(kind, values);
+  return Encode(kind, values, floats);
 }
 
 }  // namespace exampled

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/io/compression.h"
-#include "formats/io/utf16.h"
+#include "formats/io/encoding.h"
 #include "formats/json/json_stream.h"
 #include "formats/tfrecord/file_kind.h"
 #include "formats/tfrecord/tfrecord.h"
@@ -12,13 +12,12 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
-// Detects UTF-16 by its byte-order mark, or else by the zero byte beside the first bracket.
-std::optional<std::endian> Utf16Order(std::string_view start) {
-  if (start.starts_with("\xff\xfe\0\0"sv)) return std::nullopt;  // UTF-32
+// Detects an encoding by its byte-order mark, or UTF-16 by the zero byte beside the first bracket.
+std::string_view JsonEncoding(std::string_view start) {
   const std::string_view unit = start.substr(0, 2);
-  if (unit == "\xff\xfe" || unit == "{\0"sv || unit == "[\0"sv) return std::endian::little;
-  if (unit == "\xfe\xff" || unit == "\0{"sv || unit == "\0["sv) return std::endian::big;
-  return std::nullopt;
+  if (unit == "{\0"sv || unit == "[\0"sv) return "UTF-16LE";
+  if (unit == "\0{"sv || unit == "\0["sv) return "UTF-16BE";
+  return EncodingByMark(start);
 }
 
 // If the first line looks nothing like JSON, the user probably gave the wrong file. Comments and
@@ -37,8 +36,9 @@ Status Decode(Input& input) {
     RETURN_IF_ERROR(input.Fill(2).status());
   }
   const std::string_view start = input.buffered();
-  if (const auto order = Utf16Order(start); order && !StartsWithTfRecordHeader(start)) {
-    input.DecodeWith(MakeUtf16Decoder(*order));
+  if (const auto encoding = JsonEncoding(start);
+      !encoding.empty() && !StartsWithTfRecordHeader(start)) {
+    input.DecodeWith(MakeTextDecoder(std::string(encoding)));
   } else if (const auto kind = GuessFileKind(start); !kind.empty() && !LooksLikeText(start)) {
     return InvalidArgument("this is not JSON: it seems to be {}", kind);
   }

@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
-#include "base/wire_format.h"
+#include "formats/example/feature_encoding.h"
 #include "formats/json/feature_json.h"
 #include "formats/json/record_json.h"
 
@@ -26,16 +26,18 @@ Status CheckKeysDiffer(const JsonValue& object, std::string_view prefix = {}) {
   return InvalidArgument("{} is given twice", Quote(std::string(prefix).append(*twice)));
 }
 
-void AppendMapEntry(std::string_view key, std::string_view value, std::string& to) {
-  AppendFieldHeader(1, FieldSize(key.size()) + FieldSize(value.size()), to);
-  AppendField(1, key, to);
-  AppendField(2, value, to);
+StatusOr<std::string> ReadFeature(std::string_view key, const JsonValue& value,
+                                  const RecordJsonOptions& options, bool may_be_shortened) {
+  FloatReading floats{options.float_features.contains(key), may_be_shortened};
+  StatusOr<std::string> feature = FeatureFromJson(value, floats);
+  if (feature.ok() && floats.spoiled && options.on_spoiled) options.on_spoiled(key);
+  return feature;
 }
 
 // Flattens the members of objects into a serialized Features.
 class FeaturesEncoder {
  public:
-  explicit FeaturesEncoder(const RecordJsonOptions& options) : options_(options) {}
+  FeaturesEncoder(const RecordJsonOptions& options, bool flat) : options_(options), flat_(flat) {}
 
   Status Add(const JsonValue& member, std::string_view prefix = {}) {
     if (member.is_null()) return OkStatus();
@@ -54,7 +56,12 @@ class FeaturesEncoder {
     if (name.find('/') != std::string::npos && !paths_.insert(name).second) {
       return InvalidArgument("{} is given twice", Quote(name));
     }
-    const auto feature = FeatureFromJson(member, options_.float_features.contains(name));
+    if (options_.encode_specially) {
+      const StatusOr<bool> done =
+          options_.encode_specially(name, member, features_, feature_lists_);
+      if (!done.ok() || *done) return done.status();
+    }
+    const auto feature = ReadFeature(name, member, options_, !flat_);
     if (!feature.ok()) return WithSubject("feature", name, feature.status());
     AppendMapEntry(name, *feature, features_);
     return OkStatus();
@@ -63,14 +70,17 @@ class FeaturesEncoder {
   std::string Example() const {
     std::string example;
     if (!features_.empty()) AppendField(1, features_, example);
+    if (!feature_lists_.empty()) AppendField(2, feature_lists_, example);
     return example;
   }
 
  private:
   const RecordJsonOptions& options_;
+  bool flat_;
   absl::flat_hash_set<std::string> paths_;
   size_t name_bytes_ = 0;
   std::string features_;
+  std::string feature_lists_;
 };
 
 Status AppendFeatureLists(const JsonValue& lists, const RecordJsonOptions& options,
@@ -84,10 +94,9 @@ Status AppendFeatureLists(const JsonValue& lists, const RecordJsonOptions& optio
     if (!list.is_array()) {
       return InvalidArgument("feature list {} needs a list of steps", Quote(list.key()));
     }
-    const bool as_floats = options.float_features.contains(list.key());
     std::string steps;
     for (const JsonValue& step : list.items()) {
-      const auto feature = FeatureFromJson(step, as_floats);
+      const auto feature = ReadFeature(list.key(), step, options, true);
       if (!feature.ok()) return WithSubject("feature list", list.key(), feature.status());
       AppendField(1, *feature, steps);
     }
@@ -133,7 +142,7 @@ StatusOr<std::string> ExampleFromParts(const JsonValue& json, const RecordJsonOp
   }
   const JsonValue& features = json["features"];
   RETURN_IF_ERROR(CheckKeysDiffer(features));
-  FeaturesEncoder encoder(options);
+  FeaturesEncoder encoder(options, false);
   for (const JsonValue& member : features.items()) RETURN_IF_ERROR(encoder.Add(member));
   std::string example = encoder.Example();
   RETURN_IF_ERROR(AppendFeatureLists(json["feature_lists"], options, example));
@@ -143,22 +152,26 @@ StatusOr<std::string> ExampleFromParts(const JsonValue& json, const RecordJsonOp
 
 }  // namespace
 
+StatusOr<std::string> TokenOfJson(const JsonValue& json, std::string_view token_field) {
+  ASSIGN_OR_RETURN(std::string token, TokenFromJson(json[token_field]));
+  const JsonValue& original = json["producer_token"];
+  if (token.starts_with(kMintedPrefix) && !original.is_null()) return TokenFromJson(original);
+  return token;
+}
+
 StatusOr<ParsedRecord> RecordFromJson(const JsonValue& json, const RecordJsonOptions& options) {
   if (!json.is_object()) return InvalidArgument(R"(a record is an object, such as {{"label":3}})");
   RETURN_IF_ERROR(CheckKeysDiffer(json));
   ParsedRecord record;
   const JsonValue& token = json[options.token_field];
-  ASSIGN_OR_RETURN(record.token, TokenFromJson(token));
-  const JsonValue* const original =
-      record.token.starts_with(kMintedPrefix) ? json.Find("producer_token") : nullptr;
-  if (original != nullptr && !original->is_null()) {
-    ASSIGN_OR_RETURN(record.token, TokenFromJson(*original));
-  }
+  ASSIGN_OR_RETURN(record.token, TokenOfJson(json, options.token_field));
+  const bool minted = TokenFromJson(token).value_or("").starts_with(kMintedPrefix);
+  const JsonValue* const original = minted ? json.Find("producer_token") : nullptr;
   if (json["features"].is_object()) {
     ASSIGN_OR_RETURN(record.example, ExampleFromParts(json, options));
     return record;
   }
-  FeaturesEncoder encoder(options);
+  FeaturesEncoder encoder(options, true);
   bool marker = !token.is_null();
   for (const JsonValue& member : json.items()) {
     if (&member == &token || &member == original) continue;

@@ -28,6 +28,13 @@ struct RecordJsonOptions {
   std::string token_field = "token";
   // In these features whole numbers are read as floats, since JavaScript and others write 1.0 as 1.
   std::set<std::string, std::less<>> float_features;
+  // This is called with the key of a feature that has a number which IsSpoiledByFloat32.
+  std::function<void(std::string_view key)> on_spoiled;
+  // If this is set, each feature is first offered to it. It returns true if it has appended that
+  // feature to the serialized features or feature lists.
+  std::function<StatusOr<bool>(const std::string& key, const JsonValue& value,
+                               std::string& features, std::string& feature_lists)>
+      encode_specially;
 };
 
 // A record that was read from JSON, and owns its bytes.
@@ -37,6 +44,9 @@ struct ParsedRecord {
 
   RecordView view() const { return {.example = example, .token = token}; }
 };
+
+// Returns the token of a record's object, or "" if it has none.
+StatusOr<std::string> TokenOfJson(const JsonValue& json, std::string_view token_field);
 
 // Parses what AppendRecordJson writes. It also accepts a flat object of features, single values in
 // place of lists, booleans, null for an absent feature, and nested objects, which make keys like

@@ -37,14 +37,20 @@ struct ParsedFeature {
   std::optional<TensorValues> default_value;
 };
 
+struct ParsedFeatures {
+  std::vector<ParsedFeature> dense;
+  std::vector<ParsedFeature> sparse;
+  std::vector<ParsedFeature> ragged;
+};
+
 // A graph node that parses serialized examples, such as ParseExampleV2.
 struct ParseNode {
   std::string name;
   std::string op;
   std::string function;  // The function that contains the node, or "" for the main graph.
-  std::vector<ParsedFeature> dense;
-  std::vector<ParsedFeature> sparse;
-  std::vector<ParsedFeature> ragged;
+  ParsedFeatures features;
+  // A dense feature list has the shape of one step, and no default.
+  ParsedFeatures feature_lists;
 };
 
 // One input or output of a signature.

@@ -14,17 +14,18 @@ enum class KeyLocation : uint8_t { kAnInputEach, kThreeInputs, kAttributes };
 struct ParseOp {
   std::string_view name;
   KeyLocation keys;
-  int first_default = 0;  // The input with the first default, or 0 if that depends on the keys.
-  std::string_view dense_types = "Tdense";
-  std::string_view prefix = "";  // What the other attributes' names start with.
+  // The first input that is a key or a default. Those before it are the examples and the like.
+  int first_input = 2;
+  bool sequence = false;
 };
 
 constexpr ParseOp kParseOps[] = {
     {"ParseExample", KeyLocation::kAnInputEach},
-    {"ParseExampleV2", KeyLocation::kThreeInputs, 5},
+    {"ParseExampleV2", KeyLocation::kThreeInputs},
     {"ParseSingleExample", KeyLocation::kAttributes, 1},
-    {"ParseSequenceExampleV2", KeyLocation::kThreeInputs, 9, "Tcontext_dense", "context_"},
-    {"ParseSequenceExample", KeyLocation::kAttributes, 2, "Tcontext_dense", "context_"},
+    {"ParseSequenceExampleV2", KeyLocation::kThreeInputs, 2, true},
+    {"ParseSequenceExample", KeyLocation::kAttributes, 2, true},
+    {"ParseSingleSequenceExample", KeyLocation::kAnInputEach, 2, true},
 };
 
 // Reads those inputs of one node that are constants.
@@ -65,7 +66,6 @@ class ConstantInputs {
     feature.default_value = std::move(values);
   }
 
- private:
   // Returns the constant that feeds an input, or null. It looks through Identity, Reshape and Fill.
   const tf::TensorProto* Find(int input) {
     constexpr int kMaxHops = 64;
@@ -87,6 +87,7 @@ class ConstantInputs {
     return nullptr;
   }
 
+ private:
   const tf::NodeDef& node_;
   const GraphScope& scope_;
   StepBudget& budget_;
@@ -103,6 +104,66 @@ void NameFromList(const tf::AttrValue::List& keys, std::vector<ParsedFeature>& f
   for (int i = 0; i < keys.s_size(); ++i) features[i].key = keys.s(i);
 }
 
+// The attributes of a node that describe either its plain features or its feature lists.
+struct FeatureAttributes {
+  const tf::AttrValue::List& operator[](const char* name) const {
+    return Attribute(node, prefix + name).list();
+  }
+  const tf::AttrValue::List& dense_types() const {
+    return Attribute(node, dense_types_name).list();
+  }
+  size_t count() const {
+    return dense_types().type_size() + (*this)["sparse_types"].type_size() +
+           (*this)["ragged_value_types"].type_size();
+  }
+
+  const tf::NodeDef& node;
+  std::string prefix;
+  std::string_view dense_types_name;
+};
+
+// Reads the types, shapes and keys of features, and moves `input` past any inputs that have keys.
+ParsedFeatures ReadFeatures(const FeatureAttributes& attributes, KeyLocation keys,
+                            ConstantInputs& constants, int& input) {
+  ParsedFeatures features = {.dense = OfTypes(attributes.dense_types()),
+                             .sparse = OfTypes(attributes["sparse_types"]),
+                             .ragged = OfTypes(attributes["ragged_value_types"])};
+  if (keys == KeyLocation::kAttributes) {
+    NameFromList(attributes["sparse_keys"], features.sparse);
+    NameFromList(attributes["dense_keys"], features.dense);
+  } else if (keys == KeyLocation::kThreeInputs) {
+    for (auto* group : {&features.sparse, &features.dense, &features.ragged}) {
+      constants.ReadKeys(input++, group->data(), group->size());
+    }
+  } else {
+    for (ParsedFeature& feature : features.sparse) constants.ReadKeys(input++, &feature, 1);
+    for (ParsedFeature& feature : features.dense) constants.ReadKeys(input++, &feature, 1);
+  }
+  const tf::AttrValue::List& shapes = attributes["dense_shapes"];
+  for (int i = 0; i < std::min<int64_t>(std::ssize(features.dense), shapes.shape_size()); ++i)
+    features.dense[i].shape = ShapeFromProto(shapes.shape(i));
+  return features;
+}
+
+// Marks the dense feature lists that must be present, from a constant with a boolean for each.
+void RequireByFlags(const tf::TensorProto* may_be_missing, std::vector<ParsedFeature>& lists) {
+  if (may_be_missing == nullptr) return;
+  const std::string& content = may_be_missing->tensor_content();
+  const auto& listed = may_be_missing->bool_val();
+  for (int i = 0; i < std::ssize(lists); ++i) {
+    lists[i].required = i < std::ssize(content)
+                            ? content[i] == 0
+                            : listed.empty() || !listed[std::min(i, listed.size() - 1)];
+  }
+}
+
+// Does the same from the keys of those that may be missing.
+void RequireAllBut(std::vector<std::string> may_be_missing, std::vector<ParsedFeature>& lists) {
+  std::ranges::sort(may_be_missing);
+  for (ParsedFeature& list : lists)
+    list.required = list.key && !std::ranges::binary_search(may_be_missing, *list.key);
+}
+
 }  // namespace
 
 std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope& scope,
@@ -112,42 +173,35 @@ std::optional<ParseNode> ReadParseNode(const tf::NodeDef& node, const GraphScope
   if (op == std::end(kParseOps)) return std::nullopt;
   const std::string_view function =
       scope.function == nullptr ? std::string_view() : scope.function->signature().name();
-  const auto list = [&](const char* name) -> const tf::AttrValue::List& {
-    return Attribute(node, std::string(op->prefix) + name).list();
-  };
-  const size_t count = Attribute(node, op->dense_types).list().type_size() +
-                       list("sparse_types").type_size() + list("ragged_value_types").type_size();
+  const FeatureAttributes plain{node, op->sequence ? "context_" : "",
+                                op->sequence ? "Tcontext_dense" : "Tdense"};
+  const FeatureAttributes lists{node, "feature_list_", "feature_list_dense_types"};
   // Each byte of a name is charged this often, because names are copied, escaped and printed.
   constexpr size_t kCopies = 32;
   if (!budget.Spend((function.size() + node.ByteSizeLong()) * kCopies +
-                    count * (sizeof(ParsedFeature) + kReportLineBytes))) {
+                    (plain.count() + lists.count()) * (sizeof(ParsedFeature) + kReportLineBytes))) {
     return std::nullopt;
   }
+  ConstantInputs constants(node, scope, budget);
+  int input = op->first_input;
   ParseNode parse = {.name = node.name(),
                      .op = node.op(),
                      .function = std::string(function),
-                     .dense = OfTypes(Attribute(node, op->dense_types).list()),
-                     .sparse = OfTypes(list("sparse_types")),
-                     .ragged = OfTypes(list("ragged_value_types"))};
-  ConstantInputs constants(node, scope, budget);
-  int input = 2;  // Inputs 0 and 1 are the examples and their names.
-  if (op->keys == KeyLocation::kAttributes) {
-    NameFromList(list("sparse_keys"), parse.sparse);
-    NameFromList(list("dense_keys"), parse.dense);
-  } else if (op->keys == KeyLocation::kThreeInputs) {
-    for (auto* features : {&parse.sparse, &parse.dense, &parse.ragged}) {
-      constants.ReadKeys(input++, features->data(), features->size());
+                     .features = ReadFeatures(plain, op->keys, constants, input)};
+  if (op->sequence) {
+    parse.feature_lists = ReadFeatures(lists, op->keys, constants, input);
+    std::vector<ParsedFeature>& dense = parse.feature_lists.dense;
+    if (op->keys == KeyLocation::kThreeInputs) {
+      RequireByFlags(constants.Find(input++), dense);
+    } else if (op->keys == KeyLocation::kAttributes) {
+      const auto& keys = lists["dense_missing_assumed_empty"].s();
+      RequireAllBut({keys.begin(), keys.end()}, dense);
+    } else if (const tf::TensorProto* const keys = constants.Find(1)) {
+      RequireAllBut(ValuesFromProto(*keys, FeatureKind::kBytes).value_or(TensorValues()).strings,
+                    dense);
     }
-  } else {
-    for (ParsedFeature& feature : parse.sparse) constants.ReadKeys(input++, &feature, 1);
-    for (ParsedFeature& feature : parse.dense) constants.ReadKeys(input++, &feature, 1);
   }
-  if (op->keys != KeyLocation::kAnInputEach) input = op->first_default;
-  const tf::AttrValue::List& shapes = list("dense_shapes");
-  for (int i = 0; i < std::ssize(parse.dense); ++i) {
-    if (i < shapes.shape_size()) parse.dense[i].shape = ShapeFromProto(shapes.shape(i));
-    constants.ReadDefault(input + i, parse.dense[i]);
-  }
+  for (ParsedFeature& feature : parse.features.dense) constants.ReadDefault(input++, feature);
   return parse;
 }
 

@@ -15,17 +15,29 @@ void AddLine(std::string& to, fmt::format_string<Args...> format, Args&&... args
   to += Printable(fmt::format(format, std::forward<Args>(args)...)) + '\n';
 }
 
-void AddParseNode(const ParseNode& node, std::string& to) {
+void AddParsedFeatures(const ParsedFeatures& features, const char* dense_type, std::string& to) {
   const auto add = [&](const ParsedFeature& feature, const char* type, const std::string& shape) {
     AddLine(to, "      {}: {}({}tf.{}){}", feature.key.value_or("<computed>"), type, shape,
             PythonDTypeName(feature.dtype), feature.required ? ", required" : "");
   };
-  AddLine(to, "    parsed by {} as", node.op);
-  for (const ParsedFeature& feature : node.dense) {
-    add(feature, "FixedLenFeature", (feature.shape ? ShapeText(*feature.shape) : "None") + ", ");
+  for (const ParsedFeature& feature : features.dense) {
+    add(feature, dense_type, (feature.shape ? ShapeText(*feature.shape) : "None") + ", ");
   }
-  for (const ParsedFeature& feature : node.sparse) add(feature, "VarLenFeature", "");
-  for (const ParsedFeature& feature : node.ragged) add(feature, "RaggedFeature", "");
+  for (const ParsedFeature& feature : features.sparse) add(feature, "VarLenFeature", "");
+  for (const ParsedFeature& feature : features.ragged) add(feature, "RaggedFeature", "");
+}
+
+bool HasLists(const ParseNode& node) {
+  const ParsedFeatures& lists = node.feature_lists;
+  return !lists.dense.empty() || !lists.sparse.empty() || !lists.ragged.empty();
+}
+
+void AddParseNode(const ParseNode& node, std::string& to) {
+  AddLine(to, "    parsed by {} as", node.op);
+  AddParsedFeatures(node.features, "FixedLenFeature", to);
+  if (!HasLists(node)) return;
+  to += "    with the feature lists\n";
+  AddParsedFeatures(node.feature_lists, "FixedLenSequenceFeature", to);
 }
 
 void AddSignature(const ModelSignature& signature, const MetaGraph& graph, std::vector<bool>& shown,
@@ -124,7 +136,7 @@ void WriteFunction(const ConcreteFunction& function, const MetaGraph& graph, Jso
   json.EndObject();
 }
 
-void WriteParseNode(const ParseNode& node, JsonWriter& json) {
+void WriteParsedFeatures(const ParsedFeatures& all, JsonWriter& json) {
   const auto write = [&](std::string_view sort, const std::vector<ParsedFeature>& features) {
     json.Key(sort).BeginArray();
     for (const ParsedFeature& feature : features) {
@@ -136,11 +148,19 @@ void WriteParseNode(const ParseNode& node, JsonWriter& json) {
     }
     json.EndArray();
   };
+  write("dense", all.dense);
+  write("sparse", all.sparse);
+  write("ragged", all.ragged);
+}
+
+void WriteParseNode(const ParseNode& node, JsonWriter& json) {
   json.BeginObject().Key("node").String(node.name).Key("op").String(node.op).Key("function");
   node.function.empty() ? json.Null() : json.String(node.function);
-  write("dense", node.dense);
-  write("sparse", node.sparse);
-  write("ragged", node.ragged);
+  WriteParsedFeatures(node.features, json);
+  if (HasLists(node)) {
+    WriteParsedFeatures(node.feature_lists, json.Key("feature_lists").BeginObject());
+    json.EndObject();
+  }
   json.EndObject();
 }
 

@@ -58,28 +58,30 @@ class SignatureSchemaBuilder {
     const auto [place, fresh] = features_.try_emplace(feature.key, feature);
     if (fresh) return OkStatus();
     SchemaFeature& first = place->second;
-    if (first.kind != feature.kind ||
+    if (first.kind != feature.kind || first.list != feature.list ||
         (first.fixed && feature.fixed && first.length() != feature.length())) {
       return FailedPrecondition("it reads feature {} in two ways that no example can both fit",
                                 Quote(feature.key));
     }
-    if (feature.fixed && (!first.fixed || !feature.default_value)) first = std::move(feature);
+    if (feature.fixed && (!first.fixed || !(feature.default_value || feature.allow_missing)))
+      first = std::move(feature);
     return OkStatus();
   }
 
   Status AddParsed(const ParseNode& node) {
-    if (node.op.starts_with("ParseSequence")) {
-      Note("The model's feature lists are left out: a schema covers only their context.");
-    }
-    for (const auto* features : {&node.dense, &node.sparse, &node.ragged}) {
-      for (const ParsedFeature& parsed : *features) {
-        if (!parsed.key) {
-          return FailedPrecondition("the keys that node {} parses are known only when it runs",
-                                    Quote(node.name));
+    for (const ParsedFeatures* all : {&node.features, &node.feature_lists}) {
+      for (const auto* features : {&all->dense, &all->sparse, &all->ragged}) {
+        for (const ParsedFeature& parsed : *features) {
+          if (!parsed.key) {
+            return FailedPrecondition("the keys that node {} parses are known only when it runs",
+                                      Quote(node.name));
+          }
+          SchemaFeature feature = {.key = *parsed.key,
+                                   .kind = ExactKind(parsed.dtype),
+                                   .list = all == &node.feature_lists};
+          if (features == &all->dense) MakeDense(parsed, feature);
+          RETURN_IF_ERROR(Add(std::move(feature)));
         }
-        SchemaFeature feature = {.key = *parsed.key, .kind = ExactKind(parsed.dtype)};
-        if (features == &node.dense) MakeDense(parsed, feature);
-        RETURN_IF_ERROR(Add(std::move(feature)));
       }
     }
     return OkStatus();
@@ -94,7 +96,8 @@ class SignatureSchemaBuilder {
     feature.fixed = true;
     feature.shape = *parsed.shape;
     feature.default_value = parsed.default_value;
-    if (parsed.required || parsed.default_value) return;
+    feature.allow_missing = feature.list && !parsed.required;
+    if (feature.list || parsed.required || parsed.default_value) return;
     feature.default_value = ZeroOf(feature.kind);
     Note("The model computes the default of feature {}; here it is zero or empty.",
          Quote(feature.key));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <deque>
 #include <type_traits>
+#include <variant>
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/numeric/int128.h>
@@ -158,34 +159,47 @@ class FeatureTally {
   uint64_t infinities_ = 0;
 };
 
-bool HasFeatureLists(std::string_view example) {
-  bool found = false;
-  ForEachMapEntry(example, 2, [&](std::string_view) { found = true; });
-  return found && ValidateSequenceExample(example).ok();
-}
-
 }  // namespace
 
 struct StatisticsCollector::State {
   struct Feature {
     FeatureTally tally;
     // A feature is counted only at the example's end, since a later one with its key replaces it.
-    std::optional<FeatureView> pending;
+    std::variant<std::monostate, FeatureView, FeatureListView> pending;
+    // This is set for a feature list, whose `tally` counts its steps.
+    std::optional<SizeTally> steps;
   };
 
   // Returns null if the key is new and there is no room for it.
-  Feature* FindOrAdd(std::string_view key) {
-    if (const auto found = by_key.find(key); found != by_key.end()) return found->second;
+  Feature* FindOrAdd(std::string_view key, bool list) {
+    if (const auto found = by_key[list].find(key); found != by_key[list].end())
+      return found->second;
     if (features.size() == kMaxFeatures / divisor ||
         key_bytes + key.size() > kMaxKeyBytes / divisor)
       return nullptr;
     key_bytes += key.size();
     Feature& feature = features.emplace_back(Feature{.tally = FeatureTally(key)});
-    return by_key[feature.tally.key()] = &feature;
+    if (list) feature.steps.emplace();
+    return by_key[list][feature.tally.key()] = &feature;
+  }
+
+  void Count(Feature& feature) {
+    if (const auto* const view = std::get_if<FeatureView>(&feature.pending)) {
+      feature.tally.Add(*view, spare_counters);
+    } else {
+      uint64_t steps = 0;
+      std::get<FeatureListView>(feature.pending).ForEachStep([&](const FeatureView& step) {
+        feature.tally.Add(step, spare_counters);
+        ++steps;
+      });
+      feature.steps->Add(steps);
+    }
+    feature.pending = {};
   }
 
   std::deque<Feature> features;  // A deque keeps the pointers below valid.
-  absl::flat_hash_map<std::string_view, Feature*> by_key;
+  // The first is for plain features, and the second for feature lists.
+  absl::flat_hash_map<std::string_view, Feature*> by_key[2];
   std::vector<Feature*> pending;
   size_t divisor = 1;
   size_t key_bytes = 0;
@@ -205,22 +219,23 @@ StatisticsCollector::~StatisticsCollector() = default;
 
 void StatisticsCollector::Add(std::string_view example) {
   bool omitted = false;
-  ForEachFeature(example, [&](std::string_view key, const FeatureView& view) {
-    State::Feature* const feature = state_->FindOrAdd(key);
+  const auto note = [&]<typename View>(std::string_view key, const View& view) {
+    State::Feature* const feature = state_->FindOrAdd(key, std::is_same_v<View, FeatureListView>);
     if (feature == nullptr) {
       omitted = true;
       return;
     }
-    if (!feature->pending) state_->pending.push_back(feature);
+    if (feature->pending.index() == 0) state_->pending.push_back(feature);
     feature->pending = view;
-  });
-  for (State::Feature* const feature : state_->pending) {
-    feature->tally.Add(*feature->pending, state_->spare_counters);
-    feature->pending.reset();
+  };
+  ForEachFeature(example, note);
+  if (HasFeatureLists(example)) {
+    ForEachFeatureList(example, note);
+    ++state_->with_feature_lists;
   }
+  for (State::Feature* const feature : state_->pending) state_->Count(*feature);
   state_->pending.clear();
   state_->example_sizes.Add(example.size());
-  state_->with_feature_lists += HasFeatureLists(example);
   state_->with_omitted_features += omitted;
 }
 
@@ -229,12 +244,18 @@ Statistics StatisticsCollector::Result() const {
                     .example_sizes = state_->example_sizes.Result(),
                     .with_feature_lists = state_->with_feature_lists,
                     .with_omitted_features = state_->with_omitted_features};
-  result.features.reserve(state_->features.size());
+  result.features.reserve(state_->by_key[0].size());
   for (const State::Feature& feature : state_->features) {
-    result.features.push_back(feature.tally.Result());
+    if (feature.steps) {
+      result.feature_lists.push_back(
+          {feature.steps->count(), feature.steps->Result(), feature.tally.Result()});
+    } else {
+      result.features.push_back(feature.tally.Result());
+    }
   }
-  std::sort(result.features.begin(), result.features.end(),
-            [](const auto& a, const auto& b) { return a.key < b.key; });
+  std::ranges::sort(result.features, {}, &FeatureStatistics::key);
+  std::ranges::sort(result.feature_lists, {},
+                    [](const auto& list) -> const std::string& { return list.step.key; });
   return result;
 }
 

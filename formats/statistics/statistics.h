@@ -96,15 +96,25 @@ struct FeatureStatistics {
   uint64_t infinities = 0;
 };
 
+// Statistics of one of the SequenceExamples' feature lists.
+struct FeatureListStatistics {
+  uint64_t present = 0;  // How many examples have this key.
+  SizeRange steps;
+  // This treats each step as an example.
+  FeatureStatistics step;
+};
+
 // Statistics of a set of examples.
 struct Statistics {
   uint64_t examples = 0;
   SizeRange example_sizes;
-  // How many examples also have a SequenceExample's feature lists, which are not described.
+  // How many examples also have a SequenceExample's feature lists.
   uint64_t with_feature_lists = 0;
   // How many examples have a key that the collector had no room for, and that `features` lacks.
   uint64_t with_omitted_features = 0;
-  std::vector<FeatureStatistics> features;  // Sorted by key.
+  // Both are sorted by key.
+  std::vector<FeatureStatistics> features;
+  std::vector<FeatureListStatistics> feature_lists;
 };
 
 // Gathers Statistics from a series of examples. It holds at most about 16 MB, whatever it is given.

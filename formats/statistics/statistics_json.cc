@@ -84,6 +84,13 @@ std::string StatisticsJson(const Statistics& statistics) {
   for (const FeatureStatistics& feature : statistics.features) {
     WriteFeature(feature, json.Key(feature.key));
   }
+  if (!statistics.feature_lists.empty()) json.EndObject().Key("feature_lists").BeginObject();
+  for (const FeatureListStatistics& list : statistics.feature_lists) {
+    json.Key(list.step.key).BeginObject().Key("present").Uint(list.present);
+    WriteSizes(list.steps, json.Key("steps"));
+    WriteFeature(list.step, json.Key("step"));
+    json.EndObject();
+  }
   json.EndObject().EndObject();
   return text;
 }

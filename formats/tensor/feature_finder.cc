@@ -70,7 +70,7 @@ struct FeatureFinder::State {
     const FeatureView view = FeatureView::OfEntry(entry, text);
     Key* const key = After(previous, text);
     if (key->found != nullptr && (view.kind() != FeatureKind::kNone || !key->fixed)) {
-      *key->found = {.kind = view.kind(), .view = view};
+      *key->found = FoundFeature::Of(view);
     }
     return key;
   }
@@ -120,7 +120,21 @@ FeatureFinder::~FeatureFinder() = default;
       found->run = {usual.list.data() + 2, usual.list.size() - 2};
     }
   });
+  if (found_lists_ || HasFeatureLists(example)) [[unlikely]]
+    FindLists(example);
   return state.found;
+}
+
+[[gnu::noinline]] void FeatureFinder::FindLists(std::string_view example) {
+  for (FoundFeature& found : state_->found) found.list.reset();
+  found_lists_ = false;
+  if (!HasFeatureLists(example)) return;
+  ForEachFeatureList(example, [&](std::string_view key, const FeatureListView& list) {
+    if (FoundFeature* const found = state_->LookUp(key)->found) {
+      found->list = list;
+      found_lists_ = true;
+    }
+  });
 }
 
 }  // namespace exampled

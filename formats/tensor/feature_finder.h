@@ -3,10 +3,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
-#include "formats/example/feature_view.h"
+#include "formats/example/example.h"
 #include "formats/tensor/schema.h"
 
 namespace exampled {
@@ -24,12 +25,16 @@ struct FoundFeature {
   }
   size_t size() const;
 
-  // This is kNone if the feature is missing or has no kind. The other members then mean nothing.
+  static FoundFeature Of(const FeatureView& view) { return {.kind = view.kind(), .view = view}; }
+
+  // This is kNone if the feature is missing or has no kind. The next three then mean nothing.
   FeatureKind kind = FeatureKind::kNone;
   // Most features store their values in a single run. It is then in `run`, and `view` is not set.
   bool is_one_run = false;
   std::string_view run;
   FeatureView view;
+  // The feature list with the same key, if there is one.
+  std::optional<FeatureListView> list;
 };
 
 // Finds a schema's features in one example after another. It is not thread-safe.
@@ -48,7 +53,13 @@ class FeatureFinder {
   // feature ignores repeats that have no kind.
   std::span<const FoundFeature> Find(std::string_view example);
 
+  // Returns whether the last Find set any result's `list`.
+  bool found_lists() const { return found_lists_; }
+
  private:
+  void FindLists(std::string_view example);
+
+  bool found_lists_ = false;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -10,11 +10,9 @@
 namespace exampled {
 namespace {
 
-Status CheckShape(const SchemaFeature& feature) {
-  const std::vector<int64_t>& shape = feature.shape;
-  if (shape.size() > kMaxFeatureRank) {
-    return InvalidArgument("has {} dimensions; the limit is {}", Commas(shape.size()),
-                           kMaxFeatureRank);
+Status CheckShape(const std::vector<int64_t>& shape, size_t max_rank) {
+  if (shape.size() > max_rank) {
+    return InvalidArgument("has {} dimensions; the limit is {}", Commas(shape.size()), max_rank);
   }
   if (std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size < 0; })) {
     return InvalidArgument(
@@ -32,12 +30,37 @@ Status CheckShape(const SchemaFeature& feature) {
   return OkStatus();
 }
 
+Status CheckArray(const SchemaFeature& feature) {
+  const ArrayType& array = *feature.array;
+  if (feature.list || !feature.fixed || feature.kind != FeatureKind::kBytes ||
+      !feature.shape.empty())
+    return InvalidArgument("is an array, so it must be a plain feature of one DT_STRING");
+  if (ElementBytes(array.dtype) == 0) {
+    return InvalidArgument("is an array of {}; use a dtype of numbers or booleans that NumPy has",
+                           DTypeName(array.dtype));
+  }
+  RETURN_IF_ERROR(CheckShape(array.shape, kMaxFeatureRank));
+  if (array.bytes() > kMaxExampleBytes) {
+    return InvalidArgument("is an array of {}, which takes {} bytes; no example holds over {}",
+                           array.Text(), Commas(array.bytes()), Commas(kMaxExampleBytes));
+  }
+  const std::optional<TensorValues>& fallback = feature.default_value;
+  if (fallback && (fallback->size() != 1 || !array.Fits(fallback->strings[0])))
+    return InvalidArgument("has a default that is not an array of {}", array.Text());
+  return OkStatus();
+}
+
 // The caller puts the feature's name in front of an error.
 Status CheckFeature(const SchemaFeature& feature) {
   if (!IsUtf8(feature.key)) return InvalidArgument("has a key that is not UTF-8");
   if (feature.kind == FeatureKind::kNone) return InvalidArgument("has no dtype");
+  if (feature.array) return CheckArray(feature);
+  if (feature.list && feature.default_value)
+    return InvalidArgument("is a feature list, which has no default; use allow_missing");
+  if (feature.allow_missing && !feature.list)
+    return InvalidArgument("has allow_missing, which is for feature lists; give it a default");
   if (!feature.fixed) return OkStatus();
-  RETURN_IF_ERROR(CheckShape(feature));
+  RETURN_IF_ERROR(CheckShape(feature.shape, kMaxFeatureRank - feature.list));
   const size_t defaults = feature.default_value ? feature.default_value->size() : 1;
   if (defaults != 1 && defaults != feature.length()) {
     return InvalidArgument("has a default of {}, but its shape {} needs {}",
@@ -48,7 +71,7 @@ Status CheckFeature(const SchemaFeature& feature) {
 }
 
 Status NameTensors(std::vector<SchemaFeature>& features) {
-  absl::flat_hash_map<std::string_view, std::string_view> keys;
+  absl::flat_hash_map<std::string, std::string_view> keys;
   for (SchemaFeature& feature : features) {
     const auto claim = [&](std::string& name, const char* suffix) {
       if (name.empty()) name = feature.key + suffix;
@@ -59,6 +82,7 @@ Status NameTensors(std::vector<SchemaFeature>& features) {
                              Quote(name), Quote(first->second), Quote(feature.key));
     };
     RETURN_IF_ERROR(claim(feature.values_name, ":values"));
+    if (std::string lengths; feature.list) RETURN_IF_ERROR(claim(lengths, ":lengths"));
     if (feature.fixed) continue;
     RETURN_IF_ERROR(claim(feature.indices_name, ":indices"));
     RETURN_IF_ERROR(claim(feature.shape_name, ":shape"));
@@ -67,6 +91,11 @@ Status NameTensors(std::vector<SchemaFeature>& features) {
 }
 
 }  // namespace
+
+const SchemaFeature* Schema::Find(std::string_view key) const {
+  const auto found = std::ranges::lower_bound(features, key, {}, &SchemaFeature::key);
+  return found != features.end() && found->key == key ? &*found : nullptr;
+}
 
 StatusOr<Schema> MakeSchema(std::vector<SchemaFeature> features) {
   if (features.empty()) return InvalidArgument("the schema has no features");
@@ -103,7 +132,8 @@ StatusOr<Schema> MakeSchema(std::vector<SchemaFeature> features) {
 size_t FixedRowBytes(const Schema& schema) {
   uint64_t bytes = 0;
   for (const SchemaFeature& feature : schema.features) {
-    if (!feature.fixed) continue;
+    if (!feature.fixed || feature.list) continue;
+    if (feature.array && !feature.default_value) bytes += feature.array->bytes();
     const uint64_t length = feature.length();
     bytes += length * (feature.kind == FeatureKind::kFloat ? sizeof(float) : sizeof(int64_t));
     if (!feature.default_value) continue;

@@ -11,6 +11,7 @@
 
 #include "base/status.h"
 #include "formats/example/feature_view.h"
+#include "formats/tensor/array_type.h"
 #include "formats/tensor/tensor_types.h"
 
 namespace exampled {
@@ -46,10 +47,21 @@ struct SchemaFeature {
   std::string values_name;
   std::string indices_name;
   std::string shape_name;
+
+  // If this is set, the feature is one byte string, whose content must fit it.
+  std::optional<ArrayType> array;
+  // If this is set, it is a SequenceExample's feature list, and `kind`, `fixed` and `shape`
+  // describe one step. It has no default, but it may be allowed to be missing. KEY:lengths counts
+  // its steps.
+  bool list = false;
+  bool allow_missing = false;
 };
 
 // A validated schema. Make one only with the functions below, since nothing checks it again.
 struct Schema {
+  // Returns null if no feature has this key.
+  const SchemaFeature* Find(std::string_view key) const;
+
   std::vector<SchemaFeature> features;  // Sorted by key.
 };
 
@@ -66,7 +78,8 @@ StatusOr<Schema> SchemaFromBinary(std::string_view bytes);
 
 // Serializes a schema. The same features always give the same bytes, whatever their original order.
 std::string ToBinary(const Schema& schema);
-// Returns the schema in protobuf's text format, which ParseSchema and TensorFlow both read.
+// Returns the schema in protobuf's text format. ParseSchema reads it, and so does TensorFlow unless
+// it has arrays or feature lists.
 std::string ToText(const Schema& schema);
 
 // A schema that was derived from examples or from a model.
@@ -79,7 +92,8 @@ struct ProposedSchema {
 struct Statistics;
 
 // Proposes a schema that all the described examples fit. A feature is fixed-length if every example
-// has it with the same length. Fails if no feature can be included.
-StatusOr<ProposedSchema> InferSchema(const Statistics& statistics);
+// has it with the same length. The arrays of `declared` stay arrays where the examples fit them.
+// Fails if no feature can be included.
+StatusOr<ProposedSchema> InferSchema(const Statistics& statistics, const Schema& declared = {});
 
 }  // namespace exampled

@@ -14,15 +14,16 @@
 
 namespace exampled {
 
-// A way in which a feature fails to fit a schema.
-enum class Misfit : uint8_t { kMissing, kWrongKind, kWrongLength };
+// A way in which a feature fails to fit a schema. kWrongForm is a feature list where the schema has
+// a plain feature, or the reverse.
+enum class Misfit : uint8_t { kMissing, kWrongKind, kWrongLength, kWrongForm };
 
-// Returns "missing", "wrong_kind" or "wrong_length".
+// Returns "missing", "wrong_kind", "wrong_length" or "wrong_form".
 std::string_view MisfitName(Misfit misfit);
 
-// Makes the error for a feature that does not fit. The caller puts a subject such as "record 412"
-// in front. The message never quotes a value.
-Status MisfitError(const SchemaFeature& feature, const FoundFeature& found);
+// Returns OK, or an error for the first of the schema's features that does not fit. The caller puts
+// a subject such as "record 412" in front. The message never quotes a value.
+Status CheckFit(const Schema& schema, std::span<const FoundFeature> found);
 
 // Checks examples against a schema, one at a time. It is not thread-safe. Keep one for each thread
 // and reuse it, because it learns the order of the keys.
@@ -30,8 +31,9 @@ class SchemaChecker {
  public:
   explicit SchemaChecker(Schema schema) : schema_(std::move(schema)), finder_(schema_) {}
 
-  // Returns OK, or the MisfitError of the first feature that does not fit. The example must be
-  // valid. It allocates only for an error, and for a bounded number of keys that are new to it.
+  // Works like CheckFit, except that a feature list may have the key of an optional plain feature.
+  // The example must be valid. It allocates only for an error, and for a bounded number of keys
+  // that are new to it.
   Status Check(std::string_view example);
 
   const Schema& schema() const { return schema_; }
@@ -75,7 +77,7 @@ class MisfitCollector {
   Schema schema_;
   FeatureFinder finder_;
   FitReport totals_;
-  std::vector<std::array<FeatureMisfit, 3>> misfits_;  // Indexed by feature, then by Misfit.
+  std::vector<std::array<FeatureMisfit, 4>> misfits_;  // Indexed by feature, then by Misfit.
 };
 
 }  // namespace exampled

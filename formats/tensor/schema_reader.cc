@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "exampled/proto/schema.pb.h"
-#include "formats/io/utf16.h"
+#include "formats/io/encoding.h"
 #include "formats/tensor/schema.h"
 #include "formats/tfrecord/file_kind.h"
 
@@ -42,6 +42,14 @@ Status ReadDefault(const tf::TensorProto& tensor, SchemaFeature& feature) {
 }
 
 Status ReadFeature(const tf::FeatureConfiguration& from, SchemaFeature& feature) {
+  feature.allow_missing = from.allow_missing();
+  if (from.has_array()) {
+    feature.array = {from.array().dtype(),
+                     ShapeFromProto(from.array().shape()).value_or(std::vector<int64_t>{-1})};
+    feature.kind = FeatureKind::kBytes;
+    feature.fixed = from.config_case() == tf::FeatureConfiguration::CONFIG_NOT_SET;
+    if (feature.fixed) return OkStatus();
+  }
   if (from.has_var_len_feature()) {
     const tf::VarLenFeatureProto& list = from.var_len_feature();
     ASSIGN_OR_RETURN(feature.kind, ReadKind(list.dtype()));
@@ -65,12 +73,16 @@ Status ReadFeature(const tf::FeatureConfiguration& from, SchemaFeature& feature)
 
 StatusOr<Schema> FromProto(const tf::ExampleParserConfiguration& configuration) {
   std::vector<SchemaFeature> features;
-  for (const auto& entry : configuration.feature_map()) {
-    if (features.size() > kMaxSchemaFeatures) break;  // MakeSchema will refuse this many.
-    SchemaFeature& feature = features.emplace_back();
-    feature.key = entry.key();
-    if (const Status status = ReadFeature(entry.value(), feature); !status.ok()) {
-      return InvalidArgument("feature {} {}", Quote(feature.key), Message(status));
+  for (const bool list : {false, true}) {
+    for (const auto& entry :
+         list ? configuration.feature_list_map() : configuration.feature_map()) {
+      if (features.size() > kMaxSchemaFeatures) break;  // MakeSchema will refuse this many.
+      SchemaFeature& feature = features.emplace_back();
+      feature.key = entry.key();
+      feature.list = list;
+      if (const Status status = ReadFeature(entry.value(), feature); !status.ok()) {
+        return InvalidArgument("feature {} {}", Quote(feature.key), Message(status));
+      }
     }
   }
   return MakeSchema(std::move(features));
@@ -129,9 +141,9 @@ StatusOr<Schema> FromText(std::string_view text) {
   return FromProto(configuration);
 }
 
-StatusOr<Schema> FromUtf16(std::string_view content, std::endian order) {
+StatusOr<Schema> FromMarkedText(std::string_view content) {
   Input input = Input::FromBytes(content);
-  input.DecodeWith(MakeUtf16Decoder(order));
+  RETURN_IF_ERROR(DecodeByMark(input));
   RETURN_IF_ERROR(input.Fill(SIZE_MAX).status());
   return FromText(input.buffered());
 }
@@ -155,11 +167,12 @@ StatusOr<Schema> ParseSchema(std::string_view content) {
     return InvalidArgument("the schema's file is over the limit of {}",
                            ByteSize(kMaxSchemaFileBytes));
   }
-  if (content.starts_with("\xff\xfe")) return FromUtf16(content, std::endian::little);
-  if (content.starts_with("\xfe\xff")) return FromUtf16(content, std::endian::big);
+  if (!EncodingByMark(content).empty()) return FromMarkedText(content);
   // The binary form starts with the byte 0x0a, and so may text. But only the binary form contains
   // 0x12, the tag of an entry's value.
-  if (content.starts_with(char{Tag(1)}) && content.find(char{Tag(2)}) != std::string_view::npos) {
+  constexpr std::string_view kFeatureListTag = "\xa2\x06";
+  if (content.starts_with(kFeatureListTag) ||
+      (content.starts_with(char{Tag(1)}) && content.find(char{Tag(2)}) != std::string_view::npos)) {
     return SchemaFromBinary(content);
   }
   if (content.empty() || LooksLikeText(content)) return FromText(content);

@@ -55,6 +55,19 @@ std::string ListField(std::string_view name, const std::vector<T>& values) {
   return fmt::format("{}: {}", name, values.size() == 1 ? list : "[" + list + "]");
 }
 
+std::string DimensionsText(const std::vector<int64_t>& shape) {
+  std::string text;
+  for (const int64_t size : shape) text += fmt::format("dim {{ size: {} }} ", size);
+  return text;
+}
+
+// Returns the fields that stand beside the fixed_len_feature or the var_len_feature.
+std::string AdditionsText(const SchemaFeature& feature) {
+  if (!feature.array) return feature.allow_missing ? " allow_missing: true" : "";
+  return fmt::format(" array {{ dtype: {} shape {{ {}}} }}", DTypeName(feature.array->dtype),
+                     DimensionsText(feature.array->shape));
+}
+
 std::string FeatureText(const SchemaFeature& feature) {
   const std::string dtype = "dtype: " + DTypeName(static_cast<int>(DTypeOf(feature.kind)));
   std::string text = "    " + dtype + "\n";
@@ -62,8 +75,7 @@ std::string FeatureText(const SchemaFeature& feature) {
     if (ChosenName(feature, name, suffix).empty()) return;
     text += fmt::format("    {}_output_tensor_name: {}\n", field, Literal(name));
   };
-  std::string shape;
-  for (const int64_t size : feature.shape) shape += fmt::format("dim {{ size: {} }} ", size);
+  const std::string shape = DimensionsText(feature.shape);
   if (feature.fixed) text += fmt::format("    shape {{ {}}}\n", shape);
   if (const auto& values = feature.default_value) {
     text +=
@@ -82,8 +94,16 @@ std::string FeatureText(const SchemaFeature& feature) {
 std::string ToBinary(const Schema& schema) {
   tf::ExampleParserConfiguration configuration;
   for (const SchemaFeature& feature : schema.features) {
-    auto& entry = *configuration.add_feature_map();
+    auto& entry =
+        feature.list ? *configuration.add_feature_list_map() : *configuration.add_feature_map();
     entry.set_key(feature.key);
+    entry.mutable_value()->set_allow_missing(feature.allow_missing);
+    if (feature.array) {
+      tf::ArrayProto& array = *entry.mutable_value()->mutable_array();
+      array.set_dtype(static_cast<tf::DataType>(feature.array->dtype));
+      for (const int64_t size : feature.array->shape)
+        array.mutable_shape()->add_dim()->set_size(size);
+    }
     const auto dtype = static_cast<tf::DataType>(DTypeOf(feature.kind));
     if (feature.fixed) {
       WriteFixed(feature, dtype, *entry.mutable_value()->mutable_fixed_len_feature());
@@ -102,8 +122,9 @@ std::string ToText(const Schema& schema) {
   std::string text;
   for (const SchemaFeature& feature : schema.features) {
     text +=
-        fmt::format("feature_map {{\n  key: {}\n  value {{ {}_len_feature {{\n{}  }} }}\n}}\n",
-                    Literal(feature.key), feature.fixed ? "fixed" : "var", FeatureText(feature));
+        fmt::format("{} {{\n  key: {}\n  value {{ {}_len_feature {{\n{}  }}{} }}\n}}\n",
+                    feature.list ? "feature_list_map" : "feature_map", Literal(feature.key),
+                    feature.fixed ? "fixed" : "var", FeatureText(feature), AdditionsText(feature));
   }
   return text;
 }

@@ -44,13 +44,17 @@ void TensorColumn::Truncate(size_t rows) {
   }
 }
 
+TensorView TensorColumn::values() const {
+  return {.dtype = DTypeOf(kind_),
+          .data = kind_ == FeatureKind::kFloat   ? floats_.bytes()
+                  : kind_ == FeatureKind::kInt64 ? int64s_.bytes()
+                                                 : text_.bytes(),
+          .offsets = offsets_.elements()};
+}
+
 void TensorColumn::View(size_t rows, std::vector<TensorView>& to) {
-  TensorView values = {.name = feature_->values_name,
-                       .dtype = DTypeOf(kind_),
-                       .data = kind_ == FeatureKind::kFloat   ? floats_.bytes()
-                               : kind_ == FeatureKind::kInt64 ? int64s_.bytes()
-                                                              : text_.bytes(),
-                       .offsets = offsets_.elements()};
+  TensorView values = this->values();
+  values.name = feature_->values_name;
   if (fixed_) {
     shapes_.assign(1, static_cast<int64_t>(rows));
     shapes_.insert(shapes_.end(), feature_->shape.begin(), feature_->shape.end());
@@ -86,15 +90,9 @@ void TensorColumn::View(size_t rows, std::vector<TensorView>& to) {
   shapes_ = {count, 2, row, longest};
   const std::span<const int64_t> shapes = shapes_;
   values.shape = shapes.first(1);
-  to.push_back({.name = feature_->indices_name,
-                .dtype = DType::kInt64,
-                .shape = shapes.first(2),
-                .data = indices_.bytes()});
+  to.push_back(Int64Tensor(feature_->indices_name, shapes.first(2), indices_.elements()));
   to.push_back(values);
-  to.push_back({.name = feature_->shape_name,
-                .dtype = DType::kInt64,
-                .shape = shapes.subspan(1, 1),
-                .data = {reinterpret_cast<const char*>(&shapes[2]), 2 * sizeof(int64_t)}});
+  to.push_back(Int64Tensor(feature_->shape_name, shapes.subspan(1, 1), shapes.subspan(2)));
 }
 
 }  // namespace exampled

@@ -113,6 +113,11 @@ class TensorColumn {
   // Appends the column's dense tensor to `to`, or its sparse tensor's indices, values and shape.
   void View(size_t rows, std::vector<TensorView>& to);
 
+  // These give a variable-length feature without its indices: all the values, with no shape or
+  // name, and how many of them each row has.
+  TensorView values() const;
+  std::span<const uint32_t> row_lengths() const { return row_lengths_.elements(); }
+
   // Returns the size of the column's tensors when it has no rows.
   size_t empty_bytes() const {
     return offsets_.bytes().size() + (fixed_ ? 0 : 2 * sizeof(int64_t));

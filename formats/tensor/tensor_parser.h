@@ -1,4 +1,5 @@
-// Parsing of examples into batches of tensors, as tf.io.parse_example does it.
+// Parsing of examples into batches of tensors, as tf.io.parse_example and
+// tf.io.parse_sequence_example do it.
 #pragma once
 
 #include <cstddef>
@@ -10,39 +11,34 @@
 #include <exampled/tensor.h>
 
 #include "base/status.h"
+#include "formats/tensor/batch_parser.h"
 #include "formats/tensor/schema.h"
 
 namespace exampled {
 
-// Builds one batch of tensors at a time from serialized examples. Once its buffers have grown to a
-// batch's size, it allocates nothing. It is not thread-safe.
+// A BatchParser that follows a schema. Once its buffers have grown to a batch's size, it allocates
+// nothing.
 //
 // TensorFlow refuses or truncates some encodings that protobuf allows, such as a list that is split
 // over several fields. This class reads them as protobuf does.
-class TensorParser {
+class TensorParser final : public BatchParser {
  public:
-  explicit TensorParser(Schema schema);
+  // Without `typed_arrays`, the schema's arrays are checked, but stay strings.
+  explicit TensorParser(Schema schema, bool typed_arrays = true);
   TensorParser(TensorParser&&) noexcept;
   TensorParser& operator=(TensorParser&&) noexcept;
-  ~TensorParser();
+  ~TensorParser() override;
 
-  // Copies a valid example's values into the next row. If the example does not fit the schema, the
-  // batch is unchanged, and the caller puts a subject such as "record 412" in front of the error.
-  Status Add(std::string_view example);
-
-  size_t rows() const;
-  // Returns the size of all the tensors' data and offsets. The parser sets no limit, so the caller
-  // must. A row adds at most FixedRowBytes(), plus 24 bytes for each byte of its example.
-  size_t bytes() const;
-
-  // Returns the tensors in the schema's order: one for a fixed-length feature, and the indices,
-  // values and dense shape for any other. They are valid until the next Add or Clear.
-  std::span<const TensorView> tensors();
-
-  // Starts the next batch, and keeps the memory.
-  void Clear();
-  // Starts the next batch, and frees the memory.
-  void Shrink();
+  // A row adds at most FixedRowBytes(), plus 32 bytes for each byte of its example, plus the
+  // padding of feature lists.
+  Status Add(std::string_view example) override;
+  size_t rows() const override;
+  size_t bytes() const override;
+  // The tensors are in the schema's order: one for a fixed-length feature, and the indices, values
+  // and dense shape for any other. A feature list's lengths follow its other tensors.
+  std::span<const TensorView> tensors() override;
+  void Clear() override;
+  void Shrink() override;
 
  private:
   struct State;

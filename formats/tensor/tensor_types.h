@@ -42,6 +42,14 @@ inline size_t ElementCount(std::span<const int64_t> dimensions) {
   return count;
 }
 
+inline TensorView Int64Tensor(std::string_view name, std::span<const int64_t> shape,
+                              std::span<const int64_t> values) {
+  return {.name = name,
+          .dtype = DType::kInt64,
+          .shape = shape,
+          .data = {reinterpret_cast<const char*>(values.data()), values.size_bytes()}};
+}
+
 // The elements of a constant tensor. Only the list for its dtype is used.
 struct TensorValues {
   size_t size() const { return floats.size() + int64s.size() + strings.size(); }

@@ -130,8 +130,7 @@ bool TfRecordReader::Check(const StatusOr<bool>& arrived) {
 }
 
 std::string TfRecordReader::Location() const {
-  return TfRecordLocation(input_.name(), record_.index, record_.offset,
-                          compression_ != Compression::kNone);
+  return TfRecordLocation(input_.name(), record_.index, record_.offset, input_.is_decoded());
 }
 
 std::string TfRecordLocation(std::string_view file, uint64_t index, uint64_t offset,

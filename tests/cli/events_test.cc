@@ -82,9 +82,10 @@ TEST_CASE("Logging lines abandons later steps at the start and when the step goe
   CHECK(PointsOf(EventsAt(events)) == Points{{1, 9}, {2, 5}, {3, 1}});
 
   daemon.Out({"events", "log", "a/b"}, R"({"step":1,"wall_time":7,"scalars":{"loss":0.5}})");
-  CHECK(Offline("scalars", events, true).out ==
-        R"([{"run":"a/b","tag":"loss","step":1,"wall_time":7.0,"value":0.5}])"
-        "\n");
+  // The curve of the rate would vanish, so it stays until it is logged to again.
+  CHECK_THAT(Offline("scalars", events, true).out,
+             StartsWith(R"([{"run":"a/b","tag":"loss","step":1,"wall_time":7.0,"value":0.5},)"
+                        R"({"run":"a/b","tag":"rate","step":3,)"));
   CHECK_THAT(Offline("scalars", events).out,
              Contains("a/b  loss: 0.5 at step 1 (1 point)\n") && Contains("0.5 ┤"));
 }
@@ -143,6 +144,24 @@ TEST_CASE("A tag or a run's name cannot control the terminal") {
   scratch.Write("\x1b[1m/a.tfevents", EventFileOf({event}));
   for (const char* command : {"show", "scalars"})
     CHECK_THAT(Offline(command, scratch.path()).out, Contains("[2J") && !Contains("\x1b"));
+}
+
+TEST_CASE("A restart of one writer leaves the curves of a folder's other writers") {
+  const TestDaemon daemon;
+  const auto point = [](std::string_view tag, int64_t step) {
+    tf::Event event = NewEvent(step);
+    AddScalar(tag, 1, event);
+    return event;
+  };
+  daemon.scratch.Write("run/events.out.tfevents.1.host",
+                       EventFileOf({StartEvent(0), point("theirs", 1), point("theirs", 9)}));
+  daemon.scratch.Write(
+      "run/events.out.tfevents.2.exampled",
+      EventFileOf({StartEvent(0), point("ours", 1), point("ours", 9), point("late", 7)}));
+  daemon.scratch.Write("run/events.out.tfevents.3.exampled", EventFileOf({StartEvent(5)}));
+  const std::string shown = daemon.Out({"events", "scalars", daemon.scratch.Path("run")});
+  CHECK_THAT(shown, Contains("theirs: 1 at step 9 (2 points)") &&
+                        Contains("ours: 1 at step 1 (1 point)") && Contains("late: 1 at step 7"));
 }
 
 }  // namespace exampled

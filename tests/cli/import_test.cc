@@ -44,7 +44,7 @@ TEST_CASE("Every real TFRecord file imports and reads back as TensorFlow reads i
     const JsonValue& facts = expected["tfrecord/" + name];
     const int64_t refused = *facts["over_limit"].AsInt() + *facts["not_examples"].AsInt();
     const int64_t stored = *facts["records"].AsInt() - refused;
-    CHECK(daemon.Out({"import", name, file.path(), "--skip-invalid", "--json"}) ==
+    CHECK(daemon.Out({"import", name, file.path(), "--skip-invalid", "--force", "--json"}) ==
           Report(stored, refused));
     CHECK(daemon.Out({"count", name}) == fmt::format("{}\n", stored));
     CHECK(std::ssize(Lines(daemon.Out({"read", name}))) == stored);
@@ -141,8 +141,12 @@ TEST_CASE("A missing or mistaken file stores nothing") {
   CHECK_THAT(daemon.Ctl({"import", "c", good, "typo"}).err, Contains("typo: No such file"));
   CHECK_THAT(daemon.Ctl({"import", "c", daemon.scratch.Path("f@2")}).err,
              Contains("f-00001-of-00002"));
-  CHECK_THAT(daemon.Ctl({"import", "c", daemon.scratch.Write("t", "a,b,c\n1,2,3\n4,5,6\n")}).err,
-             Contains("CSV"));
+  CHECK_THAT(
+      daemon
+          .Ctl({"import", "c",
+                daemon.scratch.Write("t", std::string("PAR1\x15\x04\x15\x30\x15\x2e\x4c\x15\x06"))})
+          .err,
+      Contains("python -m exampled import"));
   CHECK(daemon.Out({"list", "--json"}) == "[]\n");
 }
 

@@ -104,7 +104,7 @@ TEST_CASE_METHOD(Capped, "A line with no end is refused") {
   CheckRefused("append c", line, "line 1 is too long");
   CheckRefused("events log run", line, "line 1 is too long");
   CheckRefused("schema set c -", line, "over the limit of 16.0 MiB");
-  CheckRefused("import c -", line, "seems to be JSON");
+  CheckRefused("import c -", line, "line 1 is too long");
   CheckRefused("model inspect -", line, "seems to be JSON");
 }
 

@@ -4,14 +4,15 @@ add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${sources} ../support/files.cc)
 # Each target has the same private names.
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD OFF)
 exampled_configure(fuzz_targets)
-target_link_libraries(fuzz_targets PUBLIC exampled::daemon ZLIB::ZLIB)
+target_link_libraries(fuzz_targets PUBLIC exampled::daemon exampled::tables ZLIB::ZLIB)
 target_compile_definitions(fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(NOT EXAMPLED_FUZZ_COVERAGE)
   return()
 endif()
 
 # Only the parsers pay for coverage. Much of them is inline, so the targets need it too.
-foreach(target exampled_base exampled_proto exampled_formats exampled_analysis exampled_ipc fuzz_targets)
+foreach(target exampled_base exampled_proto exampled_formats exampled_analysis exampled_tables
+    exampled_ipc fuzz_targets)
   target_compile_options(${target} PRIVATE ${EXAMPLED_FUZZ_COVERAGE})
 endforeach()
 set_source_files_properties(

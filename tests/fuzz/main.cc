@@ -21,9 +21,9 @@ namespace exampled::fuzz {
 namespace {
 
 constexpr std::pair<std::string_view, const Target*> kTargets[] = {
-    {"events", &kEvents},   {"examples", &kExamples},  {"frames", &kFrames},
-    {"json", &kJson},       {"models", &kModels},      {"options", &kOptions},
-    {"schemas", &kSchemas}, {"tfrecords", &kTfRecords}};
+    {"events", &kEvents},   {"examples", &kExamples}, {"frames", &kFrames},
+    {"json", &kJson},       {"models", &kModels},     {"options", &kOptions},
+    {"schemas", &kSchemas}, {"tables", &kTables},     {"tfrecords", &kTfRecords}};
 
 const Target* chosen = nullptr;
 

@@ -1,4 +1,6 @@
 // A schema's file, as text or binary.
+#include <algorithm>
+
 #include "formats/tensor/schema.h"
 #include "tests/fuzz/example_checks.h"
 #include "tests/fuzz/target.h"
@@ -19,13 +21,19 @@ void Check(std::string_view input) {
   EXPECT(ToText(ValueOf(ParseSchema(text))) == text);
   // Text has one NaN for each sign.
   if (text.find("nan") == std::string::npos) EXPECT(ToBinary(ValueOf(ParseSchema(text))) == binary);
-  if (FixedRowBytes(*schema) <= kMaxRowBytes) CheckTensors(*schema, SampleExamples());
+  // The reference knows only plain features.
+  const bool is_plain = std::ranges::none_of(
+      schema->features, [](const SchemaFeature& feature) { return feature.list || feature.array; });
+  if (is_plain && FixedRowBytes(*schema) <= kMaxRowBytes) CheckTensors(*schema, SampleExamples());
 }
 
 Strings Seeds() {
   Strings seeds;
   for (const std::string_view features : {
            "key: 'a' value { fixed_len_feature { dtype: DT_INT64 shape {} } }",
+           "key: 'a' value { array { dtype: DT_HALF shape { dim { size: 2 } } } } } "
+           "feature_list_map { "
+           "key: 'b' value { fixed_len_feature { dtype: DT_FLOAT } allow_missing: true }",
            "key: 'c' value { var_len_feature { dtype: DT_STRING values_output_tensor_name: 'v' } }",
            "key: 'b' value { fixed_len_feature { dtype: DT_FLOAT shape { dim { size: 2 } } "
            "default_value { float_val: [0.1, -inf] } } } } feature_map { "

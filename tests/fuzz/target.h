@@ -30,6 +30,7 @@ extern const Target kJson;
 extern const Target kModels;
 extern const Target kOptions;
 extern const Target kSchemas;
+extern const Target kTables;
 extern const Target kTfRecords;
 
 [[noreturn]] void Fail(const char* property, const char* file, int line);

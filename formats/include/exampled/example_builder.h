@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace exampled {
 
@@ -41,14 +42,36 @@ class ExampleBuilder {
     return BytesList(key, std::span(values.begin(), values.size()));
   }
 
+  // Adds a typed array, whose dtype and shape are in the collection's schema. `elements` is a
+  // vector, array or span of that dtype, in row-major order.
+  template <typename Elements>
+  ExampleBuilder& Array(std::string_view key, const Elements& elements) {
+    const std::span view(elements);
+    static_assert(std::is_trivially_copyable_v<typename decltype(view)::value_type>);
+    return Bytes(key, {reinterpret_cast<const char*>(view.data()), view.size_bytes()});
+  }
+
+  // These add a feature list, which makes the example a tensorflow.SequenceExample. Each step takes
+  // the next `step_size` values, and the last takes what is left.
+  ExampleBuilder& Int64Sequence(std::string_view key, std::span<const int64_t> values,
+                                size_t step_size = 1);
+  ExampleBuilder& FloatSequence(std::string_view key, std::span<const float> values,
+                                size_t step_size = 1);
+  ExampleBuilder& BytesSequence(std::string_view key, std::span<const std::string> values,
+                                size_t step_size = 1);
+
   // The example with the features given so far.
   std::string Build() const;
 
   // Forgets the features and keeps the memory, for the next example.
-  void Clear() { features_.clear(); }
+  void Clear() {
+    features_.clear();
+    feature_lists_.clear();
+  }
 
  private:
   std::string features_;
+  std::string feature_lists_;
 };
 
 }  // namespace exampled

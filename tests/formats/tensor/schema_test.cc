@@ -232,13 +232,15 @@ TEST_CASE("Real files fit the schemas that are inferred from them") {
   SKIP_UNLESS(!SharedPath("corpus").empty(), "no corpus");
   const auto [name, note] = GENERATE(table<std::string, std::string>({
       {"taxi-00000-of-00012.gz", "\"pickup_census_tract\" is left out"},
-      {"sequence.gz", "feature lists of 4,500 examples"},
+      {"sequence.gz", ""},
       {"adult.recordio.gz", ""},
       {"search_text.tfrecord", ""},
   }));
   const std::vector<std::string> examples = CorpusExamples(name);
   const ProposedSchema proposal = VALUE(Infer(examples));
   CHECK_THAT(proposal.notes.empty() ? "" : proposal.notes.back(), Contains(note));
+  CHECK(std::ranges::any_of(proposal.schema.features, &SchemaFeature::list) ==
+        (name == "sequence.gz"));
   SchemaChecker checker(VALUE(ParseSchema(ToText(proposal.schema))));
   for (const std::string& example : examples) REQUIRE_OK(checker.Check(example));
 }

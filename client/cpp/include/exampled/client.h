@@ -163,6 +163,8 @@ class Client {
   absl::StatusOr<TensorReader> ReadTensors(std::string_view collection,
                                            const Selection& selection = {},
                                            const TensorOptions& options = {});
+  absl::StatusOr<TensorReader> ReadTensors(std::string_view collection, const Selection& selection,
+                                           const TensorOptions& options, RowDetails details);
 
   // Returns the record for each token, in the order of the tokens. A token is one that a read
   // delivered with the record, or one that its producer gave it. Fails with NotFound if any of the

@@ -29,6 +29,14 @@ struct TensorOptions {
   uint64_t min_records = 0;
 };
 
+// Asks for further tensors in each batch, with one value for each row.
+struct RowDetails {
+  // The strings ":token", which are the tokens that a read of records would give.
+  bool tokens = false;
+  // The int64s ":arrived", which are the times of arrival in Unix milliseconds.
+  bool arrivals = false;
+};
+
 // The tensors that tf.io.parse_example would return for a batch of records. They are views into the
 // buffer in which the batch arrived.
 struct TensorBatch {
