@@ -26,6 +26,7 @@ class Settings:
     repeats: int
     scale: float
     tensorflow: str | None
+    tables: str
 
     def count(self, full: int) -> int:
         return max(512, int(full * self.scale))

@@ -110,6 +110,21 @@ def tensors(settings: Settings, report: Report) -> None:
                 report.add(work, "tf.data", rate)
 
 
+def tables(settings: Settings, report: Report) -> None:
+    script = settings.tables, pathlib.Path(__file__).with_name("tables.py")
+    file, rows = settings.scratch / "log.csv", settings.count(1_000_000)
+    run_json(*script, "write", file, rows)
+    for _ in range(settings.repeats):
+        with fresh(settings) as ours:
+            report.add("import CSV", "exampled", rows / ours.ctl("import", "c", file))
+        with fresh(settings) as ours:
+            rates = run_json(*script, "measure", file, ours.socket)
+        report.add("import CSV", "pandas.read_csv", rates["read_csv"])
+        for work in ("append", "read"):
+            report.add(f"{work}_table", "exampled", rates[f"{work}_table"])
+            report.add(f"{work}_table", "a loop over rows", rates[f"{work}_rows"])
+
+
 def disk(settings: Settings, report: Report) -> None:
     with fresh(settings) as empty:
         empty.stop()
@@ -224,7 +239,7 @@ def latency(settings: Settings, report: Report) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (streams, appends, small_appends, tensors, disk, memory, growth, latency)
+    for part in (streams, appends, small_appends, tensors, tables, disk, memory, growth, latency)
     + (costs, daily_writes, compression)
 }
 
@@ -238,11 +253,16 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of every count of records")
     parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 6 GB")
     parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
+    parser.add_argument("--tables", metavar="PYTHON", default=sys.executable, help="has pandas")
     options = parser.parse_args()
     report = Report()
     with tempfile.TemporaryDirectory(dir=options.dir) as scratch:
         settings = Settings(
-            pathlib.Path(scratch), options.repeats, options.scale, options.tensorflow
+            pathlib.Path(scratch),
+            options.repeats,
+            options.scale,
+            options.tensorflow,
+            options.tables,
         )
         for name in options.only:
             PARTS[name](settings, report)

@@ -325,3 +325,22 @@ def test_ranks_share_one_range_one_state_and_one_commit(fill, tmp_path, monkeypa
     for name in ("pinned", "cursor"):
         assert first[name] and second[name]
         assert sorted(first[name] + second[name]) == list(range(100))
+
+
+def test_tensors_are_stored_with_gradients_and_in_lists(client):
+    output = torch.ones(2, requires_grad=True) * 2
+    features = {"output": output, "half": output.bfloat16(), "list": list(torch.arange(2))}
+    client.append("c", [features])
+    stored = {key: value.tolist() for key, value in next(client.read("c")).features().items()}
+    assert stored == {"output": [2, 2], "half": [2, 2], "list": [0, 1]}
+
+
+def test_arrays_sequences_and_tokens_reach_the_loop(client):
+    schema = {"frame": exampled.Array("uint8", (2, 2)), "words": exampled.Sequence(int)}
+    client.set_schema("c", schema)
+    frame = torch.tensor([[1, 2], [3, 4]], dtype=torch.uint8)
+    client.append("c", [{"frame": frame, "words": torch.arange(n)} for n in (1, 2)])
+    (batch,) = Dataset(client, "c", tokens=True, num_workers=1).loader()
+    assert batch["frame"].dtype == torch.uint8 and batch["frame"].equal(frame.expand(2, 2, 2))
+    assert batch["words"].tolist() == [[0, 0], [0, 1]] and batch["words:lengths"].tolist() == [1, 2]
+    assert client.get("c", batch[":token"])[1].features()["words"][1] == 1

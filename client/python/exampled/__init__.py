@@ -13,9 +13,11 @@ import sys as _sys
 
 from ._client import Client
 from ._data.batch import Batch, Sparse
-from ._data.example import decode_example, encode_example
+from ._data.encoder import encode_example
+from ._data.example import decode_example
 from ._data.record import TrainingExampleRecord
-from ._data.schema import FixedLen, VarLen
+from ._data.schema import Array, FixedLen, VarLen
+from ._data.schema import Sequence as Sequence  # noqa: F401
 from ._errors import (
     AbortedError,
     AlreadyExistsError,
@@ -37,6 +39,7 @@ from ._reports import AppendCounts, CollectionInfo, CursorInfo, DaemonStatus
 from ._writing.event_log import EventLog
 from ._writing.writer import Writer
 
+# Sequence is not in this list, so that `import *` does not hide the one from `typing`.
 __all__ = [
     "FOREVER",
     "MAX_CURSOR_STATE_BYTES",
@@ -45,6 +48,7 @@ __all__ = [
     "AbortedError",
     "AlreadyExistsError",
     "AppendCounts",
+    "Array",
     "Batch",
     "CancelledError",
     "Client",

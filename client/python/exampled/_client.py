@@ -3,10 +3,14 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from ._connection.channel import Channel, Endpoint
 from ._connection.frame_socket import default_socket
+from ._data.encoder import Encoder, default_encoder
 from ._data.record import (
     Appendable,
     Token,
@@ -14,8 +18,15 @@ from ._data.record import (
     record_to_wire,
     records_from_wire,
 )
-from ._data.schema import Schema, SchemaLike, schema_from_wire, schema_to_wire
-from ._errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, Refusal
+from ._data.schema import KINDS, Schema, SchemaLike, schema_from_wire, schema_to_wire
+from ._errors import (
+    Error,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+    PermissionDeniedError,
+    Refusal,
+)
 from ._limits import MAX_BATCH_RECORDS
 from ._notices import removed_notice
 from ._reading.commit import CursorTokens, commit, token_list
@@ -33,6 +44,7 @@ from ._reports import (
     cursor_from_wire,
     status_from_wire,
 )
+from ._tables import require_pyarrow
 from ._writing.batch_sender import anonymous_source
 from ._writing.event_log import EventLog
 from ._writing.record_queue import RecordQueue
@@ -42,6 +54,10 @@ from .proto import protocol_pb2 as wire
 _ALL = Selection()
 # How many tokens `get` sends in one request. They fit even if each has the largest size.
 _TOKENS_AT_ONCE = 512
+# In seconds. It is enough for a daemon to restart.
+_SCHEMA_WAIT = 2.0
+# How many collections' schemas and kinds a client remembers.
+_MAX_ENCODERS = 256
 
 
 class Client:
@@ -74,6 +90,7 @@ class Client:
         # `append` numbers its batches under an anonymous source, so that resending is idempotent.
         # This holds the source and its counts so far, by process and collection.
         self._sources: dict[tuple[int, str], tuple[wire.Source, wire.AppendCounts]] = {}
+        self._encoders: dict[str, Encoder] = {}
         self._channel.connect()
 
     def close(self) -> None:
@@ -89,20 +106,44 @@ class Client:
         """Stores up to 4 MiB of examples or records, all or none, and waits for the disk."""
         if isinstance(examples, (Mapping, bytes, str)):
             raise TypeError("give a list of examples, even of one")
-        append = wire.Append(collection=collection)
-        for index, example in enumerate(examples):
-            if index == MAX_BATCH_RECORDS:
-                raise InvalidArgumentError(
-                    f"a batch may have at most {MAX_BATCH_RECORDS:,} records; use a writer for more"
-                )
+        if hasattr(examples, "columns") and hasattr(examples, "shape"):
+            raise TypeError("give a table to append_table")
+        # The schema is looked up once, and again if it has arrays or may have gained some. An
+        # iterator cannot be encoded a second time, since it may reuse its buffers.
+        known = self._encoders.get(collection) if isinstance(examples, (list, tuple)) else None
+        look_up = cache(partial(self._encoder, collection, self._channel))
+        if known is None or known.declared:
+            counts = self._append(_append_request(collection, examples, look_up))
+        else:
+            plain = known
             try:
-                append.records.append(record_to_wire(example))
-            except InvalidArgumentError as cause:
-                raise _invalid_record(index, cause) from None
-        counts = self._append(append)
+                counts = self._append(_append_request(collection, examples, lambda: plain))
+            except InvalidArgumentError as error:
+                if error.refusal is None or not look_up().declared:
+                    raise
+                counts = self._append(_append_request(collection, examples, look_up))
         if counts.removed:
             self._endpoint.notify(removed_notice(counts.removed))
         return counts
+
+    def append_table(
+        self,
+        collection: str,
+        table: Any,
+        *,
+        token_column: str | None = None,
+        skip_invalid: bool = False,
+    ) -> AppendCounts:
+        """Stores each row of a pandas DataFrame, or of anything with `__arrow_c_stream__`.
+
+        Each column gets one kind, and its nulls are left out. `token_column` names the column with
+        the rows' tokens, which is `_token` if there is one. The first row that is too large or does
+        not fit the schema raises, with the rows before it stored, unless `skip_invalid` is set.
+        """
+        require_pyarrow()
+        from ._tables.appender import TableAppender
+
+        return TableAppender(self, collection, token_column, skip_invalid).append_table(table)
 
     def writer(
         self,
@@ -125,10 +166,17 @@ class Client:
 
         A record waits at most `max_delay` seconds for others to share its disk sync. Appending
         waits while `max_queued_bytes` are unacknowledged.
+
+        The writer encodes the arrays and sequences that the collection's schema has now.
         """
         header = wire.Append(collection=collection, skip_invalid=skip_invalid)
         queue = RecordQueue(max_delay, max_queued_bytes)
-        return Writer(self._endpoint, header, queue, source, on_refusal)
+        # A writer works while the daemon is away, so it does not wait long for the schema.
+        impatient = replace(self._endpoint, retry_for=min(self._endpoint.retry_for, _SCHEMA_WAIT))
+        encoder = self._encoders.get(collection) or Encoder(self._endpoint.notify, kinds={})
+        with suppress(Error):
+            encoder = self._encoder(collection, Channel(impatient))
+        return Writer(self._endpoint, header, queue, source, on_refusal, encoder)
 
     def read(
         self,
@@ -159,19 +207,39 @@ class Client:
         limit: int | None = None,
         refresh: bool = False,
         min_records: int = 0,
+        tokens: bool = False,
     ) -> TensorReader:
         """Returns an iterator over batches of tensors, which the daemon parses from the records.
 
         `schema` defaults to the collection's. Every batch but the last has `batch_size` rows. A
-        record that does not fit the schema raises, unless `skip_invalid` is set. The other
-        arguments are as for `read`.
+        record that does not fit the schema raises, unless `skip_invalid` is set. With `tokens`,
+        each batch has its rows' tokens. The other arguments are as for `read`.
         """
         read = _read(collection, selection, batch_size, limit, refresh, min_records)
-        read.tensors.SetInParent()
+        read.tensors.typed_arrays = True
+        read.tensors.row_tokens = tokens
         read.tensors.skip_invalid = skip_invalid
         if schema is not None:
             read.tensors.schema = schema_to_wire(schema)
         return TensorReader(self._open(read))
+
+    def read_table(
+        self,
+        collection: str,
+        selection: Selection = _ALL,
+        *,
+        tokens: bool = False,
+        limit: int | None = None,
+    ) -> Any:
+        """Returns the selected records as a `pyarrow.RecordBatchReader`, a column for each feature.
+
+        It first goes through the records once, to find the columns and their types, so the read
+        must have an end. `tokens` adds the columns `_token` and `_arrived`.
+        """
+        require_pyarrow()
+        from ._tables.table_read import TableRead
+
+        return TableRead(self, collection, selection, tokens, limit).batches()
 
     def get(self, collection: str, tokens: Iterable[Token]) -> list[TrainingExampleRecord]:
         """Returns the record of each token, which may be its producer's or one from a read."""
@@ -216,6 +284,7 @@ class Client:
         """
         serialized = schema_to_wire(schema)
         self._call(set_schema=wire.SetSchema(collection=collection, schema=serialized, force=force))
+        self._encoders.pop(collection, None)
 
     def delete_schema(self, collection: str) -> None:
         self._call(set_schema=wire.SetSchema(collection=collection))
@@ -261,6 +330,7 @@ class Client:
     def delete(self, collection: str) -> int:
         """Deletes a collection, waits until its bytes are gone, and returns its record count."""
         request = wire.Request(delete=wire.DeleteCollection(collection=collection))
+        self._encoders.pop(collection, None)
         return self._channel.call(request, idempotent=False).deleted.records
 
     def status(self) -> DaemonStatus:
@@ -268,6 +338,22 @@ class Client:
 
     def _call(self, **body: Any) -> wire.Reply:
         return self._channel.call(wire.Request(**body))
+
+    def _encoder(self, collection: str, channel: Channel, *, afresh: bool = False) -> Encoder:
+        """Returns the collection's encoder, with its present schema."""
+        encoder = None if afresh else self._encoders.get(collection)
+        get = wire.GetSchema(collection=collection, with_kinds=encoder is None)
+        try:
+            reply = channel.call(wire.Request(get_schema=get)).schema
+        except PermissionDeniedError:
+            reply = wire.Schema()  # The append has the better message.
+        if encoder is None:
+            kinds = {feature.key: KINDS[feature.dtype] for feature in reply.kinds}
+            if len(self._encoders) == _MAX_ENCODERS:
+                self._encoders.clear()
+            encoder = self._encoders[collection] = Encoder(self._endpoint.notify, kinds=kinds)
+        encoder.use_schema(schema_from_wire(reply.schema))
+        return encoder
 
     def _open(self, read: wire.Read) -> ReadBuffer:
         buffer = ReadBuffer(Stream(self._endpoint, read))
@@ -298,7 +384,24 @@ class Client:
         return counts_between(before, total)
 
 
-def _invalid_record(index: int, cause: Error) -> Error:
+def _append_request(
+    collection: str, examples: Iterable[Appendable], encoder: Callable[[], Encoder]
+) -> wire.Append:
+    append = wire.Append(collection=collection)
+    for index, example in enumerate(examples):
+        if index == MAX_BATCH_RECORDS:
+            raise InvalidArgumentError(
+                f"a batch may have at most {MAX_BATCH_RECORDS:,} records; use a writer for more"
+            )
+        chosen = encoder() if isinstance(example, Mapping) else default_encoder
+        try:
+            append.records.append(record_to_wire(example, chosen))
+        except InvalidArgumentError as cause:
+            raise _refused(index, cause) from None
+    return append
+
+
+def _refused(index: int, cause: Error) -> InvalidArgumentError:
     error = InvalidArgumentError(f"record {index:,}: {cause}; nothing was stored")
     error.refusal = Refusal(index, f"is not valid: {cause}")
     return error

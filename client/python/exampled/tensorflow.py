@@ -1,8 +1,8 @@
 """A read as a `tf.data.Dataset`."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import abc, deque
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from ._data.batch import Batch
-from ._data.schema import FixedLen, VarLen
+from ._data.schema import Array, FixedLen, SchemaFeature, Sequence, VarLen, is_sparse
 from ._errors import CancelledError, Error, InvalidArgumentError
 from ._notices import RateLimitedNotice, missed_notice, skipped_notice
 from ._reading.atomic_iterator import AtomicIterator
@@ -24,11 +24,13 @@ __all__ = ["dataset"]
 _DTYPES: dict[type, Any] = {int: tf.int64, float: tf.float32, bytes: tf.string}
 
 
-def dataset(reader: TensorReader, *, uint8: Mapping[str, Sequence[int]] | None = None) -> Any:
+def dataset(reader: TensorReader, *, uint8: Mapping[str, abc.Sequence[int]] | None = None) -> Any:
     """Returns the rest of a read as a dataset of `(features, token)`, the same in every pass.
 
     `features` is what `tf.io.parse_example` gives. `uint8` names byte strings of one length, and
-    the shape to give each as a uint8 tensor: {"image": (28, 28)}.
+    the shape to give each as a uint8 tensor: {"image": (28, 28)}. An Array has its own dtype and
+    shape. A Sequence is what `tf.io.parse_sequence_example` gives, with its lengths as KEY:lengths.
+    If the reader has the rows' tokens, they are under ":token".
 
     The dataset may prefetch, so commit the token of the last batch that was trained on:
     `reader.commit(state, token=token.numpy())`. The last batch brings the end token. If there is
@@ -44,16 +46,22 @@ def dataset(reader: TensorReader, *, uint8: Mapping[str, Sequence[int]] | None =
             raise InvalidArgumentError(f"`uint8` names {key!r}, which is not a FixedLen of bytes")
     read = buffer.stream.remainder(buffer.delivered)
 
+    extras = {f"{key}:lengths": tf.int64 for key in schema if isinstance(schema[key], Sequence)}
+    if read.tensors.row_tokens:
+        extras[":token"] = tf.string
+
     def parts(batch: Batch) -> dict[str, Any]:
-        return {key: _parts(batch, key, shapes.get(key)) for key in schema}
+        features = {key: _parts(batch, key, shapes.get(key)) for key in schema}
+        return features | {name: batch._array(batch._tensors[name]) for name in extras}
 
     def assemble(features: dict[str, Any], token: Any) -> tuple[dict[str, Any], Any]:
         return {
-            key: tf.SparseTensor(*value) if isinstance(schema[key], VarLen) else value
+            key: tf.SparseTensor(*value) if isinstance(value, tuple) else value
             for key, value in features.items()
         }, token
 
     specs = {key: _spec(feature, shapes.get(key)) for key, feature in schema.items()}
+    specs |= {name: tf.TensorSpec([None], dtype) for name, dtype in extras.items()}
     signature = specs, tf.TensorSpec([], tf.string)
     batches = tf.data.Dataset.from_generator(
         lambda: AtomicIterator(_Pass(reader, read, parts)), output_signature=signature
@@ -131,24 +139,28 @@ class _Pass(Iterator[deque[Any]]):
         raise StopIteration
 
 
-def _parts(batch: Batch, key: str, uint8_shape: Sequence[int] | None) -> Any:
+def _parts(batch: Batch, key: str, uint8_shape: abc.Sequence[int] | None) -> Any:
     """Returns one feature as NumPy arrays, in the form that `_spec` describes."""
     feature = batch.schema[key]
-    if isinstance(feature, VarLen):
+    if is_sparse(feature):
         return tuple(batch.sparse(key))
+    if isinstance(feature, Sequence):
+        return batch.padded(key)
     if uint8_shape is None:
         return batch[key]
-    return batch.uint8(key).reshape(batch.rows, *feature.shape, *uint8_shape)
+    return batch.uint8(key).reshape(*batch._values(key).shape, *uint8_shape)
 
 
-def _spec(feature: FixedLen | VarLen, uint8_shape: Sequence[int] | None) -> Any:
-    dtype = _DTYPES[feature.dtype]
-    if isinstance(feature, VarLen):
+def _spec(feature: SchemaFeature, uint8_shape: abc.Sequence[int] | None) -> Any:
+    dtype = tf.as_dtype(feature.dtype) if isinstance(feature, Array) else _DTYPES[feature.dtype]
+    steps = [None] if isinstance(feature, Sequence) else []
+    if isinstance(feature, VarLen) or feature.shape is None:
+        rank = 2 + len(steps)
         return (
-            tf.TensorSpec([None, 2], tf.int64),
+            tf.TensorSpec([None, rank], tf.int64),
             tf.TensorSpec([None], dtype),
-            tf.TensorSpec([2], tf.int64),
+            tf.TensorSpec([rank], tf.int64),
         )
     if uint8_shape is None:
-        return tf.TensorSpec([None, *feature.shape], dtype)
+        return tf.TensorSpec([None, *steps, *feature.shape], dtype)
     return tf.TensorSpec([None, *feature.shape, *uint8_shape], tf.uint8)

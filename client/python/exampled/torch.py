@@ -14,7 +14,7 @@ import torch.utils.data
 from ._client import Client
 from ._connection.channel import Endpoint
 from ._data.batch import Batch
-from ._data.schema import SchemaLike, VarLen, schema_to_wire
+from ._data.schema import SchemaLike, Sequence, VarLen, schema_to_wire
 from ._errors import FailedPreconditionError, InvalidArgumentError
 from ._limits import MAX_SHARDS
 from ._reading.atomic_iterator import AtomicIterator
@@ -34,11 +34,19 @@ def to_tensors(batch: Batch) -> dict[str, Any]:
     """Converts a batch to a dict, and is the default transform.
 
     Numbers become tensors, padded with 0 where lengths vary. Byte strings become lists of `bytes`.
+    A Sequence brings its lengths too, as KEY:lengths. Any tokens of the rows are under ":token".
     """
     tensors = {}
     for key, feature in batch.schema.items():
-        array = batch.padded(key) if isinstance(feature, VarLen) else batch[key]
+        array = batch.padded(key) if isinstance(feature, (VarLen, Sequence)) else batch[key]
+        # Before version 2.3, PyTorch had no unsigned integers but bytes.
+        if array.dtype.name in ("uint16", "uint32") and not hasattr(torch, "uint16"):
+            array = array.astype("int64")
         tensors[key] = array.tolist() if feature.dtype is bytes else torch.from_numpy(array)
+        if isinstance(feature, Sequence):
+            tensors[f"{key}:lengths"] = torch.from_numpy(batch.lengths(key))
+    if ":token" in batch._tensors:
+        tensors[":token"] = batch.tokens
     return tensors
 
 
@@ -67,10 +75,12 @@ class Dataset(torch.utils.data.IterableDataset):
         num_workers: int = 0,
         group: Any = None,
         distributed: bool = True,
+        tokens: bool = False,
     ) -> None:
         """Makes a dataset, which opens its range when it is first used.
 
         `transform` turns a Batch into what the loop gets, and runs in the workers of `loader`.
+        With `tokens`, each Batch has its rows' tokens.
 
         Each worker of each rank in the process group `group` reads a shard. The default group has
         all ranks. With `distributed` false, this process reads everything.
@@ -84,7 +94,10 @@ class Dataset(torch.utils.data.IterableDataset):
         )
         read.tensors.CopyFrom(
             wire.TensorOptions(
-                schema=None if schema is None else schema_to_wire(schema), skip_invalid=skip_invalid
+                schema=None if schema is None else schema_to_wire(schema),
+                skip_invalid=skip_invalid,
+                typed_arrays=True,
+                row_tokens=tokens,
             )
         )
         ranks = Ranks(group, alone=not distributed)

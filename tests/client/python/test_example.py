@@ -25,6 +25,9 @@ from exampled.proto import example_pb2, protocol_pb2
         (np.array(["a", "bc"]), "object", [b"a", b"bc"]),
         (np.array([], np.float32), "float32", []),
         (np.array([], object), "object", []),
+        ([bytearray(b"ab"), bytearray(b"cd")], "object", [b"ab", b"cd"]),
+        ([np.array(1), np.array(2)], "int64", [1, 2]),
+        (np.ma.array([1, 2], mask=False), "int64", [1, 2]),
     ],
 )
 def test_a_value_comes_back_as_a_flat_array_of_its_kind(value, dtype, values):
@@ -33,11 +36,22 @@ def test_a_value_comes_back_as_a_flat_array_of_its_kind(value, dtype, values):
 
 
 @pytest.mark.parametrize(
-    "value", [[], [1, "a"], 2**63, np.array([2**63], np.uint64), 1j, [[1], [2, 3]], {1}, [None]]
+    "value",
+    [[1, "a"], 2**63, np.array([2**63], np.uint64), 1j, [[1], [2, 3]], {1}, ["a", None]],
 )
 def test_a_value_that_cannot_be_stored_is_refused_with_its_key(value):
     with pytest.raises(exampled.InvalidArgumentError, match="feature 'x'"):
         encode_example({"x": value})
+
+
+@pytest.mark.parametrize("value", [[1, None], np.ma.array([1, -999], mask=[False, True])])
+def test_a_gap_among_numbers_becomes_nan(value):
+    np.testing.assert_equal(decode_example(encode_example({"x": value}))["x"], [1, np.nan])
+
+
+def test_an_empty_list_has_no_kind_and_a_missing_value_is_absent():
+    features = {"tags": [], "masked": np.ma.masked, "time": np.datetime64("NaT")}
+    assert decode_example(encode_example(features)) == {"tags": None}
 
 
 def test_nested_dicts_give_paths_and_none_is_absent():

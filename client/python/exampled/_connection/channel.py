@@ -190,7 +190,9 @@ class Channel:
         return True
 
     def _exchange(self, request: wire.Request) -> wire.Reply:
-        self.start_timeout(write=request.WhichOneof("body") in _WRITES)
+        # A lookup of the kinds is the first step of an append, and waits as long as that would.
+        is_write = request.WhichOneof("body") in _WRITES or request.get_schema.with_kinds
+        self.start_timeout(write=is_write)
         try:
             self.send(request)
             while (reply := self.receive()).WhichOneof("body") in (None, "notice"):

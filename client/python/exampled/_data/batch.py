@@ -1,22 +1,23 @@
 """A batch of tensors, as NumPy views of the buffer that it arrived in."""
 
 import math
+from collections.abc import Iterator, KeysView
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InvalidArgumentError
+from .._errors import FailedPreconditionError, InvalidArgumentError
 from ..proto import protocol_pb2 as wire
 from ..proto import tensor_pb2
-from .schema import Schema, VarLen
+from .schema import NUMPY_DTYPES, FixedLen, Schema, Sequence, VarLen, is_sparse
 
 
 class Sparse(NamedTuple):
     """A variable-length feature, in the parts of a `tf.SparseTensor`."""
 
     indices: NDArray[np.int64]
-    """For each value, its row and its index in that row."""
+    """For each value, its row and its index in that row. A Sequence has its step in between."""
     values: NDArray[Any]
     dense_shape: NDArray[np.int64]
 
@@ -42,18 +43,38 @@ class Batch:
         self._buffer = buffer
         self._tensors: dict[str, wire.Tensor] = {each.name: each for each in message.tensors}
 
+    def __contains__(self, key: object) -> bool:
+        return key in self.schema
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.schema)
+
+    def keys(self) -> KeysView[str]:
+        return self.schema.keys()
+
     def __getitem__(self, key: str) -> NDArray[Any]:
-        """Returns a fixed-length feature, with the shape [rows, *shape]."""
+        """Returns a fixed-length feature or an Array, with the shape [rows, *shape]."""
         if isinstance(self.schema.get(key), VarLen):
             raise InvalidArgumentError(
                 f"feature {key!r} has a variable length; ask for padded({key!r}) or sparse({key!r})"
             )
+        if isinstance(self.schema.get(key), Sequence):
+            raise InvalidArgumentError(
+                f"feature {key!r} is a feature list; ask for padded({key!r}) and lengths({key!r})"
+            )
         return self._array(self._values(key))
+
+    @property
+    def tokens(self) -> list[bytes]:
+        """Each row's token, as `Client.read` would give it."""
+        if ":token" not in self._tensors:
+            raise FailedPreconditionError("this batch has no tokens; read with tokens=True")
+        return list(self._array(self._tensors[":token"]))
 
     def uint8(self, key: str) -> NDArray[np.uint8]:
         """Returns byte strings of equal length, such as raw images, as [rows, *shape, length]."""
         tensor = self._values(key)
-        if tensor.dtype != tensor_pb2.DT_STRING or isinstance(self.schema[key], VarLen):
+        if tensor.dtype != tensor_pb2.DT_STRING or not isinstance(self.schema[key], FixedLen):
             raise InvalidArgumentError(f"feature {key!r} is not a FixedLen of bytes")
         offsets = self._offsets(tensor)
         lengths = offsets[1:] - offsets[:-1]
@@ -68,7 +89,9 @@ class Batch:
     def sparse(self, key: str) -> Sparse:
         """Returns a variable-length feature, as the parts of a sparse tensor."""
         values, feature = self._values(key), self.schema[key]
-        if not isinstance(feature, VarLen):
+        if isinstance(feature, Sequence) and not is_sparse(feature):
+            raise InvalidArgumentError(f"feature {key!r} has steps of one shape; use padded()")
+        if not isinstance(feature, (VarLen, Sequence)):
             raise InvalidArgumentError(f"feature {key!r} has a fixed length; use batch[{key!r}]")
         return Sparse(
             self._array(self._tensors[feature.indices_name or f"{key}:indices"]),
@@ -77,21 +100,36 @@ class Batch:
         )
 
     def padded(self, key: str, fill: Any = None, width: int | None = None) -> NDArray[Any]:
-        """Returns a variable-length feature as a new array of [rows, width].
+        """Returns a variable-length feature as [rows, width], or a Sequence as [rows, width, ...].
 
         Short rows are filled with `fill`, by default 0 or b"", and long ones are cut. The default
         width is the longest row's.
         """
-        indices, values, dense_shape = self.sparse(key)
+        feature = self.schema.get(key)
+        if isinstance(feature, Sequence) and not is_sparse(feature):
+            steps = self._array(self._values(key))
+            if fill is None and width in (None, steps.shape[1]):
+                return steps
+            present = np.arange(steps.shape[1]) < self.lengths(key)[:, None]
+            indices, values, shape = np.argwhere(present), steps[present], steps.shape
+        else:
+            indices, values, dense_shape = self.sparse(key)
+            shape = tuple(dense_shape.tolist())
         if width is None:
-            width = int(dense_shape[1])
-        elif width < dense_shape[1]:
+            width = shape[1]
+        elif width < shape[1]:
             kept = indices[:, 1] < width
             indices, values = indices[kept], values[kept]
-        padded = np.empty((self.rows, width), values.dtype)
+        padded = np.empty((self.rows, width, *shape[2:]), values.dtype)
         padded.fill(fill if fill is not None else b"" if values.dtype == object else 0)
-        padded[indices[:, 0], indices[:, 1]] = values
+        padded[tuple(indices.T)] = values
         return padded
+
+    def lengths(self, key: str) -> NDArray[Any]:
+        """Returns each row's number of steps in a Sequence, or of values in a VarLen."""
+        if isinstance(self.schema.get(key), Sequence):
+            return self._array(self._tensors[f"{key}:lengths"])
+        return self.sparse(key).lengths()
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """Returns every tensor under the output name that the schema gives it."""
@@ -113,7 +151,7 @@ class Batch:
     def _array(self, tensor: wire.Tensor) -> NDArray[Any]:
         data, shape = self._data(tensor), tuple(tensor.shape)
         if tensor.dtype != tensor_pb2.DT_STRING:
-            return data.view("<f4" if tensor.dtype == tensor_pb2.DT_FLOAT else "<i8").reshape(shape)
+            return data.view(NUMPY_DTYPES[tensor.dtype]).reshape(shape)
         joined, offsets = data.tobytes(), self._offsets(tensor).tolist()
         strings = [joined[begin:end] for begin, end in zip(offsets, offsets[1:])]
         return np.array(strings, object).reshape(shape)

@@ -9,7 +9,8 @@ from operator import attrgetter
 from .._errors import FailedPreconditionError, InvalidArgumentError
 from .._limits import MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES, check_size
 from ..proto import protocol_pb2 as wire
-from .example import Example, Features, as_bytes, decode_example, encode_example, encode_field
+from .encoder import Encoder, default_encoder
+from .example import Example, Features, as_bytes, decode_example, encode_field
 
 Token = bytes | str
 
@@ -32,13 +33,7 @@ class TrainingExampleRecord:
     @classmethod
     def of(cls, example: Example | None, token: Token | None = None) -> TrainingExampleRecord:
         """Encodes the example, and raises if it is over 51,200 bytes or the token over 4,096."""
-        record = cls(
-            None if example is None else encode_example(example),
-            None if token is None else as_bytes(token),
-        )
-        check_size("the example", len(record.training_example or b""), MAX_EXAMPLE_BYTES)
-        check_size("the token", len(record.resumption_token or b""), MAX_TOKEN_BYTES)
-        return record
+        return cls(*_encoded(example, token, default_encoder))
 
     def features(self) -> Features:
         """Returns the example, as `decode_example` gives it."""
@@ -77,28 +72,35 @@ class TrainingExampleRecord:
 Appendable = TrainingExampleRecord | Example
 
 
-def record_to_wire(item: Appendable) -> wire.TrainingExampleRecord:
-    record = _checked(item, None)
-    return wire.TrainingExampleRecord(
-        training_example=record.training_example, resumption_token=record.resumption_token
-    )
+def record_to_wire(
+    item: Appendable, encoder: Encoder = default_encoder
+) -> wire.TrainingExampleRecord:
+    example, token = _encoded(item, None, encoder)
+    return wire.TrainingExampleRecord(training_example=example, resumption_token=token)
 
 
-def serialize_record(item: Appendable, token: Token | None) -> bytes:
+def serialize_record(item: Appendable, token: Token | None, encoder: Encoder) -> bytes:
     """Encodes a record as a field of Append, in less time than protobuf takes to make a message."""
-    record = _checked(item, token)
-    fields = b"" if record.training_example is None else encode_field(1, record.training_example)
-    if record.resumption_token is not None:
-        fields += encode_field(2, record.resumption_token)
+    example, token = _encoded(item, token, encoder)
+    fields = b"" if example is None else encode_field(1, example)
+    if token is not None:
+        fields += encode_field(2, token)
     return encode_field(1, fields)
 
 
-def _checked(item: Appendable, token: Token | None) -> TrainingExampleRecord:
-    if not isinstance(item, TrainingExampleRecord):
-        return TrainingExampleRecord.of(item, token)
-    if token is not None:
-        raise InvalidArgumentError("a record brings its own token; do not give another")
-    return TrainingExampleRecord.of(item.training_example, item.resumption_token)
+def _encoded(
+    item: Appendable | None, token: Token | None, encoder: Encoder
+) -> tuple[bytes | None, bytes | None]:
+    """Returns the example and the token as bytes, and checks their sizes."""
+    if isinstance(item, TrainingExampleRecord):
+        if token is not None:
+            raise InvalidArgumentError("a record brings its own token; do not give another")
+        token, item = item.resumption_token, item.training_example
+    example = None if item is None else encoder.encode(item)
+    token = None if token is None else as_bytes(token)
+    check_size("the example", len(example or b""), MAX_EXAMPLE_BYTES)
+    check_size("the token", len(token or b""), MAX_TOKEN_BYTES)
+    return example, token
 
 
 def records_from_wire(batch: wire.RecordBatch) -> list[TrainingExampleRecord]:

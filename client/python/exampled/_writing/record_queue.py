@@ -19,6 +19,7 @@ _FULL_BATCH_BYTES = 1 << 20
 _MAX_BATCH_BYTES = _FULL_BATCH_BYTES + (64 << 10)
 # An entry in the queue is this header, then a record (or nothing), and then the source's offset.
 _ENTRY_SIZES = struct.Struct("II")
+entry_header = _ENTRY_SIZES.pack
 _CLOSED = FailedPreconditionError("this writer is closed; make a new one")
 
 Callback = Callable[[BaseException | None], None]
@@ -82,16 +83,15 @@ class RecordQueue:
         self._due: float | None = None  # When the bytes that are in no batch must be sent.
         self._resumable = False
 
-    def push(self, record: bytes, offset: bytes, wait: bool) -> None:
-        """Queues a serialized record. An empty one only moves the source's offset."""
-        entry = _ENTRY_SIZES.pack(len(record), len(offset)) + record + offset
+    def push(self, entries: bytes | memoryview, wait: bool) -> None:
+        """Queues whole entries. One with an empty record only moves the source's offset."""
         raise_failure(_CLOSED if self.closing else self.failure)
         while len(self._entries) >= self._max_bytes:
             if not wait:
                 raise ResourceExhaustedError("the writer's queue is full; try again later")
             raise_failure(self._wait(self._max_bytes - 1, resume=False))
         try:
-            self._entries.extend(entry)
+            self._entries.extend(entries)
             if len(self._entries) >= self._wake_at:
                 self._wake()
         except BaseException:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from .._connection.channel import Channel, Endpoint
+from .._data.encoder import Encoder
 from .._data.example import as_bytes
 from .._data.record import Appendable, Token, serialize_record
 from .._errors import Error, FailedPreconditionError, Refusal
@@ -12,7 +13,7 @@ from .._reports import AppendCounts
 from ..proto import protocol_pb2 as wire
 from .batch_sender import BatchSender, anonymous_source
 from .open_writers import log_loss, open_writers
-from .record_queue import RecordQueue, raise_failure
+from .record_queue import RecordQueue, entry_header, raise_failure
 
 
 class Writer:
@@ -34,8 +35,10 @@ class Writer:
         queue: RecordQueue,
         source: Token | None,
         on_refusal: Callable[[Refusal], None] | None,
+        encoder: Encoder,
     ) -> None:
         self._queue = queue
+        self._encoder = encoder
         self._pid = os.getpid()
         channel, claimed = Channel(endpoint), wire.SourceClaimed()
         if source is None:
@@ -69,7 +72,7 @@ class Writer:
         It waits while the queue is full, or raises ResourceExhaustedError if `wait` is false. A
         record over a size limit raises at once. Neither error stops the writer.
         """
-        self._push(serialize_record(example, token), position, wait)
+        self._push(serialize_record(example, token, self._encoder), position, wait)
 
     def set_position(self, position: Token) -> None:
         """Moves the source's offset without a record, as after input that gave no example."""
@@ -114,7 +117,7 @@ class Writer:
         self._check_process()
         offset = as_bytes(position)
         check_size("the position", len(offset), MAX_TOKEN_BYTES)
-        self._queue.push(record, offset, wait)
+        self._queue.push(entry_header(len(record), len(offset)) + record + offset, wait)
 
     def _check_process(self) -> None:
         if self._pid != os.getpid():

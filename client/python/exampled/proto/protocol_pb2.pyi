@@ -278,10 +278,12 @@ class GetMetrics(_message.Message):
     def __init__(self) -> None: ...
 
 class GetSchema(_message.Message):
-    __slots__ = ["collection"]
+    __slots__ = ["collection", "with_kinds"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    WITH_KINDS_FIELD_NUMBER: _ClassVar[int]
     collection: str
-    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+    with_kinds: bool
+    def __init__(self, collection: _Optional[str] = ..., with_kinds: bool = ...) -> None: ...
 
 class GetStatus(_message.Message):
     __slots__ = []
@@ -582,11 +584,21 @@ class RunWorker(_message.Message):
     name: str
     def __init__(self, name: _Optional[str] = ...) -> None: ...
 
+class SampledFeature(_message.Message):
+    __slots__ = ["dtype", "key"]
+    DTYPE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    dtype: int
+    key: str
+    def __init__(self, key: _Optional[str] = ..., dtype: _Optional[int] = ...) -> None: ...
+
 class Schema(_message.Message):
-    __slots__ = ["schema"]
+    __slots__ = ["kinds", "schema"]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    kinds: _containers.RepeatedCompositeFieldContainer[SampledFeature]
     schema: bytes
-    def __init__(self, schema: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, schema: _Optional[bytes] = ..., kinds: _Optional[_Iterable[_Union[SampledFeature, _Mapping]]] = ...) -> None: ...
 
 class Selection(_message.Message):
     __slots__ = ["after", "cursor", "epochs", "follow", "replay", "shard", "shuffle", "since", "until", "where"]
@@ -701,12 +713,20 @@ class TensorBatch(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., tensors: _Optional[_Iterable[_Union[Tensor, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ..., producer_token: _Optional[bytes] = ...) -> None: ...
 
 class TensorOptions(_message.Message):
-    __slots__ = ["schema", "skip_invalid"]
+    __slots__ = ["columns", "row_arrivals", "row_tokens", "schema", "skip_invalid", "typed_arrays"]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    ROW_ARRIVALS_FIELD_NUMBER: _ClassVar[int]
+    ROW_TOKENS_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SKIP_INVALID_FIELD_NUMBER: _ClassVar[int]
+    TYPED_ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    columns: bool
+    row_arrivals: bool
+    row_tokens: bool
     schema: bytes
     skip_invalid: bool
-    def __init__(self, schema: _Optional[bytes] = ..., skip_invalid: bool = ...) -> None: ...
+    typed_arrays: bool
+    def __init__(self, schema: _Optional[bytes] = ..., skip_invalid: bool = ..., typed_arrays: bool = ..., row_tokens: bool = ..., row_arrivals: bool = ..., columns: bool = ...) -> None: ...
 
 class TrainingExampleRecord(_message.Message):
     __slots__ = ["resumption_token", "training_example"]

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 from exampled.proto import tensor_pb2 as exampled_dot_proto_dot_tensor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65xampled/proto/schema.proto\x12\x0b\x65xampled.tf\x1a\x1b\x65xampled/proto/tensor.proto\"\xa8\x01\n\x1a\x45xampleParserConfiguration\x12\x42\n\x0b\x66\x65\x61ture_map\x18\x01 \x03(\x0b\x32-.exampled.tf.ExampleParserConfiguration.Entry\x1a\x46\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x30\n\x05value\x18\x02 \x01(\x0b\x32!.exampled.tf.FeatureConfiguration\"\x9c\x01\n\x14\x46\x65\x61tureConfiguration\x12>\n\x11\x66ixed_len_feature\x18\x01 \x01(\x0b\x32!.exampled.tf.FixedLenFeatureProtoH\x00\x12:\n\x0fvar_len_feature\x18\x02 \x01(\x0b\x32\x1f.exampled.tf.VarLenFeatureProtoH\x00\x42\x08\n\x06\x63onfig\"\xbe\x01\n\x14\x46ixedLenFeatureProto\x12$\n\x05\x64type\x18\x01 \x01(\x0e\x32\x15.exampled.tf.DataType\x12,\n\x05shape\x18\x02 \x01(\x0b\x32\x1d.exampled.tf.TensorShapeProto\x12/\n\rdefault_value\x18\x03 \x01(\x0b\x32\x18.exampled.tf.TensorProto\x12!\n\x19values_output_tensor_name\x18\x04 \x01(\x0c\"\xa4\x01\n\x12VarLenFeatureProto\x12$\n\x05\x64type\x18\x01 \x01(\x0e\x32\x15.exampled.tf.DataType\x12!\n\x19values_output_tensor_name\x18\x02 \x01(\x0c\x12\"\n\x1aindices_output_tensor_name\x18\x03 \x01(\x0c\x12!\n\x19shapes_output_tensor_name\x18\x04 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x65xampled/proto/schema.proto\x12\x0b\x65xampled.tf\x1a\x1b\x65xampled/proto/tensor.proto\"\xf1\x01\n\x1a\x45xampleParserConfiguration\x12\x42\n\x0b\x66\x65\x61ture_map\x18\x01 \x03(\x0b\x32-.exampled.tf.ExampleParserConfiguration.Entry\x12G\n\x10\x66\x65\x61ture_list_map\x18\x64 \x03(\x0b\x32-.exampled.tf.ExampleParserConfiguration.Entry\x1a\x46\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x30\n\x05value\x18\x02 \x01(\x0b\x32!.exampled.tf.FeatureConfiguration\"\xdb\x01\n\x14\x46\x65\x61tureConfiguration\x12>\n\x11\x66ixed_len_feature\x18\x01 \x01(\x0b\x32!.exampled.tf.FixedLenFeatureProtoH\x00\x12:\n\x0fvar_len_feature\x18\x02 \x01(\x0b\x32\x1f.exampled.tf.VarLenFeatureProtoH\x00\x12&\n\x05\x61rray\x18\x64 \x01(\x0b\x32\x17.exampled.tf.ArrayProto\x12\x15\n\rallow_missing\x18\x65 \x01(\x08\x42\x08\n\x06\x63onfig\"`\n\nArrayProto\x12$\n\x05\x64type\x18\x01 \x01(\x0e\x32\x15.exampled.tf.DataType\x12,\n\x05shape\x18\x02 \x01(\x0b\x32\x1d.exampled.tf.TensorShapeProto\"\xbe\x01\n\x14\x46ixedLenFeatureProto\x12$\n\x05\x64type\x18\x01 \x01(\x0e\x32\x15.exampled.tf.DataType\x12,\n\x05shape\x18\x02 \x01(\x0b\x32\x1d.exampled.tf.TensorShapeProto\x12/\n\rdefault_value\x18\x03 \x01(\x0b\x32\x18.exampled.tf.TensorProto\x12!\n\x19values_output_tensor_name\x18\x04 \x01(\x0c\"\xa4\x01\n\x12VarLenFeatureProto\x12$\n\x05\x64type\x18\x01 \x01(\x0e\x32\x15.exampled.tf.DataType\x12!\n\x19values_output_tensor_name\x18\x02 \x01(\x0c\x12\"\n\x1aindices_output_tensor_name\x18\x03 \x01(\x0c\x12!\n\x19shapes_output_tensor_name\x18\x04 \x01(\x0c\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'exampled.proto.schema_pb2', globals())
@@ -22,13 +22,15 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   _EXAMPLEPARSERCONFIGURATION._serialized_start=74
-  _EXAMPLEPARSERCONFIGURATION._serialized_end=242
-  _EXAMPLEPARSERCONFIGURATION_ENTRY._serialized_start=172
-  _EXAMPLEPARSERCONFIGURATION_ENTRY._serialized_end=242
-  _FEATURECONFIGURATION._serialized_start=245
-  _FEATURECONFIGURATION._serialized_end=401
-  _FIXEDLENFEATUREPROTO._serialized_start=404
-  _FIXEDLENFEATUREPROTO._serialized_end=594
-  _VARLENFEATUREPROTO._serialized_start=597
-  _VARLENFEATUREPROTO._serialized_end=761
+  _EXAMPLEPARSERCONFIGURATION._serialized_end=315
+  _EXAMPLEPARSERCONFIGURATION_ENTRY._serialized_start=245
+  _EXAMPLEPARSERCONFIGURATION_ENTRY._serialized_end=315
+  _FEATURECONFIGURATION._serialized_start=318
+  _FEATURECONFIGURATION._serialized_end=537
+  _ARRAYPROTO._serialized_start=539
+  _ARRAYPROTO._serialized_end=635
+  _FIXEDLENFEATUREPROTO._serialized_start=638
+  _FIXEDLENFEATUREPROTO._serialized_end=828
+  _VARLENFEATUREPROTO._serialized_start=831
+  _VARLENFEATUREPROTO._serialized_end=995
 # @@protoc_insertion_point(module_scope)
