@@ -25,6 +25,8 @@ LATER_PAGES = [
     "resuming.md",
     "security.md",
     "service.md",
+    "flash.md",
+    "tables.md",
     "tensors.md",
     "workers.md",
 ]
