@@ -120,6 +120,7 @@ def test_a_pass_that_misses_records_says_so_and_ends_normally(daemon, read, fill
 
 def test_skipped_records_are_reported(client, caplog):
     client.append("c", [{"n": 1}, {"n": "text"}])
+    caplog.clear()  # The append has warned of the second kind.
     reader = client.read_tensors("c", schema={"n": FixedLen(int)}, skip_invalid=True)
     assert numbers(dataset(reader)) == [1]
     assert caplog.messages == ["the dataset skipped 1 record that did not fit the schema"]
