@@ -91,7 +91,7 @@ int Command::Main(int argc, char** argv, const std::function<void(Command&)>& de
   if (status.ok()) status = context.out.Close();
   // A command that was told to stop need not say that it did.
   if (status.ok() || absl::IsCancelled(status)) Interrupt::Reraise();
-  if (status.ok() || context.out.broken_pipe() || context.reader_left) return 0;
+  if (status.ok() || context.out.broken_pipe() || context.reader_left) return context.exit_status;
   if (context.usage_error) return ReportUsageError(app, Message(status));
   Say(Message(status));
   return kFailure;

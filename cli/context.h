@@ -23,6 +23,8 @@ struct Context {
   Output out{STDOUT_FILENO, "standard output"};
   bool reader_left = false;
   bool usage_error = false;
+  // The exit status of a command that returns no error.
+  int exit_status = 0;
 
   StatusOr<Client> Connect() const { return Client::Connect(options); }
   // Connects a client whose long requests show their progress on a terminal, after `verb`.

@@ -15,6 +15,7 @@ void AddPin(Command& root);
 void AddCount(Command& root);
 void AddDescribe(Command& root);
 void AddCursor(Command& root);
+void AddTrain(Command& root);
 void AddSchema(Command& root);
 void AddModel(Command& root);
 void AddWorker(Command& root);

@@ -5,6 +5,8 @@
 #include "cli/commands/commands.h"
 #include "cli/selection_options.h"
 #include "cli/table.h"
+#include "client/cpp/messages.h"
+#include "exampled/proto/protocol.pb.h"
 #include "formats/io/input.h"
 
 namespace exampled::cli {
@@ -24,19 +26,18 @@ void WriteMoment(const std::optional<Moment>& moment, std::string_view key, Json
   json.Key(key).String(FormatDuration(std::get<std::chrono::milliseconds>(*moment)));
 }
 
-std::string ToJson(const std::vector<CursorInfo>& cursors) {
+std::string ToJson(const wire::CursorList& list) {
   std::string text;
   JsonWriter json(text);
   json.BeginArray();
-  for (const CursorInfo& cursor : cursors) {
-    json.BeginObject()
-        .Key("name")
-        .String(cursor.name)
-        .Key("owner")
-        .String(UserName(cursor.owner_uid));
-    json.Key("behind").Int(cursor.behind).Key("shards").Uint(cursor.shards);
-    WriteTime(cursor.committed, json.Key("state_bytes").Uint(cursor.state_bytes).Key("committed"));
-    const Selection& options = cursor.options;
+  for (const wire::CursorInfo& cursor : list.cursors()) {
+    json.BeginObject().Key("name").String(cursor.name());
+    json.Key("owner").String(UserName(cursor.owner_uid()));
+    json.Key("behind").Int(cursor.behind()).Key("consumed").Uint(cursor.consumed());
+    json.Key("shards").Uint(cursor.shards()).Key("state_bytes").Uint(cursor.state_bytes());
+    WriteTime(TimeFromWire(cursor.committed_unix_ms()), json.Key("committed"));
+    WriteTime(TimeFromWire(cursor.finished_unix_ms()), json.Key("finished"));
+    const Selection options = FromWire(cursor.options());
     json.Key("options").BeginObject();
     if (options.shuffle) json.Key("shuffle").Uint(*options.shuffle);
     if (options.epochs == kForever) json.Key("epochs").String("forever");
@@ -52,16 +53,19 @@ std::string ToJson(const std::vector<CursorInfo>& cursors) {
 }
 
 Status List(Context& context) {
-  ASSIGN_OR_RETURN(Client client, context.Connect());
-  ASSIGN_OR_RETURN(const std::vector<CursorInfo> cursors, client.ListCursors(context.collection));
-  if (context.json) return context.PrintLine(ToJson(cursors));
-  Table table("llrrrll");
-  table.Add({"CURSOR", "OWNER", "BEHIND", "SHARDS", "STATE", "COMMITTED", "OPTIONS"});
-  for (const CursorInfo& cursor : cursors) {
-    table.Add({cursor.name, UserName(cursor.owner_uid),
-               cursor.behind < 0 ? "infinite" : Commas(cursor.behind), Commas(cursor.shards),
-               ByteSize(cursor.state_bytes), LocalTime(cursor.committed),
-               DescribeOptions(cursor.options)});
+  wire::Request request;
+  request.mutable_list_cursors()->set_collection(context.collection);
+  ASSIGN_OR_RETURN(const wire::Reply reply, context.Call(request));
+  if (context.json) return context.PrintLine(ToJson(reply.cursors()));
+  Table table("llrrrlrll");
+  table.Add({"CURSOR", "OWNER", "BEHIND", "SHARDS", "STATE", "COMMITTED", "CONSUMED", "FINISHED",
+             "OPTIONS"});
+  for (const wire::CursorInfo& cursor : reply.cursors().cursors()) {
+    table.Add({cursor.name(), UserName(cursor.owner_uid()),
+               cursor.behind() < 0 ? "infinite" : Commas(cursor.behind()), Commas(cursor.shards()),
+               ByteSize(cursor.state_bytes()), LocalTime(TimeFromWire(cursor.committed_unix_ms())),
+               Commas(cursor.consumed()), LocalTime(TimeFromWire(cursor.finished_unix_ms())),
+               DescribeOptions(FromWire(cursor.options()))});
   }
   return table.Print(context.out);
 }

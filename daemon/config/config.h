@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "base/conditions.h"
 #include "base/status.h"
-#include "daemon/conditions/conditions.h"
 #include "daemon/workers/sandbox/worker_command.h"
 #include "storage/append/worker_table.h"
 #include "storage/collection/collection_limits.h"

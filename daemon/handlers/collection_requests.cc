@@ -55,6 +55,7 @@ Task HandleStatus(Service& service, Call& call) {
   status.set_pid(::getpid());
   status.set_started_unix_ms(service.started_unix_ms);
   status.set_state_dir(service.config.state_dir);
+  status.set_sysfs(service.config.sysfs);
   status.set_collections(totals.collections);
   status.set_records(totals.records);
   // Only admins get the remaining fields, which would reveal other users' activity.

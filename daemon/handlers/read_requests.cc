@@ -196,6 +196,8 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
     opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::Order::kInfinity));
   }
   if (scan.cursor_state) opened.set_cursor_state(*std::exchange(scan.cursor_state, std::nullopt));
+  if (scan.loader_position)
+    opened.mutable_loader_position()->ParseFromString(*scan.loader_position);
   opened.set_missed(std::exchange(scan.missed, 0));
   return reply;
 }

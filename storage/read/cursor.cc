@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "storage/collection/identity.h"
+#include "storage/read/permutation.h"
 
 namespace exampled::storage {
 namespace {
@@ -75,14 +76,14 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   // The end token of a finished range asks for the next range, just as a read without a token does.
   if (after && after->ended && AllEnded() && fixed()) after.reset();
 
-  ASSIGN_OR_RETURN(const Opening opening,
-                   ChooseOpening(db, collection, shard.count, after.has_value()));
+  const bool keeps_range = after || selection.loader_access() != wire::Selection::LOADER_NONE;
+  ASSIGN_OR_RETURN(const Opening opening, ChooseOpening(db, collection, shard.count, keeps_range));
   switch (opening) {
     case Opening::kCreate:
       RETURN_IF_ERROR(Create(planner, selection, shard));
       break;
     case Opening::kNextRange:
-      RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count));
+      RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count, selection.reshuffle()));
       break;
     case Opening::kReshard:
       RETURN_IF_ERROR(Reshard(shard.count));
@@ -104,6 +105,8 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
 
   Scan scan = ScanAt(collection, point);
   scan.follow = selection.follow();
+  if (saved_.has_loader_position())
+    scan.loader_position = saved_.loader_position().SerializeAsString();
   scan.missed = shard.index == 0 ? saved_.passed_over() : 0;
   if (!scan.follow && !saved_.options().has_until() &&
       shard.NextStep(point.step) >= scan.assignment.StepAt(end_index())) {
@@ -127,11 +130,11 @@ StatusOr<std::optional<ResumePoint>> Cursor::RewindPoint(Database& db, const Col
 }
 
 StatusOr<Cursor::Opening> Cursor::ChooseOpening(Database& db, const Collection& collection,
-                                                uint32_t shards, bool rewinds) const {
+                                                uint32_t shards, bool keeps_range) const {
   if (saved_.shards().empty()) return Opening::kCreate;
-  if (fixed() && !rewinds && AllEnded()) return Opening::kNextRange;
+  if (fixed() && !keeps_range && AllEnded()) return Opening::kNextRange;
   // Endless epochs have no end token, so their range is over once all of its records are gone.
-  if (spec_.endless() && !rewinds) {
+  if (spec_.endless() && !keeps_range) {
     ASSIGN_OR_RETURN(const uint64_t first_left,
                      Gaps(db, collection).SkipRemoved(spec_.range.begin));
     if (first_left >= spec_.range.end) return Opening::kNextRange;
@@ -166,6 +169,8 @@ Status Cursor::Create(const Planner& planner, const wire::Selection& selection, 
   options.clear_after();
   options.clear_cursor();
   options.clear_follow();
+  options.clear_reshuffle();
+  options.clear_loader_access();
   spec_ = first.spec;
   if (spec_.seed) options.set_shuffle(*spec_.seed);
   spec_.epochs == 1 ? options.clear_epochs() : options.set_epochs(spec_.epochs);
@@ -176,8 +181,8 @@ Status Cursor::Create(const Planner& planner, const wire::Selection& selection, 
   return OkStatus();
 }
 
-Status Cursor::OpenNextRange(const Planner& planner, const Collection& collection,
-                             uint32_t shards) {
+Status Cursor::OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards,
+                             bool reshuffle) {
   const wire::Selection& options = saved_.options();
   const uint64_t start = options.replay() ? collection.first : spec_.range.end;
   ASSIGN_OR_RETURN(const auto window, planner.WindowFrom(start, options));
@@ -188,6 +193,7 @@ Status Cursor::OpenNextRange(const Planner& planner, const Collection& collectio
     return OkStatus();
   saved_.clear_finished_readers();
   for (const auto& shard : saved_.shards()) saved_.add_finished_readers(shard.lease());
+  if (reshuffle && options.replay() && spec_.seed) spec_.seed = NextSeed(*spec_.seed);
   StartRange(window.range, spec_.in_arrival_order() ? window.range.begin : 0, shards);
   saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin);
   return OkStatus();
@@ -253,12 +259,42 @@ Status Cursor::Commit(const Collection& collection, const ResolvedToken& token, 
   }
   // In arrival order any token at the end will do, since a follower is never given an end token.
   const bool at_end = point.shard.NextStep(point.step) >= assignment().StepAt(end_index());
+  const bool was_finished = AllEnded();
   held.set_ended((at_end && (point.ended || !fixed())) || (held.ended() && after >= before));
   held.set_step(point.step);
   held.set_committed_by(held.lease());
   saved_.set_committed_unix_ms(now);
+  if (AllEnded() && (!was_finished || after > before)) saved_.set_finished_unix_ms(now);
+  saved_.set_consumed(saved_.consumed() + after - std::min(before, after));
+  saved_.clear_loader_position();
   saved_.clear_made_after();
   if (point.shard.index == 0) saved_.clear_passed_over();
+  return OkStatus();
+}
+
+Status Cursor::CommitLoader(const ResumePoint& holder, const wire::LoaderPosition& position,
+                            const std::optional<ResumePoint>& to, int64_t now) {
+  RETURN_IF_ERROR(CheckLease(holder));
+  if (!saved_.options().replay() || saved_.shards_size() != 1)
+    return FailedPrecondition("a loader needs a cursor with `replay` and one shard");
+  auto& held = *saved_.mutable_shards(0);
+  if (to) {
+    if (!to->fixed || to->fixed->epochs != 1 || to->shard.count != 1)
+      return InvalidArgument("a loader's token must be from one whole pass over a pinned range");
+    spec_ = *to->fixed;
+    SetRange(spec_.range);
+    saved_.set_first_index(Order::Of(spec_)->indexes().begin);
+    saved_.clear_earlier();
+    held.set_step(assignment().StepAt(std::min(to->step, end_index())));
+    held.set_ended(to->ended);
+  }
+  held.set_committed_by(held.lease());
+  saved_.set_committed_unix_ms(now);
+  if (position.epoch() > saved_.loader_position().epoch()) saved_.set_finished_unix_ms(now);
+  saved_.set_consumed(position.records());
+  *saved_.mutable_loader_position() = position;
+  saved_.clear_made_after();
+  saved_.clear_passed_over();
   return OkStatus();
 }
 
@@ -272,6 +308,7 @@ void Cursor::DropStateAndFence() {
   saved_.clear_has_state();
   saved_.clear_large_state();
   saved_.clear_upload();
+  saved_.clear_loader_position();
   saved_.clear_finished_readers();
   for (auto& shard : *saved_.mutable_shards()) shard.clear_lease();
 }

@@ -36,6 +36,10 @@ class Cursor {
   Status CheckLease(const ResumePoint& point) const;
 
   Status Commit(const Collection& collection, const ResolvedToken& token, int64_t now);
+  // Moves the cursor to a loader's position. `holder` is a token of the reader that holds the
+  // cursor, and `to` is the position's own token, if it has one.
+  Status CommitLoader(const ResumePoint& holder, const wire::LoaderPosition& position,
+                      const std::optional<ResumePoint>& to, int64_t now);
 
   // Returns whether `point` is the end token of one of the previous range's last readers.
   bool Finished(const ResumePoint& point) const;
@@ -72,14 +76,15 @@ class Cursor {
   StatusOr<std::optional<ResumePoint>> RewindPoint(Database& db, const Collection& collection,
                                                    const wire::Selection& selection) const;
   StatusOr<Opening> ChooseOpening(Database& db, const Collection& collection, uint32_t shards,
-                                  bool rewinds) const;
+                                  bool keeps_range) const;
   // Moves `point` past the records that are too old or have expired, and extends the range over new
   // records if `may_grow` is set. It is only for a cursor whose range is not fixed.
   Status CatchUp(const Planner& planner, bool may_grow, ResumePoint& point);
 
   void SetRange(Range range);
   Status Create(const Planner& planner, const wire::Selection& selection, Shard shard);
-  Status OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards);
+  Status OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards,
+                       bool reshuffle);
   void StartRange(Range range, uint64_t first_index, uint32_t shards);
   void StartGeneration(const ShardAssignment& assignment, uint32_t shards);
   Status Reshard(uint32_t shards);

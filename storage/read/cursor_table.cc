@@ -73,6 +73,19 @@ bool HasState(const wire::CommitCursor& commit) {
   return commit.has_state() || commit.uploaded_state() != 0;
 }
 
+Status CommitLoader(Database& db, const Collection& collection,
+                    const wire::LoaderPosition& position, const ResolvedToken& holder, int64_t now,
+                    Cursor& cursor) {
+  std::optional<ResumePoint> to;
+  if (!position.token().empty()) {
+    ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, position.token()));
+    to = token.point;
+  }
+  wire::LoaderPosition known = position;
+  known.DiscardUnknownFields();
+  return cursor.CommitLoader(holder.point, known, to, now);
+}
+
 }  // namespace
 
 StatusOr<Scan> CursorTable::Peek(const wire::Selection& selection, int64_t owner, int64_t now) {
@@ -86,14 +99,16 @@ StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner
                                  bool with_state) {
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
   ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
+  const bool only_looks = selection.loader_access() == wire::Selection::LOADER_LOOK;
   if (cursor.id() != 0) {
     if (with_state && cursor.saved().has_state()) {
       ASSIGN_OR_RETURN(scan.cursor_state, StateTable(db_, collection_).Load(cursor));
     }
     if (with_state) scan.large_state = LargeStateOf(cursor);
-    RETURN_IF_ERROR(Update(db_, cursor));
+    if (!only_looks) RETURN_IF_ERROR(Update(db_, cursor));
     return scan;
   }
+  if (only_looks) return scan;
   ASSIGN_OR_RETURN(const int64_t cursors,
                    db_.Number(0, "SELECT count(*) FROM cursors WHERE collection = ? AND owner = ?",
                               collection_.id, owner));
@@ -163,7 +178,10 @@ Status CommitCursors(Database& db, std::span<const wire::CommitCursor* const> co
     for (const std::string& text : commit->tokens()) {
       ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, text));
       if (!HasState(*commits.front()) && cursor.Finished(token.point)) continue;
-      RETURN_IF_ERROR(cursor.Commit(collection, token, now));
+      RETURN_IF_ERROR(
+          commit->has_loader_position()
+              ? CommitLoader(db, collection, commit->loader_position(), token, now, cursor)
+              : cursor.Commit(collection, token, now));
       if (!shards.emplace(cursor.id(), token.point.shard.index).second)
         return InvalidArgument("the commit has two tokens of shard {}", token.point.shard.index);
     }
@@ -242,6 +260,8 @@ Status CursorTable::List(std::optional<int64_t> owner, wire::CursorList& list) {
     info.set_behind(cursor.Behind(collection_));
     info.set_state_bytes(state_bytes);
     info.set_committed_unix_ms(cursor.saved().committed_unix_ms());
+    info.set_finished_unix_ms(cursor.saved().finished_unix_ms());
+    info.set_consumed(cursor.saved().consumed());
   }
   return row.status();
 }

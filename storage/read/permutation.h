@@ -8,6 +8,9 @@ namespace exampled::storage {
 // Advances the state of a SplitMix64 generator, and returns its next number.
 uint64_t NextRandom(uint64_t& state);
 
+// Returns the seed that a reshuffled replay takes after `seed`.
+inline uint64_t NextSeed(uint64_t seed) { return NextRandom(seed); }
+
 // A pseudo-random bijection on [0, size), in constant memory. Stored tokens depend on it, so it
 // never changes.
 class Permutation {

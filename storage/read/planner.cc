@@ -6,6 +6,7 @@
 
 #include "exampled/proto/protocol.pb.h"
 #include "storage/collection/arrivals.h"
+#include "storage/read/permutation.h"
 #include "storage/read/tokens.h"
 
 namespace exampled::storage {
@@ -54,7 +55,9 @@ Start StartAfter(const ResumePoint& token, const wire::Selection& selection) {
 StatusOr<ReadSpec> ChooseOrder(const ResumePoint& token, const wire::Selection& selection) {
   const bool open = !token.fixed || token.pinned;
   ReadSpec spec = token.fixed.value_or(ReadSpec{});
-  if (selection.has_shuffle() && spec.seed != selection.shuffle()) {
+  // A reshuffled replay has left the seed that it was asked for behind.
+  const bool reshuffled = selection.reshuffle() && selection.replay() && spec.seed;
+  if (selection.has_shuffle() && spec.seed != selection.shuffle() && !reshuffled) {
     if (!open || spec.seed)
       return Contradiction(NameSeed(spec.seed), NameSeed(selection.shuffle()));
     spec.seed = selection.shuffle();
@@ -149,6 +152,7 @@ StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) 
       RETURN_IF_ERROR(OpenRange(token.fixed->range.end, selection, scan));
       break;
     case Start::kReplay:
+      if (selection.reshuffle() && scan.spec.seed) scan.spec.seed = NextSeed(*scan.spec.seed);
       RETURN_IF_ERROR(OpenRange(collection_.first, selection, scan));
       break;
     case Start::kPinnedRange:

@@ -48,6 +48,8 @@ struct Scan {
   // The state that the cursor held when this scan took it over. At most one of these is set.
   std::optional<std::string> cursor_state;
   std::optional<LargeState> large_state;
+  // The cursor's serialized wire::LoaderPosition, if it had one.
+  std::optional<std::string> loader_position;
   // The number of newer records that the cursor holds back for a later range. It is set only if the
   // scan has nothing left to read in the current one.
   uint64_t held_back = 0;

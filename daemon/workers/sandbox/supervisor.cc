@@ -2,7 +2,6 @@
 // stdio.
 #include "daemon/workers/sandbox/supervisor.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -14,10 +13,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <csignal>
-#include <cstring>
 
+#include "base/descendants.h"
 #include "daemon/workers/sandbox/sandbox.h"
 
 namespace exampled::daemon {
@@ -109,42 +107,6 @@ WorkerExit Watch(pid_t worker, int child_signals, ipc::Deadline deadline) {
     signalfd_siginfo signal;
     while (::read(child_signals, &signal, sizeof signal) > 0) {
     }
-  }
-}
-
-// Kills this process's children, and returns whether it found any. It recognizes them by waitid(),
-// which succeeds only for one's own children.
-bool KillChildren() {
-  const Descriptor processes(::open("/proc", O_RDONLY | O_DIRECTORY));
-  // With 64-bit file offsets, a dirent has the layout that the kernel returns.
-  alignas(dirent) std::array<char, 4096> entries;
-  bool found = false;
-  for (ssize_t size;
-       (size = ::syscall(SYS_getdents64, processes.get(), entries.data(), entries.size())) > 0;) {
-    for (ssize_t at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent*>(&entries[at]);
-      at += entry->d_reclen;
-      pid_t pid = 0;
-      std::from_chars(entry->d_name, entry->d_name + std::strlen(entry->d_name), pid);
-      siginfo_t child;
-      if (pid > 0 && ::waitid(P_PID, pid, &child, WEXITED | WNOHANG | WNOWAIT) == 0) {
-        found |= ::kill(pid, SIGKILL) == 0;
-      }
-    }
-  }
-  return found;
-}
-
-void KillDescendants(pid_t worker) {
-  ::kill(-worker, SIGKILL);
-  while (::waitpid(-worker, nullptr, 0) > 0) {
-  }
-  // Without a sandbox, some descendants may have left the process group. Killing each one reparents
-  // its children to us.
-  while (true) {
-    const pid_t reaped = ::waitpid(-1, nullptr, WNOHANG);
-    if (reaped < 0 || (reaped == 0 && !KillChildren())) return;
-    if (reaped == 0) ::waitpid(-1, nullptr, 0);
   }
 }
 

@@ -114,18 +114,20 @@ class CollectionList(_message.Message):
     def __init__(self, collections: _Optional[_Iterable[_Union[CollectionInfo, _Mapping]]] = ...) -> None: ...
 
 class CommitCursor(_message.Message):
-    __slots__ = ["collection", "cursor", "state", "tokens", "uploaded_state"]
+    __slots__ = ["collection", "cursor", "loader_position", "state", "tokens", "uploaded_state"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
+    LOADER_POSITION_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
     UPLOADED_STATE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     cursor: str
+    loader_position: LoaderPosition
     state: bytes
     tokens: _containers.RepeatedScalarFieldContainer[bytes]
     uploaded_state: int
-    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ..., uploaded_state: _Optional[int] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ..., uploaded_state: _Optional[int] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ...) -> None: ...
 
 class CommitCursors(_message.Message):
     __slots__ = ["commits"]
@@ -158,9 +160,11 @@ class Credit(_message.Message):
     def __init__(self, batches: _Optional[int] = ...) -> None: ...
 
 class CursorInfo(_message.Message):
-    __slots__ = ["behind", "committed_unix_ms", "name", "options", "owner_uid", "shards", "state_bytes"]
+    __slots__ = ["behind", "committed_unix_ms", "consumed", "finished_unix_ms", "name", "options", "owner_uid", "shards", "state_bytes"]
     BEHIND_FIELD_NUMBER: _ClassVar[int]
     COMMITTED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
+    CONSUMED_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     OWNER_UID_FIELD_NUMBER: _ClassVar[int]
@@ -168,12 +172,14 @@ class CursorInfo(_message.Message):
     STATE_BYTES_FIELD_NUMBER: _ClassVar[int]
     behind: int
     committed_unix_ms: int
+    consumed: int
+    finished_unix_ms: int
     name: str
     options: Selection
     owner_uid: int
     shards: int
     state_bytes: int
-    def __init__(self, name: _Optional[str] = ..., owner_uid: _Optional[int] = ..., options: _Optional[_Union[Selection, _Mapping]] = ..., shards: _Optional[int] = ..., behind: _Optional[int] = ..., state_bytes: _Optional[int] = ..., committed_unix_ms: _Optional[int] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., owner_uid: _Optional[int] = ..., options: _Optional[_Union[Selection, _Mapping]] = ..., shards: _Optional[int] = ..., behind: _Optional[int] = ..., state_bytes: _Optional[int] = ..., committed_unix_ms: _Optional[int] = ..., finished_unix_ms: _Optional[int] = ..., consumed: _Optional[int] = ...) -> None: ...
 
 class CursorList(_message.Message):
     __slots__ = ["cursors"]
@@ -182,7 +188,7 @@ class CursorList(_message.Message):
     def __init__(self, cursors: _Optional[_Iterable[_Union[CursorInfo, _Mapping]]] = ...) -> None: ...
 
 class DaemonStatus(_message.Message):
-    __slots__ = ["collections", "connections", "free_bytes", "pid", "records", "started_unix_ms", "state_dir", "store_bytes", "version"]
+    __slots__ = ["collections", "connections", "free_bytes", "pid", "records", "started_unix_ms", "state_dir", "store_bytes", "sysfs", "version"]
     COLLECTIONS_FIELD_NUMBER: _ClassVar[int]
     CONNECTIONS_FIELD_NUMBER: _ClassVar[int]
     FREE_BYTES_FIELD_NUMBER: _ClassVar[int]
@@ -191,6 +197,7 @@ class DaemonStatus(_message.Message):
     STARTED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
     STATE_DIR_FIELD_NUMBER: _ClassVar[int]
     STORE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    SYSFS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     collections: int
     connections: int
@@ -200,8 +207,9 @@ class DaemonStatus(_message.Message):
     started_unix_ms: int
     state_dir: bytes
     store_bytes: int
+    sysfs: bytes
     version: str
-    def __init__(self, version: _Optional[str] = ..., pid: _Optional[int] = ..., started_unix_ms: _Optional[int] = ..., state_dir: _Optional[bytes] = ..., connections: _Optional[int] = ..., collections: _Optional[int] = ..., records: _Optional[int] = ..., store_bytes: _Optional[int] = ..., free_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., pid: _Optional[int] = ..., started_unix_ms: _Optional[int] = ..., state_dir: _Optional[bytes] = ..., connections: _Optional[int] = ..., collections: _Optional[int] = ..., records: _Optional[int] = ..., store_bytes: _Optional[int] = ..., free_bytes: _Optional[int] = ..., sysfs: _Optional[bytes] = ...) -> None: ...
 
 class DeleteCollection(_message.Message):
     __slots__ = ["collection"]
@@ -317,6 +325,20 @@ class ListWorkers(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
+class LoaderPosition(_message.Message):
+    __slots__ = ["batch", "epoch", "epoch_records", "records", "token"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    batch: int
+    epoch: int
+    epoch_records: int
+    records: int
+    token: bytes
+    def __init__(self, token: _Optional[bytes] = ..., epoch: _Optional[int] = ..., batch: _Optional[int] = ..., epoch_records: _Optional[int] = ..., records: _Optional[int] = ...) -> None: ...
+
 class LogEvents(_message.Message):
     __slots__ = ["events", "run"]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
@@ -411,20 +433,22 @@ class ReadEnded(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., range_finished: bool = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
 
 class ReadOpened(_message.Message):
-    __slots__ = ["cardinality", "cursor_state", "missed", "range_end", "schema", "token"]
+    __slots__ = ["cardinality", "cursor_state", "loader_position", "missed", "range_end", "schema", "token"]
     CARDINALITY_FIELD_NUMBER: _ClassVar[int]
     CURSOR_STATE_FIELD_NUMBER: _ClassVar[int]
+    LOADER_POSITION_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
     RANGE_END_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     cardinality: int
     cursor_state: bytes
+    loader_position: LoaderPosition
     missed: int
     range_end: int
     schema: bytes
     token: bytes
-    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ...) -> None: ...
 
 class Reconnect(_message.Message):
     __slots__ = ["range_end"]
@@ -601,12 +625,19 @@ class Schema(_message.Message):
     def __init__(self, schema: _Optional[bytes] = ..., kinds: _Optional[_Iterable[_Union[SampledFeature, _Mapping]]] = ...) -> None: ...
 
 class Selection(_message.Message):
-    __slots__ = ["after", "cursor", "epochs", "follow", "replay", "shard", "shuffle", "since", "until", "where"]
+    __slots__ = ["after", "cursor", "epochs", "follow", "loader_access", "replay", "reshuffle", "shard", "shuffle", "since", "until", "where"]
+    class LoaderAccess(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
     AFTER_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     EPOCHS_FIELD_NUMBER: _ClassVar[int]
     FOLLOW_FIELD_NUMBER: _ClassVar[int]
+    LOADER_ACCESS_FIELD_NUMBER: _ClassVar[int]
+    LOADER_CLAIM: Selection.LoaderAccess
+    LOADER_LOOK: Selection.LoaderAccess
+    LOADER_NONE: Selection.LoaderAccess
     REPLAY_FIELD_NUMBER: _ClassVar[int]
+    RESHUFFLE_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
     SHUFFLE_FIELD_NUMBER: _ClassVar[int]
     SINCE_FIELD_NUMBER: _ClassVar[int]
@@ -616,13 +647,15 @@ class Selection(_message.Message):
     cursor: str
     epochs: int
     follow: bool
+    loader_access: Selection.LoaderAccess
     replay: bool
+    reshuffle: bool
     shard: Shard
     shuffle: int
     since: Moment
     until: Moment
     where: str
-    def __init__(self, after: _Optional[bytes] = ..., cursor: _Optional[str] = ..., follow: bool = ..., since: _Optional[_Union[Moment, _Mapping]] = ..., until: _Optional[_Union[Moment, _Mapping]] = ..., shuffle: _Optional[int] = ..., epochs: _Optional[int] = ..., replay: bool = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., where: _Optional[str] = ...) -> None: ...
+    def __init__(self, after: _Optional[bytes] = ..., cursor: _Optional[str] = ..., follow: bool = ..., since: _Optional[_Union[Moment, _Mapping]] = ..., until: _Optional[_Union[Moment, _Mapping]] = ..., shuffle: _Optional[int] = ..., epochs: _Optional[int] = ..., replay: bool = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., where: _Optional[str] = ..., reshuffle: bool = ..., loader_access: _Optional[_Union[Selection.LoaderAccess, str]] = ...) -> None: ...
 
 class SetSchema(_message.Message):
     __slots__ = ["collection", "force", "schema"]

@@ -1,12 +1,11 @@
-// Checks of power, temperature and disk space, which decide whether a scheduled run of a worker may
-// start.
+// Checks of power, temperature and disk space, which decide whether a worker or a trainer may run.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 
-namespace exampled::daemon {
+namespace exampled {
 
 // The state that the device must be in. A field that is unset requires nothing.
 struct Conditions {
@@ -23,4 +22,4 @@ struct Conditions {
 std::string UnmetConditions(const Conditions& conditions, const std::string& sysfs,
                             uint64_t free_disk_bytes);
 
-}  // namespace exampled::daemon
+}  // namespace exampled

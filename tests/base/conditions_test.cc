@@ -1,11 +1,11 @@
-#include "daemon/conditions/conditions.h"
+#include "base/conditions.h"
 
 #include <map>
 
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
-namespace exampled::daemon {
+namespace exampled {
 namespace {
 
 struct Device {
@@ -106,4 +106,4 @@ TEST_CASE_METHOD(Device, "a battery's level counts only where it gives no figure
 }
 
 }  // namespace
-}  // namespace exampled::daemon
+}  // namespace exampled

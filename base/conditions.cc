@@ -1,4 +1,4 @@
-#include "daemon/conditions/conditions.h"
+#include "base/conditions.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 
-namespace exampled::daemon {
+namespace exampled {
 namespace {
 
 namespace fs = std::filesystem;
@@ -159,4 +159,4 @@ std::string UnmetConditions(const Conditions& conditions, const std::string& sys
   return absl::StrJoin(unmet, " and ");
 }
 
-}  // namespace exampled::daemon
+}  // namespace exampled
