@@ -18,6 +18,7 @@ class Pin;
 class Pinned;
 class Read;
 class ReadEnded;
+class ReadOpened;
 class Reply;
 class Request;
 class Selection;

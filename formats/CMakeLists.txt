@@ -10,5 +10,7 @@ if(EXAMPLED_PROGRAMS)
   # What only the command line needs.
   exampled_layer(tables FOLDERS table
     PUBLIC exampled::formats PRIVATE ${CSV_LIBRARY} PkgConfig::libzstd absl::time)
+  # An import calls from file to file for every cell, so it gains from inlining across them.
+  set_target_properties(exampled_tables PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(exampled_tables SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 endif()

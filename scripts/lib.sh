@@ -61,6 +61,15 @@ need_table_libraries() {
     install_from_conda "$tables_env" python=3.12 pyarrow pandas polars python-duckdb protobuf pytest
 }
 
+trainers_env=$cache_dir/trainers
+
+# Makes the conda environment $trainers_env, if need be, with the frameworks that Debian 12 lacks.
+need_trainer_libraries() {
+  [[ -x $trainers_env/bin/pytest ]] ||
+    install_from_conda "$trainers_env" python=3.12 'pytorch=*=cpu_generic*' lightning accelerate \
+      torchdata keras 'jaxlib=*=cpu*' jax scikit-learn protobuf pytest
+}
+
 # Sets $EXAMPLED_PROMTOOL. Debian 12 has promtool only in the package of the server, which installing
 # would start, so the package is only unpacked.
 need_promtool() {

@@ -196,8 +196,7 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
     opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::Order::kInfinity));
   }
   if (scan.cursor_state) opened.set_cursor_state(*std::exchange(scan.cursor_state, std::nullopt));
-  if (scan.loader_position)
-    opened.mutable_loader_position()->ParseFromString(*scan.loader_position);
+  if (scan.for_loader) opened.MergeFrom(*scan.for_loader);
   opened.set_missed(std::exchange(scan.missed, 0));
   return reply;
 }

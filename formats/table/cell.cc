@@ -18,9 +18,40 @@ using CellType = CellValue::Type;
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 bool TakePrefix(std::string_view& text, std::string_view prefix) {
-  const bool found = text.starts_with(prefix);
+  const bool found = !text.empty() && text[0] == prefix[0] && text.starts_with(prefix);
   if (found) text.remove_prefix(prefix.size());
   return found;
+}
+
+// A quotient of two exact doubles is rounded correctly, and these are exact.
+constexpr double kPowers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                              1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+
+// Reads what nearly all cells of numbers are: any minus, and a few digits with any point among
+// them. Returns false for everything else, which NumberScanner then judges.
+bool ReadShortNumber(std::string_view text, CellValue& to) {
+  const bool negative = !text.empty() && text[0] == '-';
+  text.remove_prefix(negative);
+  if (text.empty() || text.size() >= std::size(kPowers)) return false;
+  uint64_t digits = 0;
+  size_t at = 0;
+  const auto take_digits = [&] {
+    for (; at < text.size() && IsDigit(text[at]); ++at) digits = digits * 10 + (text[at] - '0');
+  };
+  take_digits();
+  if (at == 0 || (at > 1 && text[0] == '0')) return false;
+  const uint64_t whole = digits;
+  const bool has_point = at < text.size() && text[at] == '.';
+  const size_t fraction_begin = at += has_point;
+  take_digits();
+  if (at != text.size()) return false;
+  const double scale = kPowers[at - fraction_begin];
+  const double size = static_cast<double>(static_cast<int64_t>(digits)) / scale;
+  to.type = has_point ? CellType::kDecimal : CellType::kInteger;
+  to.number.value = std::copysign(size, -static_cast<int>(negative));
+  to.number.whole = digits == whole * static_cast<int64_t>(scale);
+  to.number.magnitude = whole;
+  return true;
 }
 
 // A parser of one number, from after its sign.
@@ -48,9 +79,6 @@ class NumberScanner {
     const std::string_view exponent = rest_;
     if (whole_digits + fraction.size() == 0 || !IsExponentOrNothing(exponent)) return;
 
-    // A quotient of two exact doubles is rounded correctly.
-    constexpr double kPowers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     const bool is_short = exponent.empty() && whole_digits + fraction.size() < std::size(kPowers);
     ArrayNumber& number = to.number;
     number.value =
@@ -132,9 +160,7 @@ CellValue ReadWord(std::string_view word, bool has_sign) {
   return {};
 }
 
-}  // namespace
-
-CellValue ReadCell(std::string_view text, NumberStyle style) {
+[[gnu::noinline]] CellValue ReadAnyCell(std::string_view text, NumberStyle style) {
   constexpr size_t kPhoneDigits = 9;
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
@@ -150,6 +176,15 @@ CellValue ReadCell(std::string_view text, NumberStyle style) {
   if (value.type == CellType::kInteger &&
       (!value.AsInt64() || (plus && text.size() >= kPhoneDigits)))
     value.type = CellType::kIdentifier;
+  return value;
+}
+
+}  // namespace
+
+CellValue ReadCell(std::string_view text, NumberStyle style) {
+  CellValue value;
+  if (style == NumberStyle::kComma || !ReadShortNumber(text, value))
+    value = ReadAnyCell(text, style);
   return value;
 }
 

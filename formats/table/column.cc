@@ -58,7 +58,7 @@ Status Column::Observe(const Row& row, const Field& field) {
         cell.form == Cell::Form::kNull)
       Tally(row, cell, in_list);
   }
-  RETURN_IF_ERROR(CheckShape(field));
+  if (array_ != nullptr) RETURN_IF_ERROR(CheckShape(field));
   return settled_ ? MakeRun(row.CellsOf(field), in_list) : OkStatus();
 }
 

@@ -71,7 +71,7 @@ Status Column::MakeRun(std::span<const Cell> cells, bool in_list) {
 
 // An array may come as one flat list, but not as lists of another shape.
 Status Column::CheckShape(const Field& field) const {
-  if (array_ == nullptr || field.shape.empty() || field.shape == array_->shape) return OkStatus();
+  if (field.shape.empty() || field.shape == array_->shape) return OkStatus();
   return InvalidArgument(
       "has lists of the shape {} in column {}, which the collection's schema makes an array of {}",
       ShapeText(field.shape), Quote(name_), array_->Text());
@@ -87,7 +87,7 @@ Status Column::Encode(const Row& row, const Field& field, std::string& features,
         "schema",
         Quote(name_));
   }
-  RETURN_IF_ERROR(CheckShape(field));
+  if (array_ != nullptr) RETURN_IF_ERROR(CheckShape(field));
   RETURN_IF_ERROR(MakeRun(cells, field.steps.has_value()));
   if (run_.empty() && !field.steps) return OkStatus();
   if (run_.size() < entry_starts_.size() && settled_) {

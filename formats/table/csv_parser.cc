@@ -76,7 +76,8 @@ StatusOr<bool> CsvParser::ReadRow() {
     const std::string_view piece = is_mark ? kUtf8Mark : UpToLineBreak(input_.buffered());
     const bool ends_crlf = std::exchange(after_cr_, piece.back() == '\r') && piece == "\n";
     if (!is_mark && !(ends_crlf && bytes == 0)) {
-      RETURN_IF_ERROR(splits_at_blanks() ? FeedBlankSeparated(piece) : Feed(piece));
+      if (bytes != 0 || !TakePlainLine(piece))
+        RETURN_IF_ERROR(splits_at_blanks() ? FeedBlankSeparated(piece) : Feed(piece));
       bytes += piece.size();
     }
     next_line_ += after_cr_ || (piece.back() == '\n' && !ends_crlf);
@@ -89,6 +90,30 @@ StatusOr<bool> CsvParser::ReadRow() {
           fmt::format("the row has more than {} cells, which is the limit", Commas(kMaxCsvCells)));
   }
   return true;
+}
+
+// Most lines have no quote, blank or control character, and so nothing for libcsv to decide.
+// Cutting those at their separators is several times as fast. Returns false for any other line.
+bool CsvParser::TakePlainLine(std::string_view line) {
+  if (line.size() < 2 || (line.back() != '\n' && line.back() != '\r') || splits_at_blanks())
+    return false;
+  content_.assign(line);
+  char* const text = content_.data();
+  const size_t last = line.size() - 1;
+  const auto separator = static_cast<char>(parser_->delim_char);
+  for (size_t i = 0; i < last; ++i) {
+    if (text[i] == separator) {
+      text[i] = '\n';
+      ends_.push_back(i);
+    } else if (static_cast<uint8_t>(text[i]) <= '"') {
+      content_.clear();
+      ends_.clear();
+      return false;
+    }
+  }
+  text[last] = '\n';
+  ends_.push_back(last);
+  return row_ended_ = true;
 }
 
 Status CsvParser::Feed(std::string_view piece) {

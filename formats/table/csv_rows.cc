@@ -90,14 +90,18 @@ class CsvRows : public RowReader {
   }
 
   Status TakeRow() {
-    row_.Clear();
     row_.line = parser_.line();
     row_.content = parser_.content();
     row_.checksum = Crc32c(row_.content, row_.checksum_seed);
     ++rows_;
     if (StartsLikeTotals(parser_.content()) && rows_like_totals_++ == 0) totals_row_ = rows_;
     row_.problem = CheckRow();
-    for (size_t i = 0; row_.problem.ok() && i < std::min(parser_.size(), columns_.size()); ++i) {
+    const size_t cells = row_.problem.ok() ? std::min(parser_.size(), columns_.size()) : 0;
+    // The last row's fields are overwritten, which is faster than making new ones.
+    row_.fields.resize(cells);
+    row_.cells.resize(cells);
+    size_t taken = 0;
+    for (size_t i = 0; i < cells; ++i) {
       const std::string_view text = parser_[i];
       if (text.empty()) continue;
       // The rows from which the layout was found did not show how numbers are written.
@@ -108,10 +112,17 @@ class CsvRows : public RowReader {
         return InvalidArgument("{}: {}", row_.Location(), AmbiguousNumberText(text));
       }
       if (columns_[i] == nullptr) RETURN_IF_ERROR(AddColumn(i));
-      row_.fields.push_back(
-          {.column = columns_[i], .begin = row_.cells.size(), .end = row_.cells.size() + 1});
-      row_.cells.push_back({text, Cell::Form::kBare, layout_.styles[i]});
+      Field& field = row_.fields[taken];
+      field.column = columns_[i];
+      field.begin = taken;
+      field.end = taken + 1;
+      Cell& cell = row_.cells[taken++];
+      cell.text = text;
+      cell.form = Cell::Form::kBare;
+      cell.style = layout_.styles[i];
     }
+    row_.fields.resize(taken);
+    row_.cells.resize(taken);
     return OkStatus();
   }
 

@@ -105,8 +105,12 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
 
   Scan scan = ScanAt(collection, point);
   scan.follow = selection.follow();
-  if (saved_.has_loader_position())
-    scan.loader_position = saved_.loader_position().SerializeAsString();
+  if (selection.loader_access() != wire::Selection::LOADER_NONE) {
+    const auto fields = std::make_shared<wire::ReadOpened>();
+    *fields->mutable_loader_position() = saved_.loader_position();
+    *fields->mutable_cursor_options() = saved_.options();
+    scan.for_loader = fields;
+  }
   scan.missed = shard.index == 0 ? saved_.passed_over() : 0;
   if (!scan.follow && !saved_.options().has_until() &&
       shard.NextStep(point.step) >= scan.assignment.StepAt(end_index())) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <absl/functional/function_ref.h>
 
+#include "base/message_declarations.h"
 #include "base/status.h"
 #include "storage/collection/record.h"
 #include "storage/read/order.h"
@@ -48,8 +50,8 @@ struct Scan {
   // The state that the cursor held when this scan took it over. At most one of these is set.
   std::optional<std::string> cursor_state;
   std::optional<LargeState> large_state;
-  // The cursor's serialized wire::LoaderPosition, if it had one.
-  std::optional<std::string> loader_position;
+  // If a loader has opened the cursor, this has the fields of the reply that are meant for it.
+  std::shared_ptr<const wire::ReadOpened> for_loader;
   // The number of newer records that the cursor holds back for a later range. It is set only if the
   // scan has nothing left to read in the current one.
   uint64_t held_back = 0;

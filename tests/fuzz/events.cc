@@ -62,7 +62,9 @@ void Check(std::string_view input) {
         ExpectOk(scalars.Add(event));
         if (event.session_log().status() == tf::SessionLog::START && std::exchange(started, true)) {
           for (const auto& [tag, curve] : scalars.curves()) {
-            for (const CurvePoint& point : curve) EXPECT(point.step < event.step());
+            // A curve with no earlier point stays whole until it is logged to again.
+            const auto earlier = [&](const CurvePoint& point) { return point.step < event.step(); };
+            EXPECT(std::ranges::all_of(curve, earlier) || std::ranges::none_of(curve, earlier));
           }
         }
         return OkStatus();

@@ -183,3 +183,13 @@ def test_keras_fits_a_model_to_it(client):
     pairs = dataset(reader).map(lambda features, _: (features["x"], features["y"]))
     model.fit(pairs, epochs=2, verbose=0, shuffle=False)
     assert model.get_weights()[0].item() == pytest.approx(2, abs=0.01)
+
+
+def test_a_commit_that_cannot_know_what_was_trained_on_is_refused(client, fill):
+    fill(0, 10)
+    reader = client.read_tensors("c", Selection(cursor="k"), schema={"n": FixedLen(int)})
+    *_, (_, token) = exampled.tensorflow.dataset(reader)
+    with pytest.raises(exampled.FailedPreconditionError, match="exampled.keras"):
+        reader.commit(b"weights")
+    reader.commit(b"weights", token=token.numpy())
+    assert client.cursors("c")[0].behind == 0

@@ -344,3 +344,43 @@ def test_arrays_sequences_and_tokens_reach_the_loop(client):
     assert batch["frame"].dtype == torch.uint8 and batch["frame"].equal(frame.expand(2, 2, 2))
     assert batch["words"].tolist() == [[0, 0], [0, 1]] and batch["words:lengths"].tolist() == [1, 2]
     assert client.get("c", batch[":token"])[1].features()["words"][1] == 1
+
+
+@pytest.mark.parametrize("cursor", [None, "k"])
+def test_each_replay_has_a_new_order_which_resumes_exactly(client, make, fill, cursor):
+    fill(0, 30)
+    options = dict(workers=2, cursor=cursor, shuffle=7, replay=True)
+    dataset, passes = make(**options), []
+    for stop in (None, None, 3):
+        passes.append(take(dataset, stop))
+        dataset.commit() if cursor else None
+    passes[2] += take(make(**options) if cursor else resumed(make(**options), dataset))
+    assert all(sorted(each) == list(range(30)) for each in passes)
+    assert len({tuple(each) for each in passes}) == 3
+    assert passes[0] == take(make(workers=2, shuffle=7))
+
+
+@pytest.mark.parametrize("cursor", [None, "k"])
+def test_a_loader_has_the_length_of_its_loop(make, fill, cursor):
+    fill(0, 30)
+    dataset = make(workers=2, cursor=cursor, shuffle=1, where="n < 20 or n >= 30")
+    loader = dataset.loader()
+    length = len(loader)
+    lengths = [len(loader) for _ in islice(loader, 3)]
+    rest = len(loader)
+    assert lengths == [length] * 3 and rest == length - 3 == sum(1 for _ in loader)
+    dataset.commit() if cursor else None
+    assert len(loader) == 0
+    fill(30, 32)
+    assert len(loader) == 2 == len(list(loader))
+    with pytest.raises(TypeError, match="endless"):
+        len(make(epochs=exampled.FOREVER).loader())
+
+
+@pytest.mark.parametrize("where", [None, "n >= 0"])
+def test_a_second_loop_that_finds_nothing_says_why_once(make, fill, caplog, where):
+    fill(0, 6)
+    dataset = make(where=where)
+    assert [len(take(dataset)) for _ in range(3)] == [6, 0, 0]
+    (message,) = caplog.messages
+    assert "exampled.torch.DataLoader" in message

@@ -5,8 +5,8 @@
         for record in client.read("clicks"):
             print(record.features(), record.resumption_token)
 
-Start with `Client`. The modules `exampled.worker`, `exampled.tensorflow` and `exampled.torch` must
-be imported separately.
+Start with `Client`. The modules `worker`, `torch`, `lightning`, `keras`, `tensorflow` and `numpy`
+must be imported separately, as in `import exampled.torch`.
 """
 
 import sys as _sys

@@ -47,6 +47,10 @@ class CursorInfo:
     """How many records are not committed yet, ignoring any filter. None for endless epochs."""
     state_bytes: int
     committed: datetime | None
+    finished: datetime | None = field(default=None, compare=False)
+    """When a commit last finished a range, or a loader's epoch."""
+    consumed: int = field(default=0, compare=False)
+    """How many records have been committed in all. Only a loader leaves out those of a filter."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,8 @@ def cursor_from_wire(info: wire.CursorInfo) -> CursorInfo:
         behind=info.behind if info.behind >= 0 else None,
         state_bytes=info.state_bytes,
         committed=time_from_wire(info.committed_unix_ms),
+        finished=time_from_wire(info.finished_unix_ms),
+        consumed=info.consumed,
     )
 
 

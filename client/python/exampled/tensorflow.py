@@ -33,8 +33,8 @@ def dataset(reader: TensorReader, *, uint8: Mapping[str, abc.Sequence[int]] | No
     If the reader has the rows' tokens, they are under ":token".
 
     The dataset may prefetch, so commit the token of the last batch that was trained on:
-    `reader.commit(state, token=token.numpy())`. The last batch brings the end token. If there is
-    no batch at all, a pass moves `reader` itself to the end.
+    `reader.commit(state, token=token.numpy())`. A commit without it is refused. The last batch
+    brings the end token. If there is no batch at all, a pass moves `reader` itself to the end.
 
     Records that expire or are erased meanwhile are reported as a notice, and so are those that
     `skip_invalid` skips. A pass may then have fewer batches than `len()` says.
@@ -101,6 +101,7 @@ class _Pass(Iterator[deque[Any]]):
     ) -> None:
         endpoint = origin._buffer.stream.endpoint
         self._origin = origin
+        self._start = read.selection.after
         self._convert = convert
         self._buffer = ReadBuffer(Stream(endpoint, read))
         self._reader = TensorReader(self._buffer)
@@ -124,6 +125,7 @@ class _Pass(Iterator[deque[Any]]):
         self._missed.update(progress.missed, final=final)
         self._skipped.update(progress.skipped, final=final)
         if held:
+            self._origin._handed_on_at = self._start
             if isinstance(batch := held[0], Batch):
                 last = ended and len(held) == 1
                 held[0] = self._convert(batch), progress.token if last else batch.token

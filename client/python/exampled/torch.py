@@ -1,4 +1,4 @@
-"""A selection as a PyTorch `IterableDataset`, sharded across DataLoader workers and ranks."""
+"""Data for PyTorch: a `DataLoader` of whole epochs, and a `Dataset` for streams."""
 
 import multiprocessing
 import os
@@ -8,55 +8,42 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-import torch
 import torch.utils.data
 
 from ._client import Client
 from ._connection.channel import Endpoint
 from ._data.batch import Batch
-from ._data.schema import SchemaLike, Sequence, VarLen, schema_to_wire
+from ._data.schema import SchemaLike, schema_to_wire
 from ._errors import FailedPreconditionError, InvalidArgumentError
 from ._limits import MAX_SHARDS
 from ._reading.atomic_iterator import AtomicIterator
 from ._reading.selection import Selection, selection_to_wire
+from ._training.frameworks import (
+    ACCELERATE_WRAPPERS,
+    LIGHTNING_FETCHERS,
+    ReadyForAccelerate,
+    caller_in,
+)
 from ._training.progress import Progress
-from ._training.ranks import Ranks
 from ._training.shards import ResumePoint, read_shards
+from ._training.torch_loader import DataLoader
+from ._training.torch_ranks import find_ranks
+from ._training.transforms import to_tensors
 from .proto import protocol_pb2 as wire
 
-__all__ = ["Dataset", "to_tensors"]
+__all__ = ["DataLoader", "Dataset", "to_tensors"]
 
 # The size of the shared memory, which holds the resume points of up to MAX_SHARDS shards.
 _SHARED_BYTES = MAX_SHARDS * 512
 
 
-def to_tensors(batch: Batch) -> dict[str, Any]:
-    """Converts a batch to a dict, and is the default transform.
-
-    Numbers become tensors, padded with 0 where lengths vary. Byte strings become lists of `bytes`.
-    A Sequence brings its lengths too, as KEY:lengths. Any tokens of the rows are under ":token".
-    """
-    tensors = {}
-    for key, feature in batch.schema.items():
-        array = batch.padded(key) if isinstance(feature, (VarLen, Sequence)) else batch[key]
-        # Before version 2.3, PyTorch had no unsigned integers but bytes.
-        if array.dtype.name in ("uint16", "uint32") and not hasattr(torch, "uint16"):
-            array = array.astype("int64")
-        tensors[key] = array.tolist() if feature.dtype is bytes else torch.from_numpy(array)
-        if isinstance(feature, Sequence):
-            tensors[f"{key}:lengths"] = torch.from_numpy(batch.lengths(key))
-    if ":token" in batch._tensors:
-        tensors[":token"] = batch.tokens
-    return tensors
-
-
 class Dataset(torch.utils.data.IterableDataset):
-    """A PyTorch dataset of whole batches, which can be saved and resumed exactly.
+    """A stream of whole batches, which can be saved and resumed exactly. DataLoader has epochs.
 
     It reads one range of records, which later appends do not change. Its resume point is after the
     last batch that the training loop received, whatever was prefetched and whatever was raised.
     A loop goes on from there to the end of the range. The loop after that reads what has arrived
-    since, or everything again with `Selection(replay=True)`.
+    since, or everything again, in a new order, with `Selection(replay=True)`.
 
     Under `torch.distributed`, every rank must begin each loop, and use `cursor_state`, `commit`
     and `state_dict`, at the same point.
@@ -100,10 +87,11 @@ class Dataset(torch.utils.data.IterableDataset):
                 row_tokens=tokens,
             )
         )
-        ranks = Ranks(group, alone=not distributed)
+        read.selection.reshuffle = True
+        ranks = partial(find_ranks, group, alone=not distributed)
         self._endpoint, self._read, self._transform = client._endpoint, read, transform
         self._num_workers = num_workers
-        self._progress = Progress(self._endpoint, read, ranks, ranks.count * max(num_workers, 1))
+        self._progress = Progress(self._endpoint, read, ranks, max(num_workers, 1))
         self._pid = os.getpid()
 
     def __iter__(self) -> Iterator[Any]:
@@ -114,7 +102,9 @@ class Dataset(torch.utils.data.IterableDataset):
                 "num_workers, and loop over dataset.loader()"
             )
         produce = partial(_produce, self._endpoint, self._read, transform=self._transform)
-        return AtomicIterator(_Loop(self._progress, produce))
+        # Lightning takes a batch ahead of whatever has no length.
+        ahead = caller_in(LIGHTNING_FETCHERS + ACCELERATE_WRAPPERS) is not None
+        return AtomicIterator(_Loop(self._progress, produce, taken_ahead=ahead))
 
     def loader(self, **options: Any) -> Any:
         """Returns a `DataLoader` with this dataset's workers and these further options."""
@@ -155,6 +145,21 @@ class _Item(NamedTuple):
     value: Any
     missed: int
     skipped: int
+    ends: tuple[ResumePoint, ...] = ()
+    """The ends of shards that count as reached together with this batch."""
+
+
+def _with_ends(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Joins each batch with the ends that follow it, for a loop that stops after len() batches."""
+    held = next(items, None)
+    while held is not None:
+        item = next(items, None)
+        if item is not None and item.point.ended:
+            missed, skipped = held.missed + item.missed, held.skipped + item.skipped
+            held = held._replace(missed=missed, skipped=skipped, ends=(*held.ends, item.point))
+        else:
+            yield held
+            held = item
 
 
 class _Loop(Iterator[deque[Any]]):
@@ -165,15 +170,20 @@ class _Loop(Iterator[deque[Any]]):
     """
 
     def __init__(
-        self, progress: Progress, produce: Callable[[list[ResumePoint]], Iterator[_Item]]
+        self,
+        progress: Progress,
+        produce: Callable[[list[ResumePoint]], Iterator[_Item]],
+        *,
+        taken_ahead: bool,
     ) -> None:
-        progress.begin_loop()
+        progress.begin_loop(self, taken_ahead=taken_ahead)
         self._progress = progress
         self._produce = produce
         self._number = progress.now.loop
         self._items: Iterator[_Item] | None = produce(progress.unfinished())
         self._waiting: deque[Any] = deque()
         self._ended = False
+        self._empty = True
 
     def __next__(self) -> deque[Any]:
         progress = self._progress
@@ -188,11 +198,12 @@ class _Loop(Iterator[deque[Any]]):
             items = self._produce(progress.unfinished())
         for item in items:
             self._waiting = deque(() if item.point.ended else (item.value,))
-            progress.advance(item.point, item.missed, item.skipped, self._waiting)
+            progress.advance([item.point, *item.ends], item.missed, item.skipped, self._waiting)
             if self._waiting:
-                self._items = items
+                self._items, self._empty = items, False
                 return self._waiting
         self._ended = True
+        progress.end_loop(empty=self._empty)
         raise StopIteration
 
 
@@ -236,7 +247,7 @@ def _unchanged(item: _Item) -> _Item:
     return item
 
 
-class _Loader(torch.utils.data.DataLoader):
+class _Loader(ReadyForAccelerate, torch.utils.data.DataLoader):
     """A DataLoader that moves its dataset's resume point as the loop receives each batch."""
 
     def __init__(self, source: Dataset, options: dict[str, Any]) -> None:
@@ -250,8 +261,35 @@ class _Loader(torch.utils.data.DataLoader):
             **options,
         )
 
+    def __len__(self) -> int:
+        """Returns how many batches this loop gives in all, or else how many the next would."""
+        return self._source._progress.count_batches()
+
     def __iter__(self) -> Iterator[Any]:
-        return AtomicIterator(_Loop(self._source._progress, self._start_workers))
+        progress = self._source._progress
+        in_lightning = caller_in(LIGHTNING_FETCHERS) is not None
+        counted = (in_lightning or self._accelerated) and progress.is_countable()
+
+        def produce(points: list[ResumePoint]) -> Iterator[_Item]:
+            items = self._start_workers(points)
+            return _with_ends(items) if counted else items
+
+        # Lightning takes a batch ahead of a loader that has no length.
+        loop: Iterator[Any] = AtomicIterator(
+            _Loop(progress, produce, taken_ahead=in_lightning and not counted)
+        )
+        if self._accelerated:
+            return self._for_accelerate(loop, lambda: not progress.unfinished())
+        return loop
+
+    def state_dict(self) -> dict[str, Any]:
+        """Returns the dataset's resume point for Lightning's checkpoint, unless a cursor has it."""
+        source = self._source
+        return {} if source._read.selection.cursor else source.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state:
+            self._source.load_state_dict(state)
 
     def _start_workers(self, points: list[ResumePoint]) -> Iterator[_Item]:
         if self._interrupted:

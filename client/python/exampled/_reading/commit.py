@@ -14,14 +14,21 @@ CursorTokens = tuple[str, str, Iterable[Token]]
 """A collection, the name of a cursor in it, and at most one token for each of its shards."""
 
 
-def commit(channel: Channel, cursors: Iterable[CursorTokens], state: bytes | None) -> None:
-    """Moves all of the cursors or none. The state goes with the first."""
+def commit(
+    channel: Channel,
+    cursors: Iterable[CursorTokens],
+    state: bytes | None,
+    loader_position: wire.LoaderPosition | None = None,
+) -> None:
+    """Moves all of the cursors or none. The state and the position go with the first."""
     commits = [
         wire.CommitCursor(collection=collection, cursor=cursor, tokens=token_list(tokens))
         for collection, cursor, tokens in cursors
     ]
     if not commits or not all(each.tokens for each in commits):
         raise InvalidArgumentError("a commit needs at least one token")
+    if loader_position is not None:
+        commits[0].loader_position.CopyFrom(loader_position)
     if state is not None:
         state = as_bytes(state)
         if len(state) <= MAX_CURSOR_STATE_BYTES:

@@ -29,6 +29,8 @@ class BaseReader(AtomicIterator[_T]):
     def __init__(self, buffer: ReadBuffer) -> None:
         self._buffer = buffer
         self._commits = Channel(buffer.stream.endpoint)
+        # The token after which a tf.data pipeline has taken batches, which this reader cannot see.
+        self._handed_on_at: bytes | None = None
 
     @property
     def token(self) -> bytes:
@@ -66,6 +68,12 @@ class BaseReader(AtomicIterator[_T]):
         read = self._buffer.stream.read
         if not read.selection.cursor:
             raise FailedPreconditionError("this read has no cursor; name one in its Selection")
+        if token is None and self.token == self._handed_on_at:
+            raise FailedPreconditionError(
+                "the batches went through tf.data, so this reader cannot know which were trained "
+                "on; commit the last one's token with token=..., or for Keras use "
+                "exampled.keras.Dataset and Checkpoint"
+            )
         self._buffer.check_state()
         tokens = [self.token if token is None else token]
         commit(self._commits, [(read.collection, read.selection.cursor, tokens)], state)

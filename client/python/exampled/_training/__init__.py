@@ -1,1 +1,1 @@
-"""Distributed training: one range, read as shards by the workers of several ranks."""
+"""What the loaders, datasets and callbacks for training frameworks are made of."""

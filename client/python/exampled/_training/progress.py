@@ -1,8 +1,10 @@
 """What a sharded trainer has consumed, over all its ranks, and how that is saved."""
 
 import re
+import secrets
+import weakref
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +13,8 @@ from .._errors import Error, FailedPreconditionError, InvalidArgumentError, Unav
 from .._reading.commit import commit
 from ..proto import protocol_pb2 as wire
 from .ranks import Ranks
-from .shards import ResumePoint, open_range
+from .shards import ResumePoint, count_batches, open_range
+from .torch_ranks import RollCall
 
 # A rank takes batches from its shards in turn. A cursor stores each shard's token, but not whose
 # turn it is, and the order of the batches depends on that. So the turns are appended to the
@@ -39,17 +42,37 @@ class Snapshot:
     """The number of the only loop that may move the progress."""
 
 
+@dataclass
+class _LatestLoop:
+    """The loop that began last."""
+
+    source: "weakref.ref[Any]"
+    start: list[ResumePoint]
+    taken_ahead: bool
+    roll_call: RollCall | None
+    batches: int | None = None
+
+
 class Progress:
     """The resume points of a dataset's shards, which count only what the training loop received."""
 
-    def __init__(self, endpoint: Endpoint, read: wire.Read, ranks: Ranks, shards: int) -> None:
+    def __init__(
+        self, endpoint: Endpoint, read: wire.Read, find_ranks: Callable[[], Ranks], workers: int
+    ) -> None:
         self._endpoint = endpoint
         self._read = read
-        self._ranks = ranks
-        self._shard_count = shards
-        start = Snapshot(read.selection.after, turns=[0] * ranks.count)
+        self._find_ranks = find_ranks
+        self._ranks = find_ranks()
+        self._workers = workers
+        self._loaded: Mapping[str, Any] | None = None
+        self._latest: _LatestLoop | None = None
+        self._explained = False
+        start = Snapshot(read.selection.after, turns=[0] * self._ranks.count)
         # A batch on its way to the loop, and the snapshots from before and after it.
         self._pending: tuple[deque[Any], Snapshot, Snapshot] = deque(), start, start
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
 
     @property
     def now(self) -> Snapshot:
@@ -61,9 +84,14 @@ class Progress:
         self._open_once()
         return self.now.cursor_state
 
-    def begin_loop(self) -> None:
-        """Replaces any earlier loop, and opens the next range if this one is finished."""
-        self._synchronize()
+    def begin_loop(self, source: object, *, taken_ahead: bool) -> None:
+        """Replaces any earlier loop, and opens the next range if this one is finished.
+
+        The loop lasts as long as `source`. `taken_ahead` says that its batches go to a wrapper
+        which holds some back.
+        """
+        self._notice_ranks()
+        self._synchronize(may_miss_ranks=False)
         shards = self.now.shards
         if shards and all(shard.ended for shard in shards):
             if not self._read.selection.cursor:
@@ -73,10 +101,47 @@ class Progress:
             else:
                 raise FailedPreconditionError(
                     "the last pass is not committed, and only a commit moves a cursor to its next "
-                    "range; call commit() after each pass"
+                    "range; call commit() after each pass, or use exampled.torch.DataLoader for "
+                    "epochs"
                 )
-        self._open_once()
+        empty = self._open_once()
+        ranks, roll_call = self._ranks, None
+        if ranks.count > 1:
+            roll_call = RollCall(ranks, ranks.on_rank_0(secrets.token_hex))
         self._update(loop=self.now.loop + 1)
+        self._loaded = None
+        self._latest = _LatestLoop(weakref.ref(source), self.unfinished(), taken_ahead, roll_call)
+        if empty:
+            self._explain_empty_loop()
+
+    def end_loop(self, *, empty: bool) -> None:
+        if self._latest is not None and self._latest.roll_call is not None:
+            self._latest.roll_call.answer(self._mine(), leaving=True)
+        if empty:
+            self._explain_empty_loop()
+
+    def is_countable(self) -> bool:
+        try:
+            return self.count_batches() >= 0
+        except TypeError:
+            return False
+
+    def count_batches(self) -> int:
+        """Counts for this rank, without a collective call. Raises TypeError if it cannot."""
+        endpoint, read, now = self._endpoint, self._read, self.now
+        if (loop := self._running_loop()) is not None and self.unfinished():
+            if loop.batches is None:
+                loop.batches = count_batches(endpoint, read, loop.start)
+            return loop.batches
+        self._notice_ranks()
+        if points := self.unfinished():
+            return count_batches(endpoint, read, points)
+        count = len(now.shards) or self._ranks.count * self._workers
+        shards = [(index, count) for index in range(self._ranks.rank, count, self._ranks.count)]
+        after = (
+            now.after if not now.shards else b"" if read.selection.cursor else now.shards[0].token
+        )
+        return count_batches(endpoint, read, [], shards, after)
 
     def unfinished(self) -> list[ResumePoint]:
         """Returns this rank's unfinished shards, starting with the one whose turn it is."""
@@ -84,11 +149,14 @@ class Progress:
         mine = [shard for shard in now.shards[ranks.rank :: ranks.count] if not shard.ended]
         return sorted(mine, key=lambda shard: shard.index < now.turns[ranks.rank])
 
-    def advance(self, shard: ResumePoint, missed: int, skipped: int, waiting: deque[Any]) -> None:
-        """Moves a shard on, with effect from the moment at which `waiting` is empty."""
+    def advance(
+        self, points: list[ResumePoint], missed: int, skipped: int, waiting: deque[Any]
+    ) -> None:
+        """Moves shards on, with effect from the moment at which `waiting` is empty."""
         now = self.now
         shards, turns = list(now.shards), list(now.turns)
-        shards[shard.index], turns[self._ranks.rank] = shard, shard.index + 1
+        for shard in points:
+            shards[shard.index], turns[self._ranks.rank] = shard, shard.index + 1
         missed, skipped = now.missed + missed, now.skipped + skipped
         after = replace(now, shards=shards, turns=turns, missed=missed, skipped=skipped)
         self._pending = waiting, now, after
@@ -99,8 +167,14 @@ class Progress:
             raise FailedPreconditionError(
                 "this dataset has no cursor; name one in its Selection, or use state_dict()"
             )
+        if self._latest is not None and self._latest.taken_ahead and self.unfinished():
+            raise FailedPreconditionError(
+                "the framework has taken a batch that it has not trained on, so a commit would "
+                "skip records; use exampled.torch.DataLoader, or dataset.loader() with a "
+                "selection that ends and without skip_invalid"
+            )
         self._open_once()
-        self._synchronize()
+        roll_call = self._synchronize()
         now = self.now
         kept = now.cursor_state if state is None else state
         stored = (kept or b"") + _TURNS + ",".join(map(str, now.turns)).encode()
@@ -114,7 +188,7 @@ class Progress:
         # no answer, it may have taken effect, and the older state must not come back over it.
         self._update(cursor_state=kept)
         try:
-            self._ranks.on_rank_0(send)
+            (roll_call.on_first_present if roll_call else self._ranks.on_rank_0)(send)
         except Error as error:
             if not isinstance(error, UnavailableError):
                 self._update(cursor_state=now.cursor_state)
@@ -142,17 +216,41 @@ class Progress:
         except (KeyError, TypeError, AttributeError):
             raise InvalidArgumentError("this is not the state_dict() of a dataset") from None
         self._update(shards=shards, turns=turns, loop=self.now.loop + 1)
+        self._loaded, self._latest = saved, None
 
     def _update(self, **changes: Any) -> None:
         snapshot = replace(self.now, **changes)
         self._pending = deque(), snapshot, snapshot
 
-    def _open_once(self) -> None:
-        now = self.now
-        if now.shards:
+    def _notice_ranks(self) -> None:
+        """Starts again as one of several ranks, if their group has begun since the last look."""
+        if self._ranks.count > 1 or (ranks := self._find_ranks()).count == 1:
             return
+        self._ranks, self._latest = ranks, None
+        self._update(shards=[], turns=[0] * ranks.count)
+        if self._loaded is not None:
+            self.load(self._loaded)
+
+    def _running_loop(self) -> _LatestLoop | None:
+        return self._latest if self._latest and self._latest.source() is not None else None
+
+    def _explain_empty_loop(self) -> None:
+        if self._explained or self.now.loop < 2 or self._ranks.rank != 0:
+            return
+        self._explained = True
+        self._endpoint.notify(
+            "this loop found no records, because a Dataset goes on from where its last loop "
+            "stopped; for a whole epoch in each loop, use exampled.torch.DataLoader"
+        )
+
+    def _open_once(self) -> bool:
+        """Opens a range unless one is open, and returns whether it found that one empty."""
+        self._notice_ranks()
+        now, count = self.now, self._ranks.count * self._workers
+        if now.shards:
+            return False
         opened = self._ranks.on_rank_0(
-            lambda: open_range(self._endpoint, self._read, self._shard_count, now.after)
+            lambda: open_range(self._endpoint, self._read, count, now.after)
         )
         self._read.tensors.schema = opened.schema
         state, turns = _split_state(opened.cursor_state)
@@ -162,21 +260,37 @@ class Progress:
             cursor_state=state,
             missed=now.missed + (opened.missed if self._ranks.rank == 0 else 0),
         )
+        return opened.empty
 
     def _turns_or_default(self, turns: list[int]) -> list[int]:
         """Returns saved turns if the number of ranks is still the same, or else new ones."""
         return turns if len(turns) == self._ranks.count else [0] * self._ranks.count
 
-    def _synchronize(self) -> None:
-        """Brings in what the other ranks have consumed. Every rank must call it."""
-        ranks = self._ranks
+    def _mine(self) -> tuple[list[ResumePoint], int]:
+        now, ranks = self.now, self._ranks
+        return now.shards[ranks.rank :: ranks.count], now.turns[ranks.rank]
+
+    def _synchronize(self, *, may_miss_ranks: bool = True) -> RollCall | None:
+        """Brings in what the other ranks have consumed.
+
+        Every rank must call it, except that a rank within its loop does without those that have
+        ended theirs. It then returns the roll call of the ranks that are left.
+        """
+        ranks, everyones = self._ranks, None
+        roll_call = self._latest.roll_call if self._latest else None
+        if roll_call is not None:
+            roll_call.answer(self._mine())
+            if may_miss_ranks and self._running_loop() and ranks.rank not in roll_call.absent:
+                everyones = roll_call.collect()
+        if everyones is None or roll_call is None or not roll_call.absent:
+            everyones, roll_call = ranks.gather(self._mine()), None
         shards, turns = list(self.now.shards), list(self.now.turns)
-        mine = shards[ranks.rank :: ranks.count], turns[ranks.rank]
-        for rank, (theirs, turn) in enumerate(ranks.gather(mine)):
+        for rank, (theirs, turn) in enumerate(everyones):
             shards[rank :: ranks.count], turns[rank] = theirs, turn
         if all(shard.ended for shard in shards):
             turns = [0] * ranks.count
         self._update(shards=shards, turns=turns)
+        return roll_call
 
     def _refuse_cursor(self) -> None:
         if self._read.selection.cursor:

@@ -1,9 +1,7 @@
-"""The collective calls of `torch.distributed` that a dataset needs."""
+"""The processes that train together."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-import torch.distributed as distributed
+from typing import TypeVar
 
 from .._errors import Error
 
@@ -11,30 +9,35 @@ _T = TypeVar("_T")
 
 
 class Ranks:
-    """A process group, or this process alone. All ranks must make the same calls in one order."""
+    """This process alone. In a subclass, all ranks must make the same calls in one order."""
 
-    def __init__(self, group: Any, *, alone: bool) -> None:
-        alone = alone or not (distributed.is_available() and distributed.is_initialized())
-        self._group = group
-        self.rank: int = 0 if alone else distributed.get_rank(group)
-        self.count: int = 1 if alone else distributed.get_world_size(group)
+    rank = 0
+    count = 1
 
     def gather(self, value: _T) -> list[_T]:
         """Returns every rank's value, in the order of the ranks."""
-        values = [value] * self.count
-        if self.count > 1:
-            distributed.all_gather_object(values, value, group=self._group)
-        return values
+        return [value]
+
+    def agree(self, key: str, number: int) -> int:
+        """Returns the first number that any rank gave for `key`. The others need not call it."""
+        return number
+
+    def scatter(self, work: Callable[[], list[_T]]) -> _T:
+        """Runs `work` on rank 0, and gives each rank its own item of the result, or the error."""
+        outcomes: list[_T | Error] = []
+        try:
+            if self.rank == 0:
+                outcomes += work()
+        except Error as error:
+            outcomes = [error] * self.count
+        outcome = self._scatter(outcomes)
+        if isinstance(outcome, Error):
+            raise outcome
+        return outcome
 
     def on_rank_0(self, work: Callable[[], _T]) -> _T:
         """Runs `work` on rank 0, and gives every rank its result or its error."""
-        outcome: list[_T] | Error = []
-        try:
-            if self.rank == 0:
-                outcome = [work()]
-        except Error as error:
-            outcome = error
-        outcome = self.gather(outcome)[0]
-        if isinstance(outcome, Error):
-            raise outcome
-        return outcome[0]
+        return self.scatter(lambda: [work()] * self.count)
+
+    def _scatter(self, values: list[_T]) -> _T:
+        return values[0]

@@ -1,5 +1,6 @@
 """Opening a range as several shards in one process, and reading those shards in others."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from .._connection.channel import Channel, Endpoint
 from .._data.batch import Batch
+from .._errors import Error
 from .._reading.read_buffer import ReadBuffer
 from .._reading.reader import TensorReader
 from .._reading.stream import Stream
@@ -40,6 +42,15 @@ class OpenedRange(NamedTuple):
     schema: bytes
     cursor_state: bytes | None
     missed: int
+    empty: bool
+
+
+def _pin(endpoint: Endpoint, read: wire.Read, after: bytes) -> wire.Pinned:
+    pin = wire.Pin(collection=read.collection, selection=read.selection)
+    pin.selection.after = after
+    # Each shard's read has the filter. Given one here, the daemon warns that a pin holds none.
+    pin.selection.ClearField("where")
+    return Channel(endpoint).call(wire.Request(pin=pin)).pinned
 
 
 def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) -> OpenedRange:
@@ -49,10 +60,7 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
     shard.selection.after = after
     missed = 0
     if not read.selection.cursor:
-        pin = wire.Pin(collection=read.collection, selection=shard.selection)
-        # Each shard's read has the filter. Given one here, the daemon warns that a pin holds none.
-        pin.selection.ClearField("where")
-        pinned = Channel(endpoint).call(wire.Request(pin=pin)).pinned
+        pinned = _pin(endpoint, read, after)
         shard.selection.after, missed = pinned.token, pinned.missed
     while True:
         opened = []
@@ -75,7 +83,43 @@ def open_range(endpoint: Endpoint, read: wire.Read, count: int, after: bytes) ->
         first.schema,
         first.cursor_state if first.HasField("cursor_state") else None,
         missed,
+        all(each.cardinality == 0 for each in opened),
     )
+
+
+def count_batches(
+    endpoint: Endpoint,
+    read: wire.Read,
+    points: Sequence[ResumePoint],
+    new_shards: Sequence[tuple[int, int]] = (),
+    after: bytes = b"",
+) -> int:
+    """Counts the batches after `points`, and in these shards of the range that `after` would open.
+
+    It changes nothing. If it cannot tell, it raises TypeError, as len() has to.
+    """
+    if read.selection.follow or read.tensors.skip_invalid:
+        raise TypeError("a dataset with `follow` or `skip_invalid` has no length")
+    # The read itself gives any warnings.
+    endpoint = replace(endpoint, on_notice=lambda _: None)
+    channel, batches = Channel(endpoint), 0
+    try:
+        if new_shards and not read.selection.cursor:
+            after = _pin(endpoint, read, after).token
+        starts = [wire.Selection(after=point.token) for point in points]
+        for index, count in new_shards:
+            starts.append(wire.Selection(after=after, shard=wire.Shard(index=index, count=count)))
+        for start in starts:
+            request = wire.Count(collection=read.collection, selection=read.selection, scan=True)
+            request.selection.ClearField("after")
+            request.selection.MergeFrom(start)
+            records = channel.call(wire.Request(count=request)).counted.cardinality
+            if records < 0:
+                raise TypeError("an endless dataset has no length")
+            batches += math.ceil(records / read.batch_records)
+    except Error as error:
+        raise TypeError(f"the dataset's length is not known: {error}") from error
+    return batches
 
 
 def read_shards(

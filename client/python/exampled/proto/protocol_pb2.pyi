@@ -433,8 +433,9 @@ class ReadEnded(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., range_finished: bool = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
 
 class ReadOpened(_message.Message):
-    __slots__ = ["cardinality", "cursor_state", "loader_position", "missed", "range_end", "schema", "token"]
+    __slots__ = ["cardinality", "cursor_options", "cursor_state", "loader_position", "missed", "range_end", "schema", "token"]
     CARDINALITY_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_STATE_FIELD_NUMBER: _ClassVar[int]
     LOADER_POSITION_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
@@ -442,13 +443,14 @@ class ReadOpened(_message.Message):
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     cardinality: int
+    cursor_options: Selection
     cursor_state: bytes
     loader_position: LoaderPosition
     missed: int
     range_end: int
     schema: bytes
     token: bytes
-    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ...) -> None: ...
+    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ..., cursor_options: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
 
 class Reconnect(_message.Message):
     __slots__ = ["range_end"]

@@ -1,0 +1,172 @@
+"""A selection as data for Keras's `fit`, `evaluate` and `predict`."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import keras
+from keras.src.trainers.data_adapters.data_adapter import DataAdapter
+
+from .._client import Client
+from .._data.batch import Batch
+from .._data.schema import SchemaLike, VarLen
+from .._data.schema import Sequence as FeatureList
+from .._errors import FailedPreconditionError, InvalidArgumentError
+from .._reading.selection import Selection
+from .epochs import Epochs
+from .frameworks import caller_in
+from .loader import Loader
+from .position import Position
+from .transforms import to_arrays
+
+Features = str | Sequence[str] | Mapping[str, str]
+
+
+class TrainingFeed:
+    """Follows the batches that `fit` trains on. Keras takes them ahead, and shows none of them."""
+
+    def __init__(self, position: Position, length: int, first_limit: int | None) -> None:
+        self.position = position
+        """The position after the last step."""
+        self.in_step = False
+        self._length = length
+        self._limit = first_limit
+        self._ahead: deque[Position] = deque()
+
+    def begin_loop(self) -> tuple[Position, int | None, deque[Position]]:
+        """Returns a new loop's start, its most batches, and where to note each one's position."""
+        # Keras has left the rest of an epoch that has grown since `fit` began.
+        if self.position.batch >= self._length:
+            self.position = self.position.start_of(self.position.epoch + 1)
+        limit, self._limit, self._ahead = self._limit, None, deque()
+        return self.position, limit, self._ahead
+
+    def advance(self, batches: int) -> None:
+        for _ in range(min(batches, len(self._ahead))):
+            self.position = self._ahead.popleft()
+
+
+class Dataset(DataAdapter):
+    """Data for Keras 3 on any back end. Each epoch is over all that is selected, in a new order.
+
+    Keras's public PyDataset cannot serve as the base, because it is read by index and its epochs
+    cannot be short.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        collection: str,
+        selection: Selection = Selection(),
+        *,
+        schema: SchemaLike | None = None,
+        x: Features | None = None,
+        y: Features | None = None,
+        sample_weight: str | None = None,
+        batch_size: int = 32,
+        shuffle: bool = False,
+        seed: int = 0,
+        drop_last: bool = False,
+        transform: Callable[[Batch], Any] | None = None,
+        skip_invalid: bool = False,
+    ) -> None:
+        """`x` and `y` name a feature, a list of them, or a dict of them by input or output.
+
+        Or else `transform` turns a Batch into `(x,)`, `(x, y)` or `(x, y, sample_weight)`.
+        """
+        names = [each for each in (x, y, sample_weight) if each is not None]
+        if (x is None) == (transform is None) or names != [x, y, sample_weight][: len(names)]:
+            raise InvalidArgumentError(
+                "give `x`, or `x` and `y`, or those and `sample_weight`; or else only `transform`"
+            )
+        epochs = Epochs(
+            client._endpoint,
+            collection,
+            selection,
+            schema=schema,
+            batch_size=batch_size,
+            shuffle=shuffle,
+            seed=seed,
+            drop_last=drop_last,
+            skip_invalid=skip_invalid,
+            tokens=False,
+        )
+        self._loader = Loader(epochs)
+        self._transform = transform or partial(_pick, tuple(names))
+        self._feed: TrainingFeed | None = None
+        self._loops = 0
+
+    def __len__(self) -> int:
+        """Returns how many batches a whole epoch has."""
+        return self._loader.length()
+
+    def __iter__(self) -> Iterator[Any]:
+        feed = self._feed
+        if feed is not None and feed.in_step:
+            start, limit, ahead = feed.begin_loop()
+        else:
+            start, limit, ahead = Position(epoch=self._loops), None, deque(maxlen=0)
+            self._loops += 1
+        for batches, position in islice(self._loader.epochs.steps(start, 1), limit):
+            ahead.append(position)
+            yield from map(self._transform, batches)
+
+    @property
+    def num_batches(self) -> int:
+        # Keras passes none of its options to an adapter, and would ignore this one in silence.
+        caller = caller_in(("keras.src.trainers.epoch_iterator",))
+        options = caller.f_locals if caller is not None else {}
+        if any(options.get(name) is not None for name in ("y", "sample_weight", "class_weight")):
+            raise InvalidArgumentError(
+                "targets and weights have to come from the dataset; give it `y` and "
+                "`sample_weight`, or a `transform` that returns them"
+            )
+        return len(self)
+
+    @property
+    def batch_size(self) -> None:
+        return None
+
+    def get_numpy_iterator(self) -> Iterator[Any]:
+        return iter(self)
+
+    def get_jax_iterator(self) -> Iterator[Any]:
+        return iter(self)
+
+    def get_torch_dataloader(self) -> Iterator[Any]:
+        return (keras.tree.map_structure(keras.ops.convert_to_tensor, batch) for batch in self)
+
+    def get_tf_dataset(self) -> Any:
+        import tensorflow as tf
+
+        batches = next(self._loader.epochs.steps(Position(), 1)).batches
+        if not batches:
+            raise FailedPreconditionError("the selection has too few records for one batch")
+        features = batches[0].schema.values()
+        varies = any(isinstance(feature, (VarLen, FeatureList)) for feature in features)
+
+        def spec(array: Any) -> Any:
+            sizes = [None, *array.shape[1:]]
+            if varies:  # Padding gives each batch its own width.
+                sizes[1:2] = [None] * len(sizes[1:2])
+            return tf.TensorSpec(sizes, tf.string if array.dtype == object else array.dtype)
+
+        signature = keras.tree.map_structure(spec, self._transform(batches[0]))
+        return tf.data.Dataset.from_generator(
+            self.__iter__, output_signature=keras.tree.lists_to_tuples(signature)
+        ).prefetch(1)
+
+
+def _pick(names: tuple[Features, ...], batch: Batch) -> Any:
+    arrays = to_arrays(batch)
+
+    def pick(name: str) -> Any:
+        if name not in arrays:
+            raise InvalidArgumentError(
+                f"the schema has no feature {name!r}, only {', '.join(arrays)}"
+            )
+        return arrays[name]
+
+    return keras.tree.lists_to_tuples(keras.tree.map_structure(pick, names))

@@ -1,0 +1,149 @@
+"""Data for Keras 3, and a callback that keeps the checkpoint in its cursor."""
+
+import pickle
+import signal
+import warnings
+from contextlib import ExitStack
+from typing import Any
+
+import keras
+
+from ._errors import FailedPreconditionError, InvalidArgumentError
+from ._training.checkpoints import TERMINATED, SaveSchedule, random_state, set_random_state
+from ._training.keras_dataset import Dataset, TrainingFeed
+
+__all__ = ["Checkpoint", "Dataset"]
+
+_MARK = b"exampled.keras 1\n"
+
+
+class Checkpoint(keras.callbacks.Callback):
+    """Commits the weights, the optimizer, the random state and the data's position together.
+
+    `fit` goes on from the last commit. The callback also commits when training ends. After SIGTERM
+    it commits and exits with status 143.
+    """
+
+    def __init__(
+        self, data: Dataset, *, every_n_steps: int | None = None, every_n_seconds: float | None = 60
+    ) -> None:
+        """`data` is the training data, and needs a cursor."""
+        if not isinstance(data, Dataset) or not data._loader.epochs.selection.cursor:
+            raise InvalidArgumentError(
+                "Checkpoint needs an exampled.keras.Dataset with Selection(cursor=NAME)"
+            )
+        super().__init__()
+        self._data = data
+        self._schedule = SaveSchedule(every_n_steps, every_n_seconds)
+        self._cleanup = ExitStack()
+
+    @property
+    def epoch(self) -> int:
+        """How many epochs the last commit had finished."""
+        return int((self._load() or {"progress": [0]})["progress"][0])
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._cleanup.close()  # Keras does not tell a callback that `fit` has failed.
+        saved = self._saved = self._load()
+        self._epoch, self._step, self._total_steps = saved["progress"] if saved else (0, 0, 0)
+        self._unsaved = False
+        if saved:
+            self._restore(saved)
+            self.model._initial_epoch = self._epoch
+        loader = self._data._loader
+        rest = max(self.params["steps"] - self._step, 1) if self._step else None
+        self._feed = self._data._feed = TrainingFeed(
+            loader.cursor().position, loader.length(), rest
+        )
+        self._schedule.start(self._total_steps, signal.getsignal(signal.SIGTERM))
+        self._cleanup.callback(self._schedule.stop)
+        if self._step:  # The epoch that is resumed is short.
+            self._cleanup.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "Your input ran out of data")
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch = epoch
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        # The start of the resumed epoch has reset the metrics, and may have run a learning-rate
+        # schedule a second time.
+        if self._saved and self._step:
+            self._restore(self._saved)
+        self._saved, self._first_batch, self._feed.in_step = None, batch, True
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        feed, steps = self._feed, batch + 1 - self._first_batch
+        before = feed.position
+        feed.advance(steps)
+        if feed.position is before:
+            raise InvalidArgumentError("Checkpoint was given another dataset than the training one")
+        self._step += steps
+        self._total_steps += steps
+        self._unsaved = True
+        # After an epoch's last batch, a checkpoint would make a resumed run skip that epoch's
+        # validation. So then the next step saves.
+        if feed.position.batch == 0 or self._step >= self.params["steps"]:
+            return
+        terminated = self._schedule.terminated
+        if terminated or self._schedule.is_due(self._total_steps):
+            self._save()
+        if terminated:
+            self._finish()
+            raise SystemExit(TERMINATED)
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        if self._data._feed is not None:
+            self._data._feed.in_step = False
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._epoch, self._step, self._feed.in_step = epoch + 1, 0, False
+
+    def on_train_end(self, logs: Any = None) -> None:
+        if self._unsaved:
+            self._save()
+        self._finish()
+
+    def _finish(self) -> None:
+        self._data._feed = self.model._initial_epoch = None
+        self._cleanup.close()
+
+    def _variables(self) -> list[list[Any]]:
+        """Returns the model's variables, with its layers' random states, and the optimizer's."""
+        model = self.model
+        if not model.built:
+            raise FailedPreconditionError("build the model before `fit`, as keras.Input does")
+        if not model.optimizer.built:
+            model.optimizer.build(model.trainable_variables)
+        return [model.variables, model.optimizer.variables, model.metrics_variables]
+
+    def _save(self) -> None:
+        variables = [[*map(keras.ops.convert_to_numpy, group)] for group in self._variables()]
+        saved = {
+            "progress": (self._epoch, self._step, self._total_steps),
+            "variables": variables,
+            "random": random_state(),
+        }
+        self._data._loader.commit(self._feed.position, _MARK + pickle.dumps(saved))
+        self._data._loader.load(self._feed.position)
+        self._schedule.note_save(self._total_steps)
+
+    def _load(self) -> dict[str, Any] | None:
+        state = self._data._loader.cursor().state
+        if state is not None and not state.startswith(_MARK):
+            raise FailedPreconditionError(
+                "the cursor's state is not from exampled.keras.Checkpoint; use another cursor"
+            )
+        return None if state is None else dict(pickle.loads(memoryview(state)[len(_MARK) :]))
+
+    def _restore(self, saved: dict[str, Any]) -> None:
+        for name, variables, values in zip(
+            ("model", "optimizer", "metrics"), self._variables(), saved["variables"]
+        ):
+            if [tuple(each.shape) for each in variables] == [each.shape for each in values]:
+                for variable, value in zip(variables, values):
+                    variable.assign(value)
+            elif name != "metrics":  # Those may not be built yet, and do not affect the weights.
+                raise FailedPreconditionError(
+                    f"the cursor's checkpoint is of another {name}; use another cursor"
+                )
+        set_random_state(saved["random"])

@@ -1,0 +1,111 @@
+"""A Lightning callback that keeps the checkpoint in a loader's cursor."""
+
+import io
+import signal
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.utilities.exceptions import SIGTERMException
+
+from ._errors import FailedPreconditionError, InvalidArgumentError
+from ._training.checkpoints import TERMINATED, SaveSchedule, random_state, set_random_state
+from ._training.torch_loader import DataLoader
+from ._training.torch_ranks import find_ranks
+
+__all__ = ["Checkpoint"]
+
+_RANDOM_STATES = "exampled_random_states"
+
+
+class Checkpoint(Callback):
+    """Commits Lightning's checkpoint, the random state and the loader's position together.
+
+    `Trainer.fit` goes on from the last commit, unless it is given a `ckpt_path`. The callback also
+    commits when training ends. After SIGTERM it commits and exits with status 143.
+    """
+
+    def __init__(
+        self,
+        loader: DataLoader,
+        *,
+        every_n_steps: int | None = None,
+        every_n_seconds: float | None = 60,
+    ) -> None:
+        """`loader` is the training loader, and needs a cursor. Steps are the optimizer's."""
+        if not isinstance(loader, DataLoader) or not loader._loader.epochs.selection.cursor:
+            raise InvalidArgumentError(
+                "Checkpoint needs an exampled.torch.DataLoader with Selection(cursor=NAME)"
+            )
+        self._loader = loader
+        self._schedule = SaveSchedule(every_n_steps, every_n_seconds)
+        self._users_handler: Any = None
+        self._random_states: list[dict[str, Any]] = []
+        self._epoch_finished = False
+
+    def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
+        self._users_handler = signal.getsignal(signal.SIGTERM)
+        self._random_states, self._epoch_finished = [], False
+        state = self._loader.cursor_state if stage == "fit" else None
+        if state is None:
+            return
+        try:
+            checkpoint = torch.load(io.BytesIO(state), map_location="cpu", weights_only=False)
+            checkpoint[_RANDOM_STATES]
+        except Exception as cause:
+            raise FailedPreconditionError(
+                "the cursor's state is not from exampled.lightning.Checkpoint; use another cursor"
+            ) from cause
+        # Lightning has chosen its checkpoint's path before any callback runs. Without one, it
+        # restores whatever it finds here.
+        trainer._checkpoint_connector._loaded_checkpoint = checkpoint
+
+    def on_load_checkpoint(
+        self, trainer: Trainer, module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        self._random_states = checkpoint.get(_RANDOM_STATES, [])
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        if all(each is not self._loader for each in trainer.fit_loop._combined_loader.flattened):
+            raise InvalidArgumentError("Checkpoint was given another loader than the training one")
+        if trainer.global_rank < len(self._random_states):
+            set_random_state(self._random_states[trainer.global_rank])
+        # Lightning's own handler would exit at a point where nothing can be saved.
+        self._schedule.start(trainer.global_step, self._users_handler)
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        loop, schedule = trainer.fit_loop.epoch_loop, self._schedule
+        # A checkpoint has no gradients, and one after an epoch's last batch would make a resumed
+        # run skip that epoch's validation. So in these cases, the next step saves.
+        self._epoch_finished = loop._num_ready_batches_reached() or self._at_epoch_start()
+        if self._epoch_finished or loop._should_accumulate():
+            return
+        ending = trainer.should_stop or trainer.global_step == trainer.max_steps
+        flags = torch.tensor([schedule.is_due(trainer.global_step) or ending, schedule.terminated])
+        due, terminated = trainer.strategy.reduce(
+            flags.to(trainer.strategy.root_device, torch.int), reduce_op="sum"
+        ).tolist()
+        if due or terminated:
+            self._save(trainer)
+        if terminated:
+            raise SIGTERMException(TERMINATED)
+
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if self._epoch_finished:
+            self._save(trainer)
+        self._schedule.stop()
+
+    def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
+        self._schedule.stop()
+
+    def _at_epoch_start(self) -> bool:
+        return self._loader._loader.position.batch == 0
+
+    def _save(self, trainer: Trainer) -> None:
+        checkpoint = trainer._checkpoint_connector.dump_checkpoint(weights_only=False)
+        checkpoint[_RANDOM_STATES] = find_ranks().gather(random_state())
+        if trainer.is_global_zero:
+            file = io.BytesIO()
+            torch.save(checkpoint, file)
+            self._loader.commit(file.getvalue())
+        self._schedule.note_save(trainer.global_step)
