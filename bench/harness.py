@@ -27,6 +27,7 @@ class Settings:
     scale: float
     tensorflow: str | None
     tables: str
+    pytorch: str
 
     def count(self, full: int) -> int:
         return max(512, int(full * self.scale))

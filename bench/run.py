@@ -80,21 +80,30 @@ def small_appends(settings: Settings, report: Report) -> None:
             report.add(name, "Redis", redis.load("redis-append", pipeline=1, **work)["rate"])
 
 
+def store_fashion_mnist(server: Server) -> None:
+    files = FASHION / "train-images-idx3-ubyte.gz", FASHION / "train-labels-idx1-ubyte.gz"
+    subprocess.run(
+        ["example_load_fashion_mnist", "fashion", *files],
+        check=True,
+        stdout=subprocess.DEVNULL,
+        env={**os.environ, "EXAMPLED_SOCKET": str(server.socket)},
+    )
+
+
+def loader(settings: Settings, report: Report) -> None:
+    script = settings.pytorch, pathlib.Path(__file__).with_name("loader.py")
+    with fresh(settings) as ours:
+        store_fashion_mnist(ours)
+        for _ in range(settings.repeats):
+            for name, rate in run_json(*script, ours.socket).items():
+                report.add("PyTorch loader, shuffled Fashion-MNIST", name, rate)
+
+
 def tensors(settings: Settings, report: Report) -> None:
     python = settings.tensorflow or sys.executable
     script = pathlib.Path(__file__).with_name("tensors.py")
     with fresh(settings) as ours:
-        subprocess.run(
-            [
-                "example_load_fashion_mnist",
-                "fashion",
-                FASHION / "train-images-idx3-ubyte.gz",
-                FASHION / "train-labels-idx1-ubyte.gz",
-            ],
-            check=True,
-            stdout=subprocess.DEVNULL,
-            env={**os.environ, "EXAMPLED_SOCKET": str(ours.socket)},
-        )
+        store_fashion_mnist(ours)
         run_json(python, script, "store", ours.socket, settings.count(60_000))
         for collection in ("fashion", "mixed"):
             ours.ctl("export", collection, ours.folder / collection)
@@ -239,8 +248,8 @@ def latency(settings: Settings, report: Report) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (streams, appends, small_appends, tensors, tables, disk, memory, growth, latency)
-    + (costs, daily_writes, compression)
+    for part in (streams, appends, small_appends, tensors, loader, tables, disk, memory, growth)
+    + (latency, costs, daily_writes, compression)
 }
 
 
@@ -254,6 +263,7 @@ def main() -> None:
     parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 6 GB")
     parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
     parser.add_argument("--tables", metavar="PYTHON", default=sys.executable, help="has pandas")
+    parser.add_argument("--pytorch", metavar="PYTHON", default=sys.executable, help="has PyTorch")
     options = parser.parse_args()
     report = Report()
     with tempfile.TemporaryDirectory(dir=options.dir) as scratch:
@@ -263,6 +273,7 @@ def main() -> None:
             options.scale,
             options.tensorflow,
             options.tables,
+            options.pytorch,
         )
         for name in options.only:
             PARTS[name](settings, report)

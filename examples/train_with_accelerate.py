@@ -17,7 +17,7 @@ import exampled
 import exampled.torch
 from exampled import Array, FixedLen, Selection
 
-SCHEMA = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
+SCHEMA: dict[str, Array | FixedLen] = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
 
 accelerator = Accelerator()
 torch.manual_seed(0)

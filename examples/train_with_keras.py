@@ -13,7 +13,7 @@ import exampled
 import exampled.keras
 from exampled import Array, FixedLen, Selection
 
-SCHEMA = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
+SCHEMA: dict[str, Array | FixedLen] = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
 
 
 def load(selection: Selection, shuffle: bool) -> exampled.keras.Dataset:

@@ -16,7 +16,7 @@ import exampled.lightning
 import exampled.torch
 from exampled import Array, FixedLen, Selection
 
-SCHEMA = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
+SCHEMA: dict[str, Array | FixedLen] = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
 
 
 class Classifier(lightning.LightningModule):

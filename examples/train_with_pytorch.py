@@ -14,7 +14,7 @@ import exampled
 import exampled.torch
 from exampled import Array, FixedLen, Selection
 
-SCHEMA = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
+SCHEMA: dict[str, Array | FixedLen] = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
 
 torch.manual_seed(0)
 loader = exampled.torch.DataLoader(

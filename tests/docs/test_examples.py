@@ -28,6 +28,7 @@ LATER_PAGES = [
     "flash.md",
     "tables.md",
     "tensors.md",
+    "training.md",
     "workers.md",
 ]
 

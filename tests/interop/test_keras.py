@@ -96,7 +96,7 @@ def test_named_inputs_of_varying_width_and_sample_weights_reach_the_model():
     assert losses[0] < losses[1]
 
 
-@pytest.mark.parametrize("options", [{}, {"steps_per_epoch": 2, "epochs": 4}])
+@pytest.mark.parametrize("options", [{}, {"steps_per_epoch": 3, "epochs": 3}])
 def test_the_callback_gives_the_same_weights_after_a_crash_at_any_step(options):
     weights, steps, loss = fit("unbroken", **options)
     for step in range(2, steps + 1):

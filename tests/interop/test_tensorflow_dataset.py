@@ -188,7 +188,7 @@ def test_keras_fits_a_model_to_it(client):
 def test_a_commit_that_cannot_know_what_was_trained_on_is_refused(client, fill):
     fill(0, 10)
     reader = client.read_tensors("c", Selection(cursor="k"), schema={"n": FixedLen(int)})
-    *_, (_, token) = exampled.tensorflow.dataset(reader)
+    *_, (_, token) = dataset(reader)
     with pytest.raises(exampled.FailedPreconditionError, match="exampled.keras"):
         reader.commit(b"weights")
     reader.commit(b"weights", token=token.numpy())

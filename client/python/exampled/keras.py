@@ -48,7 +48,10 @@ class Checkpoint(keras.callbacks.Callback):
         self._epoch, self._step, self._total_steps = saved["progress"] if saved else (0, 0, 0)
         self._unsaved = False
         if saved:
+            # On TensorFlow, Keras would make some of the variables only in the first step.
+            self.model._symbolic_build(data_batch=self._data._transform(self._data._sample()))
             self._restore(saved)
+            set_random_state(saved["random"])
             self.model._initial_epoch = self._epoch
         loader = self._data._loader
         rest = max(self.params["steps"] - self._step, 1) if self._step else None
@@ -69,7 +72,11 @@ class Checkpoint(keras.callbacks.Callback):
         # schedule a second time.
         if self._saved and self._step:
             self._restore(self._saved)
-        self._saved, self._first_batch, self._feed.in_step = None, batch, True
+        self._saved, self._first_batch = None, batch
+        # Keras would find the end of a short epoch itself, but TensorFlow has by then begun the
+        # step, and used up its random numbers.
+        if batch != 0 and self._epoch_is_over():
+            raise StopIteration
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         feed, steps = self._feed, batch + 1 - self._first_batch
@@ -82,7 +89,7 @@ class Checkpoint(keras.callbacks.Callback):
         self._unsaved = True
         # After an epoch's last batch, a checkpoint would make a resumed run skip that epoch's
         # validation. So then the next step saves.
-        if feed.position.batch == 0 or self._step >= self.params["steps"]:
+        if self._epoch_is_over():
             return
         terminated = self._schedule.terminated
         if terminated or self._schedule.is_due(self._total_steps):
@@ -91,17 +98,17 @@ class Checkpoint(keras.callbacks.Callback):
             self._finish()
             raise SystemExit(TERMINATED)
 
-    def on_test_begin(self, logs: Any = None) -> None:
-        if self._data._feed is not None:
-            self._data._feed.in_step = False
-
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self._epoch, self._step, self._feed.in_step = epoch + 1, 0, False
+        self._epoch, self._step = epoch + 1, 0
 
     def on_train_end(self, logs: Any = None) -> None:
         if self._unsaved:
             self._save()
         self._finish()
+
+    def _epoch_is_over(self) -> bool:
+        at_end = self._feed.position.batch == 0 and not self._feed.endless
+        return bool(at_end or self._step >= self.params["steps"])
 
     def _finish(self) -> None:
         self._data._feed = self.model._initial_epoch = None
@@ -110,10 +117,6 @@ class Checkpoint(keras.callbacks.Callback):
     def _variables(self) -> list[list[Any]]:
         """Returns the model's variables, with its layers' random states, and the optimizer's."""
         model = self.model
-        if not model.built:
-            raise FailedPreconditionError("build the model before `fit`, as keras.Input does")
-        if not model.optimizer.built:
-            model.optimizer.build(model.trainable_variables)
         return [model.variables, model.optimizer.variables, model.metrics_variables]
 
     def _save(self) -> None:
@@ -142,8 +145,7 @@ class Checkpoint(keras.callbacks.Callback):
             if [tuple(each.shape) for each in variables] == [each.shape for each in values]:
                 for variable, value in zip(variables, values):
                     variable.assign(value)
-            elif name != "metrics":  # Those may not be built yet, and do not affect the weights.
+            elif name != "metrics":  # Other metrics only start afresh.
                 raise FailedPreconditionError(
                     f"the cursor's checkpoint is of another {name}; use another cursor"
                 )
-        set_random_state(saved["random"])

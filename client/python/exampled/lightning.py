@@ -92,6 +92,8 @@ class Checkpoint(Callback):
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self._epoch_finished:
+            # A later fit with `max_steps` would otherwise take its first epoch for finished.
+            trainer.fit_loop.epoch_loop.batch_progress.reset_on_run()
             self._save(trainer)
         self._schedule.stop()
 

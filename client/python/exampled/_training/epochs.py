@@ -83,7 +83,7 @@ class Epochs:
         channel = Channel(self.endpoint)
         pin = wire.Pin(collection=self.collection, selection=self.selection)
         for option in ("cursor", "shuffle", "replay", "where"):
-            pin.selection.ClearField(option)  # type: ignore[arg-type]
+            pin.selection.ClearField(option)
         token = channel.call(wire.Request(pin=pin)).pinned.token
 
         def count(where: str) -> int:

@@ -9,15 +9,18 @@ LIGHTNING_FETCHERS = "lightning.pytorch.loops.fetchers", "pytorch_lightning.loop
 ACCELERATE_WRAPPERS = ("accelerate.data_loader",)
 
 
-def caller_in(modules: tuple[str, ...]) -> FrameType | None:
-    """Returns the nearest frame on the stack that is in one of these modules.
+def caller_in(modules: tuple[str, ...], functions: tuple[str, ...] = ()) -> FrameType | None:
+    """Returns the nearest frame on the stack that is in one of these modules, and any functions.
 
     Nothing else tells a dataset that a wrapper is taking its batches ahead of the training step.
     """
     frame = inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__name__") not in modules:
+    while frame is not None:
+        if frame.f_globals.get("__name__") in modules:
+            if not functions or frame.f_code.co_name in functions:
+                return frame
         frame = frame.f_back
-    return frame
+    return None
 
 
 class ReadyForAccelerate:

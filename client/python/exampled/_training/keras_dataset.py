@@ -1,10 +1,11 @@
 """A selection as data for Keras's `fit`, `evaluate` and `predict`."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 from keras.src.trainers.data_adapters.data_adapter import DataAdapter
@@ -15,13 +16,35 @@ from .._data.schema import SchemaLike, VarLen
 from .._data.schema import Sequence as FeatureList
 from .._errors import FailedPreconditionError, InvalidArgumentError
 from .._reading.selection import Selection
-from .epochs import Epochs
+from .epochs import Epochs, Step
 from .frameworks import caller_in
 from .loader import Loader
 from .position import Position
 from .transforms import to_arrays
 
 Features = str | Sequence[str] | Mapping[str, str]
+
+_ITERATORS = "keras.src.trainers.epoch_iterator"
+
+
+class _Purpose(NamedTuple):
+    """What Keras wants batches for."""
+
+    training: bool = False
+    endless: bool = False
+    """With `steps_per_epoch`, Keras's epochs are not the data's, which just follow each other."""
+
+
+def _purpose() -> _Purpose:
+    """Finds the purpose in the calls that are under way, since Keras tells an adapter nothing."""
+    trainer = f"keras.src.backend.{keras.backend.backend()}.trainer"
+    call = caller_in((trainer,), ("fit", "evaluate", "predict"))
+    if call is None or call.f_code.co_name != "fit":
+        return _Purpose()
+    # The second iterator that `fit` makes is for validation.
+    if "epoch_iterator" in call.f_locals and caller_in((trainer, _ITERATORS), ("__init__",)):
+        return _Purpose()
+    return _Purpose(training=True, endless=call.f_locals.get("steps_per_epoch") is not None)
 
 
 class TrainingFeed:
@@ -30,7 +53,7 @@ class TrainingFeed:
     def __init__(self, position: Position, length: int, first_limit: int | None) -> None:
         self.position = position
         """The position after the last step."""
-        self.in_step = False
+        self.endless = False
         self._length = length
         self._limit = first_limit
         self._ahead: deque[Position] = deque()
@@ -103,27 +126,41 @@ class Dataset(DataAdapter):
         return self._loader.length()
 
     def __iter__(self) -> Iterator[Any]:
+        return self._batches(_purpose())
+
+    def _batches(self, purpose: _Purpose) -> Iterator[Any]:
         feed = self._feed
-        if feed is not None and feed.in_step:
+        if feed is not None and purpose.training:
+            feed.endless = purpose.endless
             start, limit, ahead = feed.begin_loop()
         else:
             start, limit, ahead = Position(epoch=self._loops), None, deque(maxlen=0)
             self._loops += 1
-        for batches, position in islice(self._loader.epochs.steps(start, 1), limit):
+        for batches, position in islice(self._steps(start, purpose.endless), limit):
             ahead.append(position)
             yield from map(self._transform, batches)
+
+    def _steps(self, position: Position, endless: bool) -> Iterator[Step]:
+        while True:
+            start = position
+            for step in self._loader.epochs.steps(start, 1):
+                position = step.position
+                if step.batches:
+                    yield step
+            if not endless or (start.batch == 0 and position.records == start.records):
+                return
 
     @property
     def num_batches(self) -> int:
         # Keras passes none of its options to an adapter, and would ignore this one in silence.
-        caller = caller_in(("keras.src.trainers.epoch_iterator",))
+        caller = caller_in((_ITERATORS,))
         options = caller.f_locals if caller is not None else {}
         if any(options.get(name) is not None for name in ("y", "sample_weight", "class_weight")):
             raise InvalidArgumentError(
                 "targets and weights have to come from the dataset; give it `y` and "
                 "`sample_weight`, or a `transform` that returns them"
             )
-        return len(self)
+        return sys.maxsize if _purpose().endless else len(self)
 
     @property
     def batch_size(self) -> None:
@@ -141,10 +178,8 @@ class Dataset(DataAdapter):
     def get_tf_dataset(self) -> Any:
         import tensorflow as tf
 
-        batches = next(self._loader.epochs.steps(Position(), 1)).batches
-        if not batches:
-            raise FailedPreconditionError("the selection has too few records for one batch")
-        features = batches[0].schema.values()
+        sample = self._sample()
+        features = sample.schema.values()
         varies = any(isinstance(feature, (VarLen, FeatureList)) for feature in features)
 
         def spec(array: Any) -> Any:
@@ -153,10 +188,17 @@ class Dataset(DataAdapter):
                 sizes[1:2] = [None] * len(sizes[1:2])
             return tf.TensorSpec(sizes, tf.string if array.dtype == object else array.dtype)
 
-        signature = keras.tree.map_structure(spec, self._transform(batches[0]))
+        signature = keras.tree.map_structure(spec, self._transform(sample))
         return tf.data.Dataset.from_generator(
-            self.__iter__, output_signature=keras.tree.lists_to_tuples(signature)
+            partial(self._batches, _purpose()),
+            output_signature=keras.tree.lists_to_tuples(signature),
         ).prefetch(1)
+
+    def _sample(self) -> Batch:
+        batches = next(self._loader.epochs.steps(Position(), 1)).batches
+        if not batches:
+            raise FailedPreconditionError("the selection has too few records for one batch")
+        return batches[0]
 
 
 def _pick(names: tuple[Features, ...], batch: Batch) -> Any:

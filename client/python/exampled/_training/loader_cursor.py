@@ -18,7 +18,7 @@ class LoaderCursor:
     def __init__(self, epochs: Epochs, *, claim: bool) -> None:
         """Loads the last commit and the cursor's options. `claim` fences out any other trainer."""
         self._epochs = epochs
-        opened = self._open(claim, wire.Read.STATE_IN_PARTS)
+        opened = self._open(claim=claim, with_state=True)
         epochs.selection.MergeFrom(opened.cursor_options)
         epochs.selection.ClearField("epochs")
         self._lease = opened.token
@@ -28,7 +28,7 @@ class LoaderCursor:
 
     def claim_again(self) -> None:
         """Takes the cursor back from the other ranks, if they opened it before they were ranks."""
-        opened = self._open(True, wire.Read.STATE_NOT_WANTED)
+        opened = self._open(claim=True, with_state=False)
         if Position.from_wire(opened.loader_position) != self.position:
             raise AbortedError(
                 f"another trainer has committed cursor {self._epochs.selection.cursor!r} since "
@@ -42,13 +42,13 @@ class LoaderCursor:
         commit(Channel(epochs.endpoint), [cursor], state, position.to_wire())
         self.position = position
 
-    def _open(self, claim: bool, delivery: "wire.Read.StateDelivery.ValueType") -> wire.ReadOpened:
+    def _open(self, *, claim: bool, with_state: bool) -> wire.ReadOpened:
         epochs = self._epochs
         read = wire.Read(
             collection=epochs.collection,
             selection=epochs.selection,
             limit=0,
-            state_delivery=delivery,
+            state_delivery=wire.Read.STATE_IN_PARTS if with_state else wire.Read.STATE_NOT_WANTED,
         )
         selection = read.selection
         selection.after, selection.replay = b"", True

@@ -188,7 +188,10 @@ class Progress:
         # no answer, it may have taken effect, and the older state must not come back over it.
         self._update(cursor_state=kept)
         try:
-            (roll_call.on_first_present if roll_call else self._ranks.on_rank_0)(send)
+            if roll_call is None:
+                self._ranks.on_rank_0(send)
+            else:
+                roll_call.on_first_present(send)
         except Error as error:
             if not isinstance(error, UnavailableError):
                 self._update(cursor_state=now.cursor_state)

@@ -106,14 +106,14 @@ class DataLoader(
         those of the process group `group` when a loop starts, or by default all. With
         `distributed` false, this process reads everything.
         """
-        for option, instead in _INSTEAD.items():
-            if options.pop(option, None) is not None:
-                raise InvalidArgumentError(f"this loader takes no `{option}`; {instead}")
-        if not options.get("in_order", True):
-            raise InvalidArgumentError("this loader needs its batches in order, to resume exactly")
         # For predictions, Lightning makes a copy of a loader from its attributes.
         self.client, self.collection = client, collection
         records = options.pop("dataset", None)
+        for option, instead in _INSTEAD.items():
+            if options.pop(option, None) is not None and records is None:
+                raise InvalidArgumentError(f"this loader takes no `{option}`; {instead}")
+        if not options.get("in_order", True):
+            raise InvalidArgumentError("this loader needs its batches in order, to resume exactly")
         if records is None:
             epochs = Epochs(
                 client._endpoint,
@@ -133,7 +133,7 @@ class DataLoader(
                 records._workers = Workers(transform, options)
         self._loader = records._loader
         super().__init__(records, batch_size=batch_size, drop_last=drop_last, **options)
-        vars(self)["sampler"] = _Sampler(self._loader)
+        self.__dict__["sampler"] = _Sampler(self._loader)
 
     def __len__(self) -> int:
         """Returns how many batches this rank gets in a whole epoch."""
