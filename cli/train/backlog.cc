@@ -4,30 +4,43 @@
 
 #include <algorithm>
 
+#include "exampled/proto/protocol.pb.h"
+
 namespace exampled::cli {
 
 Status Backlog::Refresh() {
-  StatusOr<std::vector<CursorInfo>> cursors = client_.ListCursors(collection_);
-  if (absl::IsNotFound(cursors.status())) {
+  wire::Request request;
+  request.mutable_list_cursors()->set_collection(collection_);
+  const StatusOr<Received> received = channel_.Call(request);
+  if (absl::IsNotFound(received.status())) {
     records_ = 0;
     return OkStatus();
   }
-  RETURN_IF_ERROR(cursors.status());
-  const auto found = std::ranges::find_if(*cursors, [this](const CursorInfo& cursor) {
-    return cursor.name == cursor_ && cursor.owner_uid == ::geteuid();
+  RETURN_IF_ERROR(received.status());
+  const auto& cursors = received->reply.cursors().cursors();
+  const auto found = std::find_if(cursors.begin(), cursors.end(), [this](const auto& cursor) {
+    return cursor.name() == cursor_ && cursor.owner_uid() == ::geteuid();
   });
-  if (found == cursors->end()) {
-    ASSIGN_OR_RETURN(records_, client_.Count(collection_, {}, CountLevel::kScan));
-    return OkStatus();
-  }
+  if (found == cursors.end()) return Count(false);
   // A count of a replay would be of all its records, and not of the new ones.
-  if (found->options.where.empty() || found->options.replay || found->behind <= 0) {
-    records_ = found->behind < 0 ? UINT64_MAX : found->behind;
-  } else if (found->behind != behind_ || found->committed != committed_) {
-    ASSIGN_OR_RETURN(records_, client_.Count(collection_, {.cursor = cursor_}, CountLevel::kScan));
+  if (found->options().where().empty() || found->options().replay() || found->behind() <= 0) {
+    records_ = found->behind() < 0 ? UINT64_MAX : found->behind();
+  } else if (found->behind() != behind_ || found->consumed() != consumed_) {
+    RETURN_IF_ERROR(Count(true));
   }
-  behind_ = found->behind;
-  committed_ = found->committed;
+  behind_ = found->behind();
+  consumed_ = found->consumed();
+  return OkStatus();
+}
+
+Status Backlog::Count(bool through_cursor) {
+  wire::Request request;
+  wire::Count& count = *request.mutable_count();
+  count.set_collection(collection_);
+  count.set_scan(true);
+  if (through_cursor) count.mutable_selection()->set_cursor(cursor_);
+  ASSIGN_OR_RETURN(const Received received, channel_.Call(request));
+  records_ = received.reply.counted().cardinality();
   return OkStatus();
 }
 

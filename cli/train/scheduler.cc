@@ -23,26 +23,28 @@ constexpr milliseconds kLongestBackoff = std::chrono::minutes(15);
 
 class Scheduler {
  public:
-  Scheduler(const TrainOptions& options, Backlog backlog, std::string sysfs)
-      : options_(options), backlog_(std::move(backlog)), sysfs_(std::move(sysfs)) {}
+  Scheduler(const Context& context, const TrainOptions& options, std::string sysfs)
+      : options_(options),
+        backlog_(context.options, context.collection, options.cursor),
+        sysfs_(std::move(sysfs)) {}
 
   StatusOr<int> Run() {
     uint64_t needed = options_.min_new;
     for (milliseconds backoff = kFirstBackoff;;) {
       RETURN_IF_ERROR(AwaitReadiness(needed));
-      const std::optional<Time> committed = backlog_.committed();
+      const uint64_t consumed = backlog_.consumed();
       ASSIGN_OR_RETURN(const Outcome run, RunTrainer());
       if (options_.once && (!run.stopped || run.signal != 0)) return run.status;
       if (run.signal != 0) std::raise(run.signal);
 
       // Training that was cut short goes on, however few records it has left.
       const bool failed = !run.stopped && run.status != 0;
-      needed = run.stopped ? 0 : failed ? std::min<uint64_t>(needed, 1) : options_.min_new;
-      const bool progressed = backlog_.Refresh().ok() && backlog_.committed() != committed;
+      needed = run.stopped || failed ? 0 : options_.min_new;
+      const bool progressed = backlog_.Refresh().ok() && backlog_.consumed() != consumed;
       const std::string what = run.stopped  ? "has stopped"
                                : failed     ? fmt::format("failed with status {}", run.status)
                                : progressed ? "has finished"
-                                            : "has finished without a commit";
+                                            : "has finished without consuming a record";
       if (progressed && !failed) {
         Say("the trainer " + what);
         backoff = kFirstBackoff;
@@ -118,14 +120,11 @@ StatusOr<int> ScheduleTraining(Context& context, const TrainOptions& options) {
   wire::Request request;
   request.mutable_status();
   ASSIGN_OR_RETURN(const wire::Reply reply, context.Call(request));
-  ASSIGN_OR_RETURN(Client client, context.Connect());
   if (!context.options.socket.empty())
     ::setenv("EXAMPLED_SOCKET", context.options.socket.c_str(), 1);
   // A daemon of the first release does not say where it looks.
   const std::string& sysfs = reply.status().sysfs();
-  return Scheduler(options, Backlog(client, context.collection, options.cursor),
-                   sysfs.empty() ? "/sys" : sysfs)
-      .Run();
+  return Scheduler(context, options, sysfs.empty() ? "/sys" : sysfs).Run();
 }
 
 }  // namespace exampled::cli

@@ -115,6 +115,7 @@ TrainerProcess::~TrainerProcess() { ::sigprocmask(SIG_SETMASK, &mask_before_, nu
 
 Status TrainerProcess::Start(const std::vector<std::string>& command) {
   const pid_t parent = ::getpid();
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   keeper_ = ::fork();
   if (keeper_ == 0) BecomeKeeper(command, grace_, mask_before_, parent);
   return keeper_ < 0 ? SystemError(errno, "cannot start the trainer") : OkStatus();
@@ -127,6 +128,8 @@ std::optional<int> TrainerProcess::Wait(milliseconds timeout) {
   }
   int ended = 0;
   if (::waitpid(keeper_, &ended, WNOHANG) != keeper_) return std::nullopt;
+  // If the keeper was killed, its processes have become ours.
+  if (WIFSIGNALED(ended)) KillDescendants(keeper_);
   return ExitStatus(ended);
 }
 

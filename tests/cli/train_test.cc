@@ -89,12 +89,12 @@ TEST_CASE_METHOD(Device, "A trainer that a condition stopped goes on with howeve
   CHECK(train.Wait().status == 7);
 }
 
-TEST_CASE_METHOD(Device, "train backs off after a failure or a run that commits nothing") {
+TEST_CASE_METHOD(Device, "train backs off after a failure or a run that consumes nothing") {
   daemon.Fill("c", 0, 1);
-  const Process failing = Train({}, "exit 3");
-  const Process idle = Train({}, "true");
-  AwaitMessage(failing, "failed with status 3; waiting at least 2s");
-  AwaitMessage(idle, "finished without a commit; waiting at least 2s");
+  AwaitMessage(Train({}, "examplectl read c --cursor k --limit 0 --commit"),
+               "finished without consuming a record; waiting at least 2s");
+  AwaitMessage(Train({}, kConsume + std::string("; exit 3")),
+               "failed with status 3; waiting at least 2s");
 }
 
 TEST_CASE_METHOD(Device, "train passes on signals and the trainer's status") {

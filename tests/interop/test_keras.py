@@ -115,10 +115,16 @@ def test_a_finished_fit_goes_on_with_more_epochs(client):
     assert [(each.behind, each.consumed) for each in client.cursors("c")] == [(0, 22)] * 2
 
 
-def test_sigterm_makes_the_callback_save_and_exit():
+@pytest.mark.parametrize("step", [4, 6])
+def test_sigterm_makes_the_callback_save_and_exit(step):
     with pytest.raises(SystemExit, match="143"):
-        fit("k", 6, lambda: os.kill(os.getpid(), signal.SIGTERM), every=None)
-    assert fit("k")[:2] == (fit("unbroken")[0], 2)
+        fit("k", step, lambda: os.kill(os.getpid(), signal.SIGTERM), every=None)
+    assert fit("k")[:2] == (fit("unbroken")[0], 8 - step)
+
+
+def test_records_that_arrive_in_one_run_are_in_each_epoch_of_the_next(client):
+    fit("k", 2, lambda: client.append("c", [{"x": [0.0, 0.0], "y": 0.0}] * 7))
+    assert fit("k", epochs=4)[1] == 12
 
 
 def test_mistakes_say_what_to_do():

@@ -140,7 +140,7 @@ def test_a_finished_fit_goes_on_with_more_epochs_or_steps(fill):
     assert parts[-1].weights() == unbroken.weights()
 
 
-@pytest.mark.parametrize("step, saved_after", [(2, 2), (3, 4)])
+@pytest.mark.parametrize("step, saved_after", [(2, 2), (3, 3)])
 def test_sigterm_makes_the_callback_save_and_exit(fill, step, saved_after):
     fill(0, 8)
     with pytest.raises(SystemExit, match="143"):
@@ -148,6 +148,22 @@ def test_sigterm_makes_the_callback_save_and_exit(fill, step, saved_after):
     resumed = fit(Model(), "k")
     assert (resumed.steps, resumed.weights()) == (9 - saved_after, fit(Model(), "other").weights())
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+def test_the_callback_saves_when_another_one_stops_the_run_in_an_epoch(fill):
+    fill(0, 14)
+    first = Model(after_step=lambda: setattr(first.trainer, "should_stop", first.steps == 7))
+    fit(first, "k", every=None)
+    second = fit(Model(), "k")
+    assert (second.steps, second.weights()) == (8, fit(Model(), "unbroken").weights())
+
+
+def test_the_callback_saves_between_epochs_of_one_batch(fill):
+    fill(0, 2)
+    with pytest.raises(Crash):
+        fit(Model(3), "k")
+    resumed = fit(Model(), "k")
+    assert (resumed.steps, resumed.weights()) == (1, fit(Model(), "unbroken").weights())
 
 
 def test_the_callback_refuses_another_loader_and_another_state(fill):

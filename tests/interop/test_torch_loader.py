@@ -36,6 +36,7 @@ def noisy(batch):
     [
         {"num_workers": 2},
         {"num_workers": 1, "persistent_workers": True, "multiprocessing_context": "spawn"},
+        {"num_workers": 1, "multiprocessing_context": "forkserver"},
         {"pin_memory": True},
     ],
 )
@@ -181,8 +182,42 @@ def test_an_early_dataset_is_sharded_and_commits_inside_join(client, fill, tmp_p
         return seen, left
 
     (first, left), (second, _) = on_two_ranks(tmp_path, train)
-    assert -(-len(first) // 2) != -(-len(second) // 2) and left == 0
+    assert -(-len(first) // 2) != -(-len(second) // 2)
+    # Commits go on for as long as rank 0 does, whose state they keep.
+    assert left == max(0, len(second) - len(first))
     assert (
         len(set(first + second)) == len(first + second) == client.count("c", Selection(where=where))
     )
     assert client.cursors("c")[0].behind == 0
+
+
+@pytest.mark.parametrize("where", ["n < 5", "n in (0, 1, 3, 5, 7)"])
+def test_a_datasets_ranks_may_stop_together_when_the_first_runs_out(client, fill, tmp_path, where):
+    fill(0, 9)
+
+    def train(rank, join):
+        join()
+        selection = Selection(cursor="k", where=where)
+        data = Dataset(exampled.Client(), "c", selection, schema=SCHEMA, batch_size=1)
+        batches, seen, done = iter(data), [], torch.zeros(1)
+        while not done:
+            batch = next(batches, None)
+            seen += batch["n"].tolist() if batch else []
+            done += batch is None
+            torch.distributed.all_reduce(done)
+        data.commit(b"from %d" % rank)
+        return seen
+
+    seen = sum(on_two_ranks(tmp_path, train), [])
+    rest = Dataset(client, "c", Selection(cursor="k"), schema=SCHEMA)
+    assert rest.cursor_state == b"from 0" and len(set(seen + take(rest))) == 5 == len(
+        seen
+    ) + client.count("c", Selection(cursor="k"))
+
+
+def test_a_look_at_one_batch_is_warned_of_where_it_would_spoil_a_resumption(fill, caplog):
+    fill(0, 9)
+    for loader in (make(), make("k")):
+        take(loader, 1), take(loader)
+    (message,) = caplog.messages
+    assert "used up epoch 0" in message

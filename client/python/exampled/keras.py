@@ -53,11 +53,8 @@ class Checkpoint(keras.callbacks.Callback):
             self._restore(saved)
             set_random_state(saved["random"])
             self.model._initial_epoch = self._epoch
-        loader = self._data._loader
         rest = max(self.params["steps"] - self._step, 1) if self._step else None
-        self._feed = self._data._feed = TrainingFeed(
-            loader.cursor().position, loader.length(), rest
-        )
+        self._feed = self._data._feed = TrainingFeed(self._data._loader.cursor().position, rest)
         self._schedule.start(self._total_steps, signal.getsignal(signal.SIGTERM))
         self._cleanup.callback(self._schedule.stop)
         if self._step:  # The epoch that is resumed is short.
@@ -65,14 +62,17 @@ class Checkpoint(keras.callbacks.Callback):
             warnings.filterwarnings("ignore", "Your input ran out of data")
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self._epoch = epoch
+        # On PyTorch, a batch is transformed before its step begins.
+        self._epoch, self._random_at_epoch_begin = epoch, random_state()
 
     def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         # The start of the resumed epoch has reset the metrics, and may have run a learning-rate
         # schedule a second time.
-        if self._saved and self._step:
+        if self._saved and self._saved["within_epoch"]:
             self._restore(self._saved)
         self._saved, self._first_batch = None, batch
+        if batch == 0 and self._unsaved:
+            self._save_if_due(self._random_at_epoch_begin)
         # Keras would find the end of a short epoch itself, but TensorFlow has by then begun the
         # step, and used up its random numbers.
         if batch != 0 and self._epoch_is_over():
@@ -87,24 +87,26 @@ class Checkpoint(keras.callbacks.Callback):
         self._step += steps
         self._total_steps += steps
         self._unsaved = True
-        # After an epoch's last batch, a checkpoint would make a resumed run skip that epoch's
-        # validation. So then the next step saves.
-        if self._epoch_is_over():
-            return
-        terminated = self._schedule.terminated
-        if terminated or self._schedule.is_due(self._total_steps):
-            self._save()
-        if terminated:
-            self._finish()
-            raise SystemExit(TERMINATED)
+        # After an epoch's last batch, a checkpoint would make a resumed run skip the validation.
+        if not self._epoch_is_over():
+            self._save_if_due()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._epoch, self._step = epoch + 1, 0
+        self._feed.end_epoch()
 
     def on_train_end(self, logs: Any = None) -> None:
         if self._unsaved:
-            self._save()
+            self._save(random_state(), within_epoch=False)
         self._finish()
+
+    def _save_if_due(self, random: dict[str, Any] | None = None) -> None:
+        terminated = self._schedule.terminated
+        if terminated or self._schedule.is_due(self._total_steps):
+            self._save(random or random_state(), within_epoch=True)
+        if terminated:
+            self._finish()
+            raise SystemExit(TERMINATED)
 
     def _epoch_is_over(self) -> bool:
         at_end = self._feed.position.batch == 0 and not self._feed.endless
@@ -119,12 +121,13 @@ class Checkpoint(keras.callbacks.Callback):
         model = self.model
         return [model.variables, model.optimizer.variables, model.metrics_variables]
 
-    def _save(self) -> None:
+    def _save(self, random: dict[str, Any], *, within_epoch: bool) -> None:
         variables = [[*map(keras.ops.convert_to_numpy, group)] for group in self._variables()]
         saved = {
             "progress": (self._epoch, self._step, self._total_steps),
             "variables": variables,
-            "random": random_state(),
+            "random": random,
+            "within_epoch": within_epoch,
         }
         self._data._loader.commit(self._feed.position, _MARK + pickle.dumps(saved))
         self._data._loader.load(self._feed.position)

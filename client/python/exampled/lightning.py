@@ -41,11 +41,11 @@ class Checkpoint(Callback):
         self._schedule = SaveSchedule(every_n_steps, every_n_seconds)
         self._users_handler: Any = None
         self._random_states: list[dict[str, Any]] = []
-        self._epoch_finished = False
+        self._epoch_finished = self._unsaved = False
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         self._users_handler = signal.getsignal(signal.SIGTERM)
-        self._random_states, self._epoch_finished = [], False
+        self._random_states, self._unsaved = [], False
         state = self._loader.cursor_state if stage == "fit" else None
         if state is None:
             return
@@ -73,28 +73,22 @@ class Checkpoint(Callback):
         # Lightning's own handler would exit at a point where nothing can be saved.
         self._schedule.start(trainer.global_step, self._users_handler)
 
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        if self._unsaved:
+            self._save_if_due(trainer, undo=("ready",))
+
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
-        loop, schedule = trainer.fit_loop.epoch_loop, self._schedule
-        # A checkpoint has no gradients, and one after an epoch's last batch would make a resumed
-        # run skip that epoch's validation. So in these cases, the next step saves.
+        loop = trainer.fit_loop.epoch_loop
         self._epoch_finished = loop._num_ready_batches_reached() or self._at_epoch_start()
-        if self._epoch_finished or loop._should_accumulate():
-            return
-        ending = trainer.should_stop or trainer.global_step == trainer.max_steps
-        flags = torch.tensor([schedule.is_due(trainer.global_step) or ending, schedule.terminated])
-        due, terminated = trainer.strategy.reduce(
-            flags.to(trainer.strategy.root_device, torch.int), reduce_op="sum"
-        ).tolist()
-        if due or terminated:
-            self._save(trainer)
-        if terminated:
-            raise SIGTERMException(TERMINATED)
+        # A checkpoint has no gradients, so none can be made while they are being added up.
+        self._unsaved = self._epoch_finished or not loop._should_accumulate()
+        # After an epoch's last batch, a checkpoint would make a resumed run skip the validation.
+        if self._unsaved and not self._epoch_finished:
+            self._save_if_due(trainer)
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
-        if self._epoch_finished:
-            # A later fit with `max_steps` would otherwise take its first epoch for finished.
-            trainer.fit_loop.epoch_loop.batch_progress.reset_on_run()
-            self._save(trainer)
+        if self._unsaved:
+            self._save(trainer, undo=() if self._epoch_finished else ("processed", "completed"))
         self._schedule.stop()
 
     def on_exception(self, trainer: Trainer, module: LightningModule, error: BaseException) -> None:
@@ -103,11 +97,28 @@ class Checkpoint(Callback):
     def _at_epoch_start(self) -> bool:
         return self._loader._loader.position.batch == 0
 
-    def _save(self, trainer: Trainer) -> None:
+    def _save_if_due(self, trainer: Trainer, undo: tuple[str, ...] = ()) -> None:
+        mine = [self._schedule.is_due(trainer.global_step), self._schedule.terminated]
+        flags = torch.tensor(mine, dtype=torch.int, device=trainer.strategy.root_device)
+        due, terminated = trainer.strategy.reduce(flags, reduce_op="sum").tolist()
+        if due or terminated:
+            self._save(trainer, undo)
+        if terminated:
+            raise SIGTERMException(TERMINATED)
+
+    def _save(self, trainer: Trainer, undo: tuple[str, ...]) -> None:
+        """`undo` names the stages of this epoch that Lightning has counted too soon."""
+        if self._epoch_finished:
+            # A resumed run would otherwise take the next epoch for finished too.
+            trainer.fit_loop.epoch_loop.batch_progress.reset_on_run()
+            self._loader.sampler.set_epoch(trainer.current_epoch)
         checkpoint = trainer._checkpoint_connector.dump_checkpoint(weights_only=False)
+        for counts in checkpoint["loops"]["fit_loop"]["epoch_progress"].values():
+            counts.update({stage: counts[stage] - 1 for stage in undo})
         checkpoint[_RANDOM_STATES] = find_ranks().gather(random_state())
         if trainer.is_global_zero:
             file = io.BytesIO()
             torch.save(checkpoint, file)
             self._loader.commit(file.getvalue())
         self._schedule.note_save(trainer.global_step)
+        self._unsaved = False

@@ -211,4 +211,39 @@ TEST_CASE("Random text and numbers come back from the CSV that is written") {
   CHECK(RowsOf(text) == absl::StrReplaceAll(expected, {{R"({"features":)", ""}, {"]}}", "]} "}}));
 }
 
+TEST_CASE("Short numbers and plain lines read as they do with a space in front") {
+  // The space keeps each from taking its faster path.
+  std::mt19937 chance(1);
+  const auto draw = [&](std::string_view letters, size_t most) {
+    std::string text(chance() % (most + 1), 0);
+    for (char& letter : text) letter = letters[chance() % letters.size()];
+    return text;
+  };
+  const auto meaning = [](const CellValue& cell) {
+    return fmt::format("{} {:a} {} {}", static_cast<int>(cell.type), cell.number.value,
+                       cell.number.whole, cell.number.whole ? cell.number.magnitude : 0);
+  };
+  const auto split = [](const std::string& text) {
+    Input input = Input::FromBytes(text);
+    CsvParser parser(input, ',', true);
+    std::string rows;
+    while (VALUE(parser.Next()))
+      rows += fmt::format("{}: {} in {}", parser.line(), parser.size(), parser.content());
+    return rows;
+  };
+  for (int trial = 0; trial < 5000; ++trial) {
+    const std::string number = draw("-", 1) + draw("0129", 9) + draw("..,", 1) + draw("0059", 9);
+    for (const NumberStyle style : {NumberStyle::kPlain, NumberStyle::kPoint})
+      REQUIRE(meaning(ReadCell(number, style)) == meaning(ReadCell(" " + number, style)));
+    std::string plain;
+    std::string spaced;
+    for (int row = 0; row < 3; ++row) {
+      const std::string line = draw("a1,,", 5) + std::array{"\n", "\r\n", "\r"}[trial % 3];
+      plain += line;
+      spaced += " " + line;
+    }
+    REQUIRE(split(plain) == split(spaced));
+  }
+}
+
 }  // namespace exampled

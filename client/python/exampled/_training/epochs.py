@@ -187,7 +187,7 @@ def _step(batches: list[Batch], before: Position) -> Step:
 def _check_split(records: int, steps: int, ranks: int) -> None:
     if records < steps * ranks:
         raise FailedPreconditionError(
-            f"{ranks} ranks cannot share {records:,} record{'s' * (records != 1)} in equal numbers "
-            "of batches without repeating some; give drop_last=True, or use "
+            f"{ranks} ranks cannot share {records:,} record{'s' * (records != 1)} of an epoch in "
+            "equal numbers of batches without repeating some; give drop_last=True, or use "
             + ("fewer ranks" if records < ranks else "a batch_size of 2 or more")
         )

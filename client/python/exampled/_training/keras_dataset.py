@@ -50,25 +50,26 @@ def _purpose() -> _Purpose:
 class TrainingFeed:
     """Follows the batches that `fit` trains on. Keras takes them ahead, and shows none of them."""
 
-    def __init__(self, position: Position, length: int, first_limit: int | None) -> None:
+    def __init__(self, position: Position, first_limit: int | None) -> None:
         self.position = position
         """The position after the last step."""
         self.endless = False
-        self._length = length
         self._limit = first_limit
         self._ahead: deque[Position] = deque()
 
     def begin_loop(self) -> tuple[Position, int | None, deque[Position]]:
         """Returns a new loop's start, its most batches, and where to note each one's position."""
-        # Keras has left the rest of an epoch that has grown since `fit` began.
-        if self.position.batch >= self._length:
-            self.position = self.position.start_of(self.position.epoch + 1)
         limit, self._limit, self._ahead = self._limit, None, deque()
         return self.position, limit, self._ahead
 
     def advance(self, batches: int) -> None:
         for _ in range(min(batches, len(self._ahead))):
             self.position = self._ahead.popleft()
+
+    def end_epoch(self) -> None:
+        """Forgets the rest of an epoch that Keras has left, as it does if that has grown."""
+        if self.position.batch != 0 and not self.endless:
+            self.position = self.position.start_of(self.position.epoch + 1)
 
 
 class Dataset(DataAdapter):
@@ -160,7 +161,11 @@ class Dataset(DataAdapter):
                 "targets and weights have to come from the dataset; give it `y` and "
                 "`sample_weight`, or a `transform` that returns them"
             )
-        return sys.maxsize if _purpose().endless else len(self)
+        if _purpose().endless:
+            return sys.maxsize
+        # Keras uses one number for an epoch that is resumed, and for those after it.
+        epochs = self._loader.epochs
+        return max(len(self), epochs.length(epochs.pin().records, 1))
 
     @property
     def batch_size(self) -> None:

@@ -110,10 +110,20 @@ class Loader:
     def loop(self, convert: Converter) -> Iterator[Any]:
         position, ranks = self._open(), self.find_ranks()
         if position.batch != 0 and position is not self._loaded:
+            self._warn_of_a_look()
             self.skip_to(position.epoch + 1)
         loop = _Loop(self, ranks, convert)
         self._loop = weakref.ref(loop)
         return AtomicIterator(loop)
+
+    def _warn_of_a_look(self) -> None:
+        """Warns if a loop only looked at the batch after the last commit."""
+        delivery = self._delivery
+        if self._cursor and delivery and self._cursor.position == delivery.before:
+            self.epochs.endpoint.notify(
+                f"a loop that was left after one batch has used up epoch {delivery.before.epoch}, "
+                "so a resumed run will differ; to look at a batch, use a loader without a cursor"
+            )
 
     def _open(self) -> Position:
         if self.epochs.selection.cursor:

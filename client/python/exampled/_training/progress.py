@@ -91,7 +91,7 @@ class Progress:
         which holds some back.
         """
         self._notice_ranks()
-        self._synchronize(may_miss_ranks=False)
+        self._synchronize(in_loop=False)
         shards = self.now.shards
         if shards and all(shard.ended for shard in shards):
             if not self._read.selection.cursor:
@@ -116,7 +116,7 @@ class Progress:
 
     def end_loop(self, *, empty: bool) -> None:
         if self._latest is not None and self._latest.roll_call is not None:
-            self._latest.roll_call.answer(self._mine(), leaving=True)
+            self._latest.roll_call.leave(self._mine())
         if empty:
             self._explain_empty_loop()
 
@@ -174,7 +174,7 @@ class Progress:
                 "selection that ends and without skip_invalid"
             )
         self._open_once()
-        roll_call = self._synchronize()
+        together = self._synchronize()
         now = self.now
         kept = now.cursor_state if state is None else state
         stored = (kept or b"") + _TURNS + ",".join(map(str, now.turns)).encode()
@@ -188,10 +188,10 @@ class Progress:
         # no answer, it may have taken effect, and the older state must not come back over it.
         self._update(cursor_state=kept)
         try:
-            if roll_call is None:
+            if together:
                 self._ranks.on_rank_0(send)
-            else:
-                roll_call.on_first_present(send)
+            elif self._ranks.rank == 0:
+                send()
         except Error as error:
             if not isinstance(error, UnavailableError):
                 self._update(cursor_state=now.cursor_state)
@@ -273,27 +273,23 @@ class Progress:
         now, ranks = self.now, self._ranks
         return now.shards[ranks.rank :: ranks.count], now.turns[ranks.rank]
 
-    def _synchronize(self, *, may_miss_ranks: bool = True) -> RollCall | None:
-        """Brings in what the other ranks have consumed.
+    def _synchronize(self, *, in_loop: bool = True) -> bool:
+        """Brings in what the other ranks have consumed, and returns whether all have called it.
 
-        Every rank must call it, except that a rank within its loop does without those that have
-        ended theirs. It then returns the roll call of the ranks that are left.
+        They all must, except that ranks within a loop do without those that have ended it.
         """
-        ranks, everyones = self._ranks, None
-        roll_call = self._latest.roll_call if self._latest else None
-        if roll_call is not None:
-            roll_call.answer(self._mine())
-            if may_miss_ranks and self._running_loop() and ranks.rank not in roll_call.absent:
-                everyones = roll_call.collect()
-        if everyones is None or roll_call is None or not roll_call.absent:
-            everyones, roll_call = ranks.gather(self._mine()), None
+        ranks, apart = self._ranks, None
+        if self._latest is not None and self._latest.roll_call is not None:
+            in_loop = in_loop and self._running_loop() is not None
+            apart = self._latest.roll_call.call(self._mine(), in_loop=in_loop)
+        everyones = apart or ranks.gather(self._mine())
         shards, turns = list(self.now.shards), list(self.now.turns)
         for rank, (theirs, turn) in enumerate(everyones):
             shards[rank :: ranks.count], turns[rank] = theirs, turn
         if all(shard.ended for shard in shards):
             turns = [0] * ranks.count
         self._update(shards=shards, turns=turns)
-        return roll_call
+        return apart is None
 
     def _refuse_cursor(self) -> None:
         if self._read.selection.cursor:

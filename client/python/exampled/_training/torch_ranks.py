@@ -1,14 +1,12 @@
 """The ranks of `torch.distributed`."""
 
 import pickle
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import torch.distributed as distributed
 
-from .._errors import Error
 from .ranks import Ranks
 
 _T = TypeVar("_T")
@@ -60,51 +58,47 @@ class _Group(Ranks):
 
 
 class RollCall:
-    """Finds out which ranks are still in a loop, and lets those work without the others.
+    """Tells the ranks whether some have ended a loop while others are still in it.
 
     Inside `DistributedDataParallel.join()`, a rank that has run out of batches answers only the
-    model's collective calls. So it leaves its last value in the store instead.
+    model's collective calls. So it leaves its last value in the store, where the others find it.
     """
 
     def __init__(self, ranks: Ranks, name: str) -> None:
         self._ranks = ranks
         self._name = name
         self._round = 0
-        self.absent: dict[int, Any] = {}
-        """The last values of the ranks that are known to have left the loop."""
+        self._gone: dict[int, Any] = {}
 
-    def answer(self, value: Any, *, leaving: bool = False) -> None:
-        rank = self._ranks.rank
-        if rank in self.absent:
-            return
+    def leave(self, value: Any) -> None:
+        """Says that this rank has ended the loop, in answer to the next round and all after it."""
+        rank, store = self._ranks.rank, _store()
+        self._gone[rank] = value
+        store.set(f"{self._name}/last/{rank}", pickle.dumps(value))
+        store.add(f"{self._name}/gone/{rank}", 1)
+        store.set(self._key(rank, self._round + 1), pickle.dumps(None))
+
+    def call(self, value: Any, *, in_loop: bool) -> list[Any] | None:
+        """Returns every rank's value if the ranks are apart, and else None: all will then come."""
+        me, store = self._ranks.rank, _store()
         self._round += 1
-        _store().set(self._key(rank), pickle.dumps((leaving, value)))
-        if leaving:
-            self.absent[rank] = value
-        else:
+        if me not in self._gone:
+            store.set(self._key(me, self._round), pickle.dumps((in_loop, value)))
+        if not self._gone:
             with suppress(RuntimeError):  # Not every kind of store can delete.
-                _store().delete_key(self._key(rank, rounds_ago=2))
-
-    def collect(self) -> list[Any]:
-        """Waits for this round's answers, and returns every rank's value."""
-        values = dict(self.absent)
-        for rank in set(range(self._ranks.count)) - set(self.absent):
-            left, values[rank] = pickle.loads(_store().get(self._key(rank)))
-            if left:
-                self.absent[rank] = values[rank]
+                store.delete_key(self._key(me, self._round - 2))
+        present = {}
+        for rank in set(range(self._ranks.count)) - set(self._gone):
+            # A rank that is gone may have missed rounds, so it asks who else has gone by now.
+            gone = me in self._gone and store.add(f"{self._name}/gone/{rank}", 0)
+            if answer := not gone and pickle.loads(store.get(self._key(rank, self._round))):
+                present[rank] = answer
+            else:
+                self._gone[rank] = pickle.loads(store.get(f"{self._name}/last/{rank}"))
+        if not self._gone or not any(in_loop for in_loop, _ in present.values()):
+            return None
+        values = self._gone | {rank: value for rank, (_, value) in present.items()}
         return [values[rank] for rank in range(self._ranks.count)]
 
-    def on_first_present(self, work: Callable[[], None]) -> None:
-        """Runs `work` on the first rank that is still in the loop, and tells the rest its error."""
-        if all(rank in self.absent for rank in range(self._ranks.rank)):
-            error = None
-            try:
-                work()
-            except Error as cause:
-                error = cause
-            _store().set(self._key("outcome"), pickle.dumps(error))
-        if error := pickle.loads(_store().get(self._key("outcome"))):
-            raise error
-
-    def _key(self, owner: int | str, rounds_ago: int = 0) -> str:
-        return f"{self._name}/{self._round - rounds_ago}/{owner}"
+    def _key(self, rank: int, round: int) -> str:
+        return f"{self._name}/{round}/{rank}"

@@ -1,6 +1,7 @@
 """Running a loader's transform in PyTorch's worker processes."""
 
 import hashlib
+import multiprocessing
 import os
 import random
 import signal
@@ -90,10 +91,10 @@ def _unchanged(values: list[Any]) -> list[Any]:
 
 def _start_worker(init: Callable[[int], None] | None, worker: int) -> None:
     """Makes the worker heed only its parent's SIGTERM, so that the trainer has time to save."""
-    parent = os.getppid()
+    parent: Any = multiprocessing.parent_process()
 
     def await_parent() -> None:
-        while signal.sigwaitinfo([signal.SIGTERM]).si_pid != parent:
+        while signal.sigwaitinfo([signal.SIGTERM]).si_pid != parent.pid:
             pass
         os._exit(0)
 
