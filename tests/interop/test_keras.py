@@ -108,6 +108,15 @@ def test_the_callback_gives_the_same_weights_after_a_crash_at_any_step(options):
     assert fit("unbroken", **options) == (weights, 0, None)
 
 
+def test_several_steps_in_an_execution_resume_exactly():
+    def run(*arguments):
+        return fit(*arguments, model=new_model(steps_per_execution=2), steps_per_epoch=5)[0]
+
+    with pytest.raises(Crash):
+        run("k", 2)
+    assert run("k") == run("unbroken")
+
+
 def test_a_finished_fit_goes_on_with_more_epochs(client):
     fit("k", epochs=1)
     assert Checkpoint(make("k")).epoch == 1

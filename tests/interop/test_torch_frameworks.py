@@ -166,6 +166,43 @@ def test_the_callback_saves_between_epochs_of_one_batch(fill):
     assert (resumed.steps, resumed.weights()) == (1, fit(Model(), "unbroken").weights())
 
 
+class Watched(Model):
+    """Has a validation metric that never improves."""
+
+    def validation_step(self, batch):
+        super().validation_step(batch)
+        self.log("flat", 1.0, batch_size=1)
+
+    def configure_optimizers(self):
+        optimizer = torch.optim.Adam(self.parameters())
+        scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, patience=0)
+        return {"optimizer": optimizer, "lr_scheduler": scheduler, "monitor": "flat"}
+
+
+def test_a_resumed_epoch_steps_a_plateau_scheduler(fill):
+    fill(0, 8)
+    with pytest.raises(Crash):
+        fit(Watched(5), "k")
+    assert fit(Watched(), "k").weights() == fit(Watched(), "unbroken").weights()
+
+
+@pytest.mark.parametrize("left", [4, 0])
+def test_an_epoch_that_has_lost_records_is_still_validated(daemon, fill, left):
+    fill(0, 30)
+    with pytest.raises(Crash):
+        fit(Watched(3), "k")
+    daemon.ctl("erase", "c", "--where", f"n >= {3 * left}", "--yes")
+    fill(30, 33)
+    model = fit(Watched(), "k")
+    assert model.validated == [*range(3 * left), 30, 31, 32] * 3
+
+
+def test_the_callback_warns_when_lightning_leaves_new_records_out(fill, caplog):
+    fill(0, 6)
+    fit(Model(1, lambda: fill(6, 12)), "k")
+    assert sum("reload_dataloaders" in message for message in caplog.messages) == 1
+
+
 def test_the_callback_refuses_another_loader_and_another_state(fill):
     fill(0, 8)
     with pytest.raises(exampled.InvalidArgumentError, match="another loader"):

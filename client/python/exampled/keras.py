@@ -53,8 +53,10 @@ class Checkpoint(keras.callbacks.Callback):
             self._restore(saved)
             set_random_state(saved["random"])
             self.model._initial_epoch = self._epoch
-        rest = max(self.params["steps"] - self._step, 1) if self._step else None
-        self._feed = self._data._feed = TrainingFeed(self._data._loader.cursor().position, rest)
+        # Keras takes its steps in whole executions, even past `steps_per_epoch`.
+        rest, at_once = max(self.params["steps"] - self._step, 1), self.model.steps_per_execution
+        limit = rest + -rest % at_once if self._step else None
+        self._feed = self._data._feed = TrainingFeed(self._data._loader.cursor().position, limit)
         self._schedule.start(self._total_steps, signal.getsignal(signal.SIGTERM))
         self._cleanup.callback(self._schedule.stop)
         if self._step:  # The epoch that is resumed is short.

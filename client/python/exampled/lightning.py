@@ -1,6 +1,7 @@
 """A Lightning callback that keeps the checkpoint in a loader's cursor."""
 
 import io
+import math
 import signal
 from typing import Any
 
@@ -41,7 +42,9 @@ class Checkpoint(Callback):
         self._schedule = SaveSchedule(every_n_steps, every_n_seconds)
         self._users_handler: Any = None
         self._random_states: list[dict[str, Any]] = []
-        self._epoch_finished = self._unsaved = False
+        self._epoch_finished = self._unsaved = self._warned = False
+        # The number of batches between validations, while a short epoch has replaced it.
+        self._usual_interval: list[float] = []
 
     def setup(self, trainer: Trainer, module: LightningModule, stage: str) -> None:
         self._users_handler = signal.getsignal(signal.SIGTERM)
@@ -67,7 +70,11 @@ class Checkpoint(Callback):
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         if all(each is not self._loader for each in trainer.fit_loop._combined_loader.flattened):
-            raise InvalidArgumentError("Checkpoint was given another loader than the training one")
+            raise InvalidArgumentError(
+                "Checkpoint was given another loader than the training one; make the loader once, "
+                "and return that from train_dataloader()"
+            )
+        self._loader._loader.pass_over_empty_rest()
         if trainer.global_rank < len(self._random_states):
             set_random_state(self._random_states[trainer.global_rank])
         # Lightning's own handler would exit at a point where nothing can be saved.
@@ -77,6 +84,18 @@ class Checkpoint(Callback):
         if self._unsaved:
             self._save_if_due(trainer, undo=("ready",))
 
+    def on_train_batch_start(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        # Lightning would skip the validation and the schedulers after a short epoch.
+        progress = trainer.fit_loop.epoch_loop.batch_progress
+        alone = len(trainer.fit_loop._combined_loader.flattened) == 1
+        if (
+            alone
+            and self._at_epoch_start()
+            and progress.current.ready < trainer.num_training_batches
+        ):
+            progress.is_last_batch = True
+            self._usual_interval, trainer.val_check_batch = [trainer.val_check_batch], math.inf
+
     def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
         loop = trainer.fit_loop.epoch_loop
         self._epoch_finished = loop._num_ready_batches_reached() or self._at_epoch_start()
@@ -85,6 +104,19 @@ class Checkpoint(Callback):
         # After an epoch's last batch, a checkpoint would make a resumed run skip the validation.
         if self._unsaved and not self._epoch_finished:
             self._save_if_due(trainer)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if self._usual_interval:
+            trainer.val_check_batch = self._usual_interval.pop()
+        # Lightning would not step ReduceLROnPlateau after an epoch that it has resumed.
+        trainer.fit_loop._restarting = False
+        whole = trainer.limit_train_batches == 1 and isinstance(trainer.limit_train_batches, float)
+        if whole and self._epoch_finished and not (self._at_epoch_start() or self._warned):
+            self._warned = True
+            self._loader._loader.epochs.endpoint.notify(
+                "Lightning has cut an epoch short, because records have arrived since it asked for "
+                "the length; give the Trainer reload_dataloaders_every_n_epochs=1"
+            )
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self._unsaved:

@@ -75,6 +75,13 @@ class Loader:
         if epoch > self.position.epoch:
             self.load(self.position.start_of(epoch))
 
+    def pass_over_empty_rest(self) -> None:
+        """Goes on to the next epoch if all records that this one had left are gone."""
+        if self.position.batch != 0:
+            batches, after = next(self.epochs.steps(self.position, 1))
+            if not batches:
+                self.load(after)
+
     def cursor(self) -> LoaderCursor:
         if not self.epochs.selection.cursor:
             raise FailedPreconditionError(
