@@ -1,12 +1,18 @@
 #include "base/bytes.h"
 
-#include <random>
+#include <unistd.h>
+
+#include <cstdlib>
 
 namespace exampled {
 
+// std::random_device is not used, since its sources depend on how the C++ library was built.
 uint64_t RandomId() {
-  std::random_device device("getentropy");
-  return std::uniform_int_distribution<uint64_t>(1)(device);
+  uint64_t id = 0;
+  while (id == 0) {
+    if (::getentropy(&id, sizeof id) != 0) std::abort();
+  }
+  return id;
 }
 
 }  // namespace exampled

@@ -283,9 +283,10 @@ class Salvage {
                                collection.first, collection.next));
     // Records whose arrival times are lost take those of the next that has one.
     RETURN_IF_ERROR(fresh_.Run(
-        "INSERT INTO arrivals SELECT ?2, coalesce(min(time), ?4), coalesce(min(age), ?5) FROM "
-        "arrivals "
-        "WHERE id BETWEEN ?1 AND ?3 HAVING coalesce(min(id), ?3) > ?2",
+        "INSERT INTO arrivals SELECT ?2, coalesce(time, ?4), coalesce(age, ?5) FROM (SELECT "
+        "min(id) "
+        "AS id, min(time) AS time, min(age) AS age FROM arrivals WHERE id BETWEEN ?1 AND ?3) "
+        "WHERE coalesce(id, ?3) > ?2",
         Key(collection.id, 0), Key(collection.id, collection.first),
         Key(collection.id, kPositionLimit), collection.last_arrival.wall,
         collection.last_arrival.age));
