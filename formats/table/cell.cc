@@ -154,7 +154,9 @@ CellValue ReadWord(std::string_view word, bool has_sign) {
   if (has_sign) return {};
   if (IsWord(word, "true")) return {CellType::kBool, {1, true, 1}};
   if (IsWord(word, "false")) return {CellType::kBool, {0, true, 0}};
-  for (const std::string_view mark : {"na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "?"}) {
+  static constexpr std::string_view kMarks[] = {"na",   "n/a",  "#n/a", "<na>",
+                                                "null", "none", "\\n",  "?"};
+  for (const std::string_view mark : kMarks) {
     if (IsWord(word, mark)) return {CellType::kMissing};
   }
   return {};

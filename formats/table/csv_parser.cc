@@ -12,9 +12,10 @@ constexpr unsigned char kLenientCsv = CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
 // Without strictness, a stray quote would swallow the rows after it in silence.
 constexpr unsigned char kStrictCsv = CSV_STRICT | CSV_STRICT_FINI | kLenientCsv;
 
+constexpr size_t kLongestPiece = 4096;
+
 // Returns the text up to and including its first line break, or some of it if there is none.
 std::string_view UpToLineBreak(std::string_view text) {
-  constexpr size_t kLongestPiece = 4096;
   text = text.substr(0, kLongestPiece);
   for (const char terminator : {'\n', '\r'})
     text = text.substr(0, std::min(text.find(terminator), text.size() - 1) + 1);
@@ -63,6 +64,7 @@ StatusOr<bool> CsvParser::ReadRow() {
   ends_.clear();
   row_ended_ = has_bare_gap_ = false;
   line_ = next_line_;
+  if (!splits_at_blanks() && TakePlainLine()) return true;
   for (size_t bytes = 0; !row_ended_;) {
     if (const StatusOr<bool> filled = input_.Fill(kUtf8Mark.size()); !filled.ok())
       return Failure(Message(filled.status()));
@@ -76,8 +78,7 @@ StatusOr<bool> CsvParser::ReadRow() {
     const std::string_view piece = is_mark ? kUtf8Mark : UpToLineBreak(input_.buffered());
     const bool ends_crlf = std::exchange(after_cr_, piece.back() == '\r') && piece == "\n";
     if (!is_mark && !(ends_crlf && bytes == 0)) {
-      if (bytes != 0 || !TakePlainLine(piece))
-        RETURN_IF_ERROR(splits_at_blanks() ? FeedBlankSeparated(piece) : Feed(piece));
+      RETURN_IF_ERROR(splits_at_blanks() ? FeedBlankSeparated(piece) : Feed(piece));
       bytes += piece.size();
     }
     next_line_ += after_cr_ || (piece.back() == '\n' && !ends_crlf);
@@ -94,26 +95,30 @@ StatusOr<bool> CsvParser::ReadRow() {
 
 // Most lines have no quote, blank or control character, and so nothing for libcsv to decide.
 // Cutting those at their separators is several times as fast. Returns false for any other line.
-bool CsvParser::TakePlainLine(std::string_view line) {
-  if (line.size() < 2 || (line.back() != '\n' && line.back() != '\r') || splits_at_blanks())
-    return false;
-  content_.assign(line);
-  char* const text = content_.data();
-  const size_t last = line.size() - 1;
+bool CsvParser::TakePlainLine() {
+  const std::string_view text = input_.buffered().substr(0, kLongestPiece);
   const auto separator = static_cast<char>(parser_->delim_char);
-  for (size_t i = 0; i < last; ++i) {
-    if (text[i] == separator) {
-      text[i] = '\n';
-      ends_.push_back(i);
-    } else if (static_cast<uint8_t>(text[i]) <= '"') {
-      content_.clear();
-      ends_.clear();
-      return false;
+  size_t end = 0;
+  for (; end < text.size(); ++end) {
+    if (text[end] == separator) {
+      ends_.push_back(end);
+    } else if (static_cast<uint8_t>(text[end]) <= '"') {
+      break;
     }
   }
-  text[last] = '\n';
-  ends_.push_back(last);
-  return row_ended_ = true;
+  const size_t break_bytes =
+      text.substr(end).starts_with("\r\n") ? 2 : text.substr(end).starts_with('\n');
+  if (end == 0 || break_bytes == 0 || text.starts_with(kUtf8Mark)) {
+    ends_.clear();
+    return false;
+  }
+  ends_.push_back(end);
+  content_.assign(text.data(), end + 1);
+  for (const size_t cell_end : ends_) content_[cell_end] = '\n';
+  input_.Consume(end + break_bytes);
+  after_cr_ = false;
+  ++next_line_;
+  return true;
 }
 
 Status CsvParser::Feed(std::string_view piece) {

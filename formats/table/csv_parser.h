@@ -50,7 +50,7 @@ class CsvParser {
 
   StatusOr<bool> ReadRow();
   bool splits_at_blanks() const;
-  bool TakePlainLine(std::string_view line);
+  bool TakePlainLine();
   Status Feed(std::string_view piece);
   Status FeedBlankSeparated(std::string_view piece);
   Status Failure(std::string_view cause) const;
