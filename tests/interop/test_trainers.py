@@ -1,6 +1,6 @@
 """The example trainers end with the same weights, however they and the daemon are killed.
 
-They train on the first $EXAMPLED_TRAINER_RECORDS images of Fashion-MNIST, by default 4,001.
+They train on the first $EXAMPLED_TRAINER_RECORDS images of Fashion-MNIST, by default 10,001.
 """
 
 import gzip
@@ -20,7 +20,7 @@ import pytest
 import exampled.numpy
 from exampled import Array, FixedLen, Selection
 
-RECORDS = int(os.environ.get("EXAMPLED_TRAINER_RECORDS", 4001))
+RECORDS = int(os.environ.get("EXAMPLED_TRAINER_RECORDS", 10_001))
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 SCHEMA = {"image": Array("uint8", (28, 28)), "label": FixedLen(int)}
 
