@@ -156,7 +156,8 @@ class _Loop(Iterator[deque[Any]]):
             self._loader._delivery = last
             return last.waiting
         if last is not None and last.after.batch == 0:
-            self._loader._delivery, self._items = last, None
+            self._loader._delivery = last
+            next(self._items or iter(()), None)  # This ends any workers.
             raise StopIteration
         # The start is chosen this late because Lightning sets the epoch after it has called iter().
         position = self._loader.position if last is None else last.after
