@@ -111,7 +111,8 @@ configure_newest() {
   [[ -x $oldest_cmake/bin/cmake ]] || install_from_conda "$oldest_cmake" cmake=3.22
   cmake() { "$cache_dir/cmake-3.22/bin/cmake" "$@"; }
   build_dir=build-newest
-  newest_linker_flags="-L$newest/lib -Wl,-rpath,$newest/lib"
+  # For the tests, the libraries are also mounted on /usr/src.
+  newest_linker_flags="-L$newest/lib -Wl,-rpath,/usr/src:$newest/lib"
   configure -DCMAKE_UNITY_BUILD=ON -DCMAKE_PREFIX_PATH="$newest" \
     -DCMAKE_EXE_LINKER_FLAGS="$newest_linker_flags"
 }
