@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "daemon/runtime/log.h"
+#include "storage/sqlite/format.h"
 
 namespace exampled::daemon {
 namespace {
@@ -68,8 +69,17 @@ void Retention::OnAlarm() {
 Task Retention::Run(std::string collection) {
   bool needs_purge = false;
   const Status status = co_await Expire(collection, needs_purge);
+  // Appends that outrun retention remove records and tokens themselves, which only this shows.
+  bool much_is_free = false;
+  const auto look = [&](storage::Store& store) {
+    const uint64_t free_bytes = store.FreePages().value_or(0) * storage::kPageBytes;
+    // A purge leaves up to an eighth of the file free.
+    much_is_free = free_bytes >= std::max(kPurgeAtBytes, runtime_.monitor.Usage().store_bytes / 6);
+    return OkStatus();
+  };
+  (co_await runtime_.writer.Maintain(0, look)).IgnoreError();
   running_.erase(collection);
-  if (expired_bytes_ >= kPurgeAtBytes) {
+  if (expired_bytes_ >= kPurgeAtBytes || much_is_free) {
     expired_bytes_ = 0;
     upkeep_.PurgeNow();
   } else if (needs_purge) {

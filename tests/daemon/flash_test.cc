@@ -81,4 +81,15 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("The room of markers that outran their quota comes back without a long wait") {
+  const TestDaemon daemon("[collections.c]\nmax_bytes = '100KB'");
+  std::string markers;
+  for (int n = 0; n < 6000; ++n) markers += fmt::format("{{\"token\":\"{:04000}\"}}\n", n);
+  daemon.Out({"append", "c"}, markers);
+  WaitUntil([&] {
+    return std::filesystem::file_size(daemon.state_dir() + "/store.db") + LogBytes(daemon) <
+           17'000'000;
+  });
+}
+
 }  // namespace exampled
