@@ -34,6 +34,7 @@ from ._reading.read_buffer import ReadBuffer
 from ._reading.reader import Reader, TensorReader
 from ._reading.selection import Selection, selection_to_wire
 from ._reading.stream import Stream
+from ._reading.tensor_options import tensor_options
 from ._reports import (
     AppendCounts,
     CollectionInfo,
@@ -216,11 +217,7 @@ class Client:
         each batch has its rows' tokens. The other arguments are as for `read`.
         """
         read = _read(collection, selection, batch_size, limit, refresh, min_records)
-        read.tensors.typed_arrays = True
-        read.tensors.row_tokens = tokens
-        read.tensors.skip_invalid = skip_invalid
-        if schema is not None:
-            read.tensors.schema = schema_to_wire(schema)
+        read.tensors.CopyFrom(tensor_options(schema, skip_invalid=skip_invalid, tokens=tokens))
         return TensorReader(self._open(read))
 
     def read_table(

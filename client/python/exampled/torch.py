@@ -13,11 +13,12 @@ import torch.utils.data
 from ._client import Client
 from ._connection.channel import Endpoint
 from ._data.batch import Batch
-from ._data.schema import SchemaLike, schema_to_wire
+from ._data.schema import SchemaLike
 from ._errors import FailedPreconditionError, InvalidArgumentError
 from ._limits import MAX_SHARDS
 from ._reading.atomic_iterator import AtomicIterator
 from ._reading.selection import Selection, selection_to_wire
+from ._reading.tensor_options import tensor_options
 from ._training.frameworks import (
     ACCELERATE_WRAPPERS,
     LIGHTNING_FETCHERS,
@@ -79,14 +80,7 @@ class Dataset(torch.utils.data.IterableDataset):
         read = wire.Read(
             collection=collection, selection=selection_to_wire(selection), batch_records=batch_size
         )
-        read.tensors.CopyFrom(
-            wire.TensorOptions(
-                schema=None if schema is None else schema_to_wire(schema),
-                skip_invalid=skip_invalid,
-                typed_arrays=True,
-                row_tokens=tokens,
-            )
-        )
+        read.tensors.CopyFrom(tensor_options(schema, skip_invalid=skip_invalid, tokens=tokens))
         read.selection.reshuffle = True
         ranks = partial(find_ranks, group, alone=not distributed)
         self._endpoint, self._read, self._transform = client._endpoint, read, transform

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .._connection.channel import Channel, Endpoint
 from .._data.batch import Batch
-from .._data.schema import SchemaLike, schema_to_wire
+from .._data.schema import SchemaLike
 from .._errors import FailedPreconditionError, InvalidArgumentError
 from .._limits import MAX_BATCH_RECORDS
 from .._notices import RateLimitedNotice, skipped_notice
@@ -16,6 +16,7 @@ from .._reading.read_buffer import ReadBuffer
 from .._reading.reader import TensorReader
 from .._reading.selection import Selection, selection_to_wire
 from .._reading.stream import Stream
+from .._reading.tensor_options import tensor_options
 from ..proto import protocol_pb2 as wire
 from .position import Position
 
@@ -69,12 +70,7 @@ class Epochs:
         self.seed = seed if selection.shuffle is None else selection.shuffle
         self._batch_size = batch_size
         self._drop_last = drop_last
-        self._tensors = wire.TensorOptions(
-            schema=None if schema is None else schema_to_wire(schema),
-            skip_invalid=skip_invalid,
-            typed_arrays=True,
-            row_tokens=tokens,
-        )
+        self._tensors = tensor_options(schema, skip_invalid=skip_invalid, tokens=tokens)
         # A range, and how many of its records the filter selects.
         self._counted = Range(b"", 0), 0
 

@@ -164,8 +164,8 @@ class Dataset(DataAdapter):
         if _purpose().endless:
             return sys.maxsize
         # Keras uses one number for an epoch that is resumed, and for those after it.
-        epochs = self._loader.epochs
-        return max(len(self), epochs.length(epochs.pin().records, 1))
+        resumed, epochs = self._loader.position.epoch_records, self._loader.epochs
+        return epochs.length(max(resumed, epochs.pin().records), 1)
 
     @property
     def batch_size(self) -> None:
