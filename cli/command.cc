@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/numbers.h>
 
 #include "base/names.h"
 #include "base/text.h"
@@ -43,6 +44,19 @@ Parser Text(std::string& to) {
   return [&to](const std::string& text) {
     to = text;
     return text.empty() ? InvalidArgument("must not be empty") : OkStatus();
+  };
+}
+
+Parser FeatureName(std::string& to) {
+  return [&to](const std::string& text) {
+    return (to = text).empty() ? InvalidArgument("must name a feature") : OkStatus();
+  };
+}
+
+Parser Decimal(double& to) {
+  return [&to](const std::string& text) {
+    if (absl::SimpleAtod(text, &to)) return OkStatus();
+    return InvalidArgument("must be a number such as 0.5, not {}", Quote(text));
   };
 }
 

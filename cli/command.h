@@ -25,6 +25,8 @@ namespace exampled::cli {
 using Parser = std::function<Status(const std::string&)>;
 
 Parser Text(std::string& to);
+Parser FeatureName(std::string& to);
+Parser Decimal(double& to);
 Parser Number(std::optional<uint64_t>& to, uint64_t least = 0,
               uint64_t most = std::numeric_limits<uint64_t>::max());
 

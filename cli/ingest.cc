@@ -20,11 +20,12 @@ StatusOr<std::string> Ingest::Begin(const std::string& source, Namer namer) {
     if (skip_invalid_) return NoteSkipped(problem);
     refused_ = std::move(problem);
   };
-  StatusOr<Writer> writer = client_.NewWriter(
-      context_.collection, {.skip_invalid = skip_invalid_,
-                            .on_refusal = on_refusal,
-                            .on_stop = [](const Status& /*reason*/) { Interrupt::Trigger(); },
-                            .source = source});
+  const WriterOptions options{.skip_invalid = skip_invalid_,
+                              .on_refusal = on_refusal,
+                              .on_stop = [](const Status& /*reason*/) { Interrupt::Trigger(); },
+                              .source = source};
+  StatusOr<Writer> writer = replace_ ? client_.NewReplacingWriter(context_.collection, options)
+                                     : client_.NewWriter(context_.collection, options);
   if (writer.ok()) return writer_.emplace(*std::move(writer)).start_position();
   if (counts_.stored == 0) return writer.status();
   return ErrorKind{writer.status().code()}("{}.\nThe input before {} is stored ({}).",

@@ -22,8 +22,9 @@ class Ingest {
   // record was added with. It may be called on any thread.
   using Namer = std::function<std::string(std::string_view offset)>;
 
-  Ingest(Context& context, Client& client, bool skip_invalid)
-      : context_(context), client_(client), skip_invalid_(skip_invalid) {}
+  // With `replace`, each record corrects the stored one that its token names.
+  Ingest(Context& context, Client& client, bool skip_invalid, bool replace = false)
+      : context_(context), client_(client), skip_invalid_(skip_invalid), replace_(replace) {}
 
   // Starts a source, which is anonymous if `source` is empty. Returns the source's stored offset.
   StatusOr<std::string> Begin(const std::string& source, Namer namer);
@@ -42,6 +43,7 @@ class Ingest {
   Context& context_;
   Client& client_;
   bool skip_invalid_;
+  bool replace_;
   Namer namer_;
   AppendCounts counts_;
   std::atomic<int> skips_reported_ = 0;

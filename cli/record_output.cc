@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/collection_kinds.h"
+#include "formats/json/json_writer.h"
 #include "formats/json/record_json.h"
 #include "formats/tfrecord/tfrecord.h"
 
@@ -47,6 +48,22 @@ Status RecordOutput::Write(std::span<const RecordView> records) {
   return OkStatus();
 }
 
+Status RecordOutput::WriteWindows(std::span<const RecordView> records, size_t length) {
+  std::string line;
+  for (; records.size() >= length; records = records.subspan(length)) {
+    line.clear();
+    JsonWriter(line).BeginObject().Key("token").Bytes(records[length - 1].token);
+    line += R"(,"records":[)";
+    for (const RecordView& record : records.first(length)) {
+      AppendRecordJson({.example = record.example, .producer_token = record.producer_token}, line);
+      line += ',';
+    }
+    line.back() = ']';
+    RETURN_IF_ERROR(context_.out.Write(line += "}\n"));
+  }
+  return OkStatus();
+}
+
 Status RecordOutput::AppendLine(const RecordView& record, std::string& to) {
   if (!csv_) {
     AppendRecordJson(record, to);
@@ -62,10 +79,17 @@ Status RecordOutput::AppendLine(const RecordView& record, std::string& to) {
   return OkStatus();
 }
 
+Status CheckWindows(const ReadState& reader, RecordFormat format) {
+  if (reader.window_length() == 0 || format == RecordFormat::kJsonLines) return OkStatus();
+  return InvalidArgument(
+      "TFRecord and CSV have no place for windows; read them as JSON or tensors");
+}
+
 void ReportMissed(const ReadState& reader, uint64_t& reported) {
   const uint64_t missed = reader.missed() - std::exchange(reported, reader.missed());
   if (missed != 0)
-    Say(fmt::format("missed {} that had expired or been erased", Plural(missed, "record")));
+    Say(fmt::format("missed {} that had expired or been erased",
+                    Plural(missed, reader.window_length() == 0 ? "record" : "window")));
 }
 
 std::optional<uint64_t> Total(const ReadState& reader) {

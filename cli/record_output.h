@@ -28,6 +28,8 @@ class RecordOutput {
   Status Preview(std::span<const RecordView> records);
 
   Status Write(std::span<const RecordView> records);
+  // Writes a line of JSON for each `length` records.
+  Status WriteWindows(std::span<const RecordView> records, size_t length);
 
  private:
   Status AppendLine(const RecordView& record, std::string& to);
@@ -38,6 +40,9 @@ class RecordOutput {
   bool has_header_ = false;
   bool warned_of_formulas_ = false;
 };
+
+// Fails if the read has windows, and the format cannot show them.
+Status CheckWindows(const ReadState& reader, RecordFormat format);
 
 // Tells the user if the reader has missed more than `reported` records, and updates `reported`.
 void ReportMissed(const ReadState& reader, uint64_t& reported);

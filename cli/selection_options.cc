@@ -72,6 +72,15 @@ Status SetEpochs(const std::string& text, Selection& selection) {
   return OkStatus();
 }
 
+Status AddWeight(const std::string& text, Ordering& ordering) {
+  const size_t equals = text.rfind('=');
+  double weight = 0;
+  if (equals == std::string::npos || !Decimal(weight)(text.substr(equals + 1)).ok())
+    return InvalidArgument("must be a value and its weight, such as cat=2.5, not {}", Quote(text));
+  if (ordering.weights.emplace(text.substr(0, equals), weight).second) return OkStatus();
+  return InvalidArgument("is given twice for {}", Quote(text.substr(0, equals)));
+}
+
 std::string DescribeMoment(const Moment& moment) {
   if (const Time* time = std::get_if<Time>(&moment)) return "'" + LocalTime(*time) + "'";
   return FormatDuration(std::get<std::chrono::milliseconds>(moment));
@@ -108,13 +117,18 @@ void AddSelection(Command& command, Selection& selection) {
   AddFilterOptions(command, selection);
 }
 
-void AddFilterOptions(Command& command, Selection& selection) {
-  command.Option("--since", "TIME", MomentParser(selection.since),
-                 "Records that arrived from then on: an age (30d) or a date (2026-03-01)");
-  command.Option("--until", "TIME", MomentParser(selection.until),
-                 "Records that arrived before then");
-  command.Option(
-      "--where", "FILTER",
+void AddFilterOptions(Command& command, Selection& selection, const std::string& prefix) {
+  const auto add = [&](const std::string& name, const std::string& value_name, const Parser& parser,
+                       const std::string& help) {
+    if (prefix.empty()) return command.Option("--" + name, value_name, parser, help);
+    return command.Option("--" + prefix + "-" + name, value_name, parser,
+                          fmt::format("Like --{}, for the {}", name, prefix));
+  };
+  add("since", "TIME", MomentParser(selection.since),
+      "Records that arrived from then on: an age (30d) or a date (2026-03-01)");
+  add("until", "TIME", MomentParser(selection.until), "Records that arrived before then");
+  add(
+      "where", "FILTER",
       [&](const std::string& text) {
         selection.where = text;
         return Annotate(Filter::Parse(text).status(), "is not a filter");
@@ -122,7 +136,36 @@ void AddFilterOptions(Command& command, Selection& selection) {
       "Such as 'label in (1, 3) and has(image) and bucket(user, 100) < 90'");
 }
 
-std::string DescribeOptions(const Selection& selection) {
+void AddOrdering(Command& command, Ordering& ordering) {
+  const auto window = [&ordering]() -> Ordering::Window& {
+    return ordering.window ? *ordering.window : ordering.window.emplace();
+  };
+  const auto count = [window](uint32_t Ordering::Window::*field, uint32_t most) -> Parser {
+    return [=](const std::string& text) -> Status {
+      ASSIGN_OR_RETURN(window().*field, ParseWholeNumber(text, 1, most));
+      return OkStatus();
+    };
+  };
+  command.Option("--balance", "FEATURE", FeatureName(ordering.balance),
+                 "Take each value of this feature in turn");
+  command.RepeatedOption(
+      "--weight", "VALUE=N", [&](const std::string& text) { return AddWeight(text, ordering); },
+      "Give a value N times the turns of the others; 0 leaves it out");
+  command.Option("--window", "N", count(&Ordering::Window::length, kMaxWindowLength),
+                 "Deliver windows of N consecutive records");
+  command.Option("--stride", "N", count(&Ordering::Window::stride, UINT32_MAX),
+                 "Start a window at every Nth record. Default: the window's length");
+  command.Option(
+      "--within", "FEATURE",
+      [window](const std::string& name) { return FeatureName(window().within)(name); },
+      "Keep each window to the records of one value, such as one recording");
+  command.Option(
+      "--rehearse", "SHARE",
+      [&](const std::string& text) { return Decimal(ordering.rehearse.emplace())(text); },
+      "Mix the range with earlier records, which are this share of all, such as 0.5");
+}
+
+std::string DescribeOptions(const Selection& selection, const Ordering& ordering) {
   std::string text;
   if (selection.shuffle) text += fmt::format(" --shuffle {}", *selection.shuffle);
   if (selection.epochs) {
@@ -133,6 +176,15 @@ std::string DescribeOptions(const Selection& selection) {
   if (selection.until) text += " --until " + DescribeMoment(*selection.until);
   if (selection.replay) text += " --replay";
   if (!selection.where.empty()) text += " --where '" + selection.where + "'";
+  if (!ordering.balance.empty()) text += " --balance " + ordering.balance;
+  for (const auto& [value, weight] : ordering.weights)
+    text += fmt::format(" --weight {}={}", value, weight);
+  if (const auto& window = ordering.window) {
+    text += fmt::format(" --window {}", window->length);
+    if (window->stride != 0) text += fmt::format(" --stride {}", window->stride);
+    if (!window->within.empty()) text += " --within " + window->within;
+  }
+  if (ordering.rehearse) text += fmt::format(" --rehearse {}", *ordering.rehearse);
   return text.erase(0, 1);
 }
 

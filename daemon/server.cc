@@ -15,6 +15,7 @@
 #include "daemon/runtime/systemd.h"
 #include "daemon/session/acceptor.h"
 #include "daemon/workers/workers.h"
+#include "formats/example/feature_value.h"
 #include "ipc/server/socket_file.h"
 
 namespace exampled::daemon {
@@ -42,12 +43,13 @@ class Server {
     // A crash may have interrupted the purge that follows an erasure.
     runtime_.Spawn(PurgeRemoved(runtime_, PurgeMode::kErasure));
     ASSIGN_OR_RETURN(upkeep_, Upkeep::Make(runtime_));
+    ASSIGN_OR_RETURN(priorities_, PrioritySaver::Make(runtime_));
     runtime_.Spawn(ApplyCompression());
     ASSIGN_OR_RETURN(retention_, Retention::Start(config_, runtime_, *upkeep_));
     AppendHooks appends{events_, changes_, *retention_, ExampleValidator(runtime_.limits)};
     ASSIGN_OR_RETURN(workers_, Workers::Start(config_, runtime_, appends));
     Service service{config_, runtime_,  sessions_, events_,      changes_,
-                    appends, *workers_, *upkeep_,  WallClockMs()};
+                    appends, *workers_, *upkeep_,  *priorities_, WallClockMs()};
     sessions_.handle = [&service](Call& call) { return Handle(service, call); };
     RETURN_IF_ERROR(acceptor_.Open(std::move(socket)));
     Log(Severity::kInfo, "exampled " EXAMPLED_VERSION " is listening at {}, with its store in {}",
@@ -145,7 +147,14 @@ class Server {
 
   void StopIfDone() {
     if (!runtime_.stopping || !acceptor_.empty() || runtime_.tasks != 0) return;
-    std::exchange(events_stopped_, true) ? runtime_.loop.Stop() : runtime_.Spawn(events_.Stop());
+    std::exchange(last_saves_begun_, true) ? runtime_.loop.Stop() : runtime_.Spawn(SaveLast());
+  }
+
+  // Saves what the requests have left in memory, once all of them have ended.
+  Task SaveLast() {
+    Status status = co_await priorities_->Save();
+    status.Update(co_await events_.Stop());
+    co_return status;
   }
 
   const Flags flags_;
@@ -154,8 +163,9 @@ class Server {
   const ipc::SocketFile* socket_file_;
   Events events_{config_, runtime_};
   ChangeFeed changes_;
-  bool events_stopped_ = false;
+  bool last_saves_begun_ = false;
   std::unique_ptr<Upkeep> upkeep_;
+  std::unique_ptr<PrioritySaver> priorities_;
   std::unique_ptr<Retention> retention_;
   std::unique_ptr<Workers> workers_;
   SessionContext sessions_{config_, runtime_};
@@ -187,7 +197,9 @@ Status Serve(const Flags& flags, Config config) {
   } else {
     ASSIGN_OR_RETURN(socket_file, ipc::SocketFile::Bind(config.socket, SocketMode(config)));
   }
-  ASSIGN_OR_RETURN(const auto store, storage::Store::Open(config.state_dir));
+  ASSIGN_OR_RETURN(const auto store, storage::Store::Open(config.state_dir, {},
+                                                          {FindFeatureValue, FeatureValuesNamed},
+                                                          limits.index_bytes));
   RETURN_IF_ERROR(store->SetCacheBytes(limits.write_cache_bytes));
   ASSIGN_OR_RETURN(const auto readers,
                    ReadPool::Start(*loop, *store, limits.read_threads, config.direct_reads));

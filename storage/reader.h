@@ -2,8 +2,10 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <exampled/record_view.h>
 
@@ -21,7 +23,7 @@ class IntegrityCheck;
 class Reader {
  public:
   // Use Store::NewReader.
-  Reader(std::unique_ptr<Database> db, Clock clock, bool direct_reads);
+  Reader(std::unique_ptr<Database> db, Indexes& indexes, Clock clock, bool direct_reads);
   ~Reader();
 
   Status List(wire::CollectionList& list);
@@ -32,11 +34,12 @@ class Reader {
   StatusOr<std::string> Schema(std::string_view collection);
 
   // Returns the scan that a read of the selection starts with. If the selection names a cursor, the
-  // cursor is consulted but not taken over.
+  // cursor is consulted but not taken over. See IndexFindings for an ordering.
   StatusOr<Scan> Plan(std::string_view collection, const wire::Selection& selection, Owner owner);
   // Continues a read that has `reconnect` set.
   StatusOr<Scan> Reconnect(const wire::Read& read, Owner owner);
-  Status Pin(const wire::Pin& request, wire::Pinned& pinned);
+  // Returns a scan whose token is the pin.
+  StatusOr<Scan> Pin(std::string_view collection, const wire::Selection& selection);
 
   // Visits the scan's next records, until `visit` returns false, the range ends, or a few
   // milliseconds' work is done. After an error the scan resumes after the last record visited.
@@ -52,9 +55,27 @@ class Reader {
   // Returns the arrival of the record that Advance is visiting. Call it only during that visit.
   StatusOr<Arrival> ArrivalOfVisited(const Scan& scan, const Record& record);
 
-  // Visits the record that a token names, with the token that a plain read gives it.
+  // Visits the record that a token names, with its producer's token or else a minted one.
   Status Get(std::string_view collection, std::string_view token,
              absl::FunctionRef<void(const RecordView&)> visit);
+  // Returns the sorted positions of those records, among the ones that the tokens name, that have
+  // not been removed.
+  StatusOr<std::vector<uint64_t>> FindRecords(const Scan& scan,
+                                              std::span<const std::string_view> tokens);
+
+  // Returns whether the feature has an index.
+  StatusOr<bool> HasIndex(std::string_view collection, std::string_view feature);
+  // Visits each value of a feature in the scan's range, with one of its records and their number.
+  // The records that lack the feature count as one value. The index must have been updated.
+  Status CountValues(const Scan& scan, std::string_view feature,
+                     absl::FunctionRef<void(const Record&, uint64_t records)> visit);
+
+  // Visits each draw's record, with a minted token and the draw's probability, until `visit`
+  // returns false. Returns how many records there were to draw from.
+  using DrawVisitor = absl::FunctionRef<bool(const RecordView&, double probability)>;
+  StatusOr<uint64_t> Sample(const wire::Sample& request, Owner owner, DrawVisitor visit);
+  // Returns how many of the records are gone. Only Store::SavePriorities writes the change.
+  StatusOr<uint64_t> SetPriorities(const wire::SetPriorities& request, Owner owner);
 
   // Returns the part at `offset` of the scan's `large_state`, or UNAVAILABLE if that is replaced.
   StatusOr<std::string> ReadStatePart(const Scan& scan, uint64_t offset);
@@ -70,6 +91,7 @@ class Reader {
 
  private:
   std::unique_ptr<Database> db_;
+  Indexes& indexes_;
   std::unique_ptr<DirectChunkReader> direct_;
   std::unique_ptr<SparseShuffles> sparse_;
   Clock clock_;

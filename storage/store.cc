@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "storage/append/appender.h"
 #include "storage/append/source_quota.h"
+#include "storage/index/indexes.h"
 #include "storage/maintenance/compaction.h"
 #include "storage/maintenance/purge.h"
 #include "storage/sqlite/folder.h"
@@ -38,9 +39,11 @@ Status Create(const std::string& folder) {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder, Clock clock) {
+StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder, Clock clock,
+                                             FeatureValues values, uint64_t index_memory) {
   ASSIGN_OR_RETURN(Descriptor lock, LockFolder(folder));
-  std::unique_ptr<Store> store(new Store(folder, std::move(lock), std::move(clock)));
+  std::unique_ptr<Store> store(new Store(folder, std::move(lock), std::move(clock),
+                                         std::make_unique<Indexes>(values, index_memory)));
   Status status = store->Load();
   if (absl::IsDataLoss(status)) {
     status = DataLoss("{}. Use exampled --repair to save what is left, or --restore a backup",
@@ -50,11 +53,12 @@ StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& folder, Clock cl
   return store;
 }
 
-Store::Store(std::string folder, Descriptor lock, Clock clock)
+Store::Store(std::string folder, Descriptor lock, Clock clock, std::unique_ptr<Indexes> indexes)
     : folder_(std::move(folder)),
       lock_(std::move(lock)),
       clock_(std::move(clock)),
       run_(RandomId()),
+      indexes_(std::move(indexes)),
       source_quota_(std::make_unique<SourceQuota>()),
       checkpoint_at_(kCheckpointPages) {}
 
@@ -89,7 +93,7 @@ Status Store::Load() {
 StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads) const {
   ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder_), Database::Access::kRead));
   RETURN_IF_ERROR(PrepareForReading(*db));
-  return std::make_unique<Reader>(std::move(db), clock_, direct_reads);
+  return std::make_unique<Reader>(std::move(db), *indexes_, clock_, direct_reads);
 }
 
 Status Store::SetCacheBytes(size_t bytes) {
@@ -145,13 +149,17 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
   // could vouch for a commit that is not on the disk.
   RETURN_IF_ERROR(monitor_->Writable());
   Status space_status = CheckRoom();
-  // The quota's estimates would be too low if a transaction that deleted sources were rolled back.
-  absl::Cleanup reset_quota = [this] { source_quota_->Reset(); };
+  // What is kept in memory may reflect changes that are rolled back.
+  absl::Cleanup forget = [this] {
+    source_quota_->Reset();
+    indexes_->views.Clear();
+    indexes_->evictions.clear();
+  };
   Transaction transaction(*db_, Database::Access::kWrite);
   AgeClock age_clock = age_clock_;
   // If Tick fails, so does every later statement of the transaction.
   const Now now = age_clock.Tick(*db_, clock_).value_or(Now{});
-  Appender appender(*db_, *source_quota_, run_, now, std::move(space_status));
+  Appender appender(*db_, *source_quota_, *indexes_, run_, now, std::move(space_status));
   Writer writer(*db_, appender, now, work_limit_);
   changes(writer);
   RETURN_IF_ERROR(appender.Finish());
@@ -161,7 +169,7 @@ Status Store::RunChanges(absl::FunctionRef<void(Writer&)> changes, Purpose purpo
     RETURN_IF_ERROR(DropIdleSources(*db_, now.age));
   }
   RETURN_IF_ERROR(Commit(transaction, purpose));
-  std::move(reset_quota).Cancel();
+  std::move(forget).Cancel();
   age_clock_ = age_clock;
   monitor_->AddExpired(appender.expired());
   if (writer.lost_count_) monitor_->SetTotals(std::nullopt);
@@ -186,6 +194,17 @@ Status Store::Commit(Transaction& transaction, Purpose purpose) {
   if (kept_pages_ != 0) kept_pages_ = std::min(kept_pages_, FreePages().value_or(0));
   monitor_->AddToTotals(db_->added());
   return OkStatus();
+}
+
+StatusOr<uint64_t> Store::SavePriorities(bool begin) {
+  constexpr int64_t kBytesAtOnce = 2 << 20;
+  StatusOr<int64_t> bytes = 0;
+  Status status = Write(
+      [&](Writer& /*writer*/) { bytes = indexes_->priorities.Save(*db_, begin, kBytesAtOnce); });
+  status.Update(bytes.status());
+  indexes_->priorities.EndSave(status.ok());
+  RETURN_IF_ERROR(status);
+  return *bytes;
 }
 
 Status Store::CheckpointIfDue() {

@@ -32,7 +32,11 @@ class Transaction;
 class Store {
  public:
   // Makes the folder and the store if they are new. Fails if another process has the store open.
-  static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, Clock clock = {});
+  // Only a store that has `values` can index features. Its indexes and priorities may take
+  // `index_memory` bytes.
+  static StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, Clock clock = {},
+                                               FeatureValues values = {},
+                                               uint64_t index_memory = 128 << 20);
   ~Store();
 
   // Readers must be destroyed before the store is. Without `direct_reads`, a reader gets every
@@ -50,6 +54,10 @@ class Store {
   // the transaction does not fit, it is rolled back and `changes` runs again with a smaller
   // WorkLimit.
   Status Remove(absl::FunctionRef<void(Writer&)> changes);
+
+  // Writes a few megabytes of the priorities that had changed by the last call with `begin` set.
+  // Returns how many bytes, which is 0 once there are none.
+  StatusOr<uint64_t> SavePriorities(bool begin);
 
   // Keeps the WAL short. Call it after each Write, once its results have been passed on.
   Status CheckpointIfDue();
@@ -77,7 +85,7 @@ class Store {
  private:
   enum class Purpose { kChange, kRemoval };
 
-  Store(std::string folder, Descriptor lock, Clock clock);
+  Store(std::string folder, Descriptor lock, Clock clock, std::unique_ptr<Indexes> indexes);
   Status Load();
   // Returns an error if the disk has too little free space for anything to be added. It cancels the
   // snapshots instead if that frees enough.
@@ -96,6 +104,7 @@ class Store {
   Clock clock_;
   // A random number that is different each time that the store is opened. See identity.h.
   uint64_t run_;
+  std::unique_ptr<Indexes> indexes_;
   // This must outlive the connection, so it is declared before `db_`.
   DiskSpace space_;
   std::unique_ptr<Database> db_;

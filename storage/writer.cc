@@ -4,6 +4,8 @@
 #include "storage/append/appender.h"
 #include "storage/append/source_quota.h"
 #include "storage/collection/schemas.h"
+#include "storage/index/index_update.h"
+#include "storage/index/indexes.h"
 #include "storage/maintenance/compaction.h"
 #include "storage/maintenance/purge.h"
 #include "storage/maintenance/removal.h"
@@ -36,6 +38,7 @@ Status Writer::Append(const wire::Append& request, std::span<const RecordView> r
   if (pipeline != nullptr && pipeline->refused_at == sequence)
     pipeline->refused_at = Pipeline::kNone;
   Status status = appender_.Append(request, records, owner, check, limits, pipeline, result);
+  erased_ |= request.replace() && status.ok() && result.counts().stored() != 0;
   if (pipeline != nullptr && !status.ok())
     pipeline->refused_at = std::min(pipeline->refused_at, sequence);
   return status;
@@ -63,7 +66,7 @@ Status Writer::SetCompression(std::string_view collection, bool compress) {
 
 Status Writer::Advance(Scan& scan, RecordVisitor visit) {
   RETURN_IF_ERROR(appender_.Flush());
-  return AdvanceScan(db_, scan, &visit).status();
+  return AdvanceScan(db_, appender_.indexes(), scan, &visit).status();
 }
 
 Status Writer::SetSchema(std::string_view collection, std::string_view schema) {
@@ -80,12 +83,36 @@ StatusOr<std::string> Writer::Schema(std::string_view collection) {
   return LoadSchema(db_, collection);
 }
 
+StatusOr<uint64_t> Writer::UpdateIndex(std::string_view collection, const IndexUse& use) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  return storage::UpdateIndex(db_, current, appender_.indexes().values, use, work_limit_);
+}
+
+StatusOr<std::vector<std::string>> Writer::IndexedFeatures(std::string_view collection) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(db_, current));
+  std::vector<std::string> features;
+  features.reserve(indexes.size());
+  for (const FeatureIndex& index : indexes) features.push_back(index.feature);
+  return features;
+}
+
+StatusOr<Scan> Writer::PeekCursor(std::string_view collection, const wire::Selection& selection,
+                                  Owner owner) {
+  ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
+  ASSIGN_OR_RETURN(
+      Scan scan, CursorTable(db_, current).Peek(appender_.indexes(), selection, owner, now_.wall));
+  RETURN_IF_ERROR(FinishPlan(db_, current, appender_.indexes(), scan));
+  return scan;
+}
+
 StatusOr<Scan> Writer::OpenCursor(std::string_view collection, const wire::Selection& selection,
                                   Owner owner, bool with_state) {
   ASSIGN_OR_RETURN(const Collection current, Current(db_, appender_, collection));
-  ASSIGN_OR_RETURN(Scan scan,
-                   CursorTable(db_, current).Open(selection, owner, now_.wall, with_state));
-  RETURN_IF_ERROR(FinishPlan(db_, current, scan));
+  ASSIGN_OR_RETURN(
+      Scan scan,
+      CursorTable(db_, current).Open(appender_.indexes(), selection, owner, now_.wall, with_state));
+  RETURN_IF_ERROR(FinishPlan(db_, current, appender_.indexes(), scan));
   return scan;
 }
 
@@ -160,11 +187,23 @@ StatusOr<uint64_t> Writer::Erase(Scan& scan, absl::FunctionRef<bool(const Record
   return removed;
 }
 
+StatusOr<uint64_t> Writer::EraseListed(const Scan& scan, std::span<const uint64_t>& positions) {
+  RETURN_IF_ERROR(appender_.Flush());
+  ASSIGN_OR_RETURN(Collection current, SameCollection(db_, scan.collection, scan.family));
+  ASSIGN_OR_RETURN(const bool had_parts, workers().DropStaged(scan.collection));
+  const uint64_t records = current.records;
+  StatusOr<uint64_t> removed = RemoveListed(db_, current, positions, work_limit_,
+                                            [](const Record& /*record*/) { return true; });
+  erased_ |= current.records != records || had_parts;
+  return removed;
+}
+
 StatusOr<Expiry> Writer::Expire(std::string_view collection, const CollectionLimits& limits) {
   RETURN_IF_ERROR(appender_.Flush());
   ASSIGN_OR_RETURN(std::optional<Collection> current, FindCollection(db_, collection));
   if (!current) return Expiry{};
-  ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db_, *current, limits, now_, work_limit_));
+  ASSIGN_OR_RETURN(const Expiry expiry,
+                   ExpireSome(db_, *current, appender_.indexes(), limits, now_, work_limit_));
   appender_.expired()[current->name] += expiry.removed;
   return expiry;
 }

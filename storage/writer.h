@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <exampled/record_view.h>
 
@@ -43,6 +44,15 @@ class Writer {
   StatusOr<uint64_t> SchemaId(std::string_view collection);
   StatusOr<std::string> Schema(std::string_view collection);
 
+  // Does a few megabytes of the work of bringing a feature's index up to date. Returns how many
+  // positions it has yet to cover, or at least 1 if it needs another step for any reason.
+  StatusOr<uint64_t> UpdateIndex(std::string_view collection, const IndexUse& use);
+  // Returns the features that have an index.
+  StatusOr<std::vector<std::string>> IndexedFeatures(std::string_view collection);
+
+  // Works like Reader::Plan, but also sees this transaction's changes.
+  StatusOr<Scan> PeekCursor(std::string_view collection, const wire::Selection& selection,
+                            Owner owner);
   // Takes over one shard of the selection's cursor.
   StatusOr<Scan> OpenCursor(std::string_view collection, const wire::Selection& selection,
                             Owner owner, bool with_state = true);
@@ -60,15 +70,18 @@ class Writer {
 
   WorkerTable workers() { return {db_, appender_}; }
 
-  // The four calls below remove data. It is out of readers' reach at once, and gone from the files
-  // after Store::PurgeStep and Store::TruncateWal. The first three return how many records they
+  // The five calls below remove data. It is out of readers' reach at once, and gone from the files
+  // after Store::PurgeStep and Store::TruncateWal. The first four return how many records they
   // removed.
   StatusOr<uint64_t> DeleteCollection(std::string_view collection);
   // Erases every record and every cursor's state, and fences out the cursors' readers.
   StatusOr<uint64_t> EraseAll(std::string_view collection);
   // Erases the records that `should_remove` picks in the next few megabytes of a plain scan.
   StatusOr<uint64_t> Erase(Scan& scan, absl::FunctionRef<bool(const Record&)> should_remove);
-  // Removes a few megabytes of the oldest records, if they are past a limit.
+  // Erases the records at some of these sorted positions of the scan's collection, and takes those
+  // positions off the front.
+  StatusOr<uint64_t> EraseListed(const Scan& scan, std::span<const uint64_t>& positions);
+  // Removes a few megabytes of records, if the collection is past a limit.
   StatusOr<Expiry> Expire(std::string_view collection, const CollectionLimits& limits);
 
  private:

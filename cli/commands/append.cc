@@ -15,6 +15,7 @@ struct Options {
   std::string file = "-";
   std::string token_field = "token";
   bool skip_invalid = false;
+  bool replace = false;
 };
 
 Status AddAll(JsonLinesReader& reader, LineEncoder& encoder, Ingest& ingest) {
@@ -51,7 +52,7 @@ Status Run(Context& context, const Options& options) {
   const std::string name = input.name();
   ASSIGN_OR_RETURN(JsonLinesReader reader, JsonLinesReader::Open(std::move(input)));
   LineEncoder encoder(std::move(collection), options.token_field);
-  Ingest ingest(context, client, options.skip_invalid);
+  Ingest ingest(context, client, options.skip_invalid, options.replace);
   const auto namer = [&name](std::string_view line) {
     return fmt::format("{}: the record at line {}", name, line);
   };
@@ -71,6 +72,8 @@ void AddAppend(Command& root) {
               "The member that holds each record's token. Default: token")
       .Flag("--skip-invalid", options.skip_invalid,
             "Count bad records and go on, instead of stopping")
+      .Flag("--replace", options.replace,
+            "Erase the record that each token names, and store this one in its stead")
       .Json()
       .Details(
           "A line is a flat object of features, or has them under \"features\". A record whose "

@@ -11,6 +11,7 @@ void AddAppend(Command& root);
 void AddRead(Command& root);
 void AddExport(Command& root);
 void AddGet(Command& root);
+void AddSample(Command& root);
 void AddPin(Command& root);
 void AddCount(Command& root);
 void AddDescribe(Command& root);

@@ -26,6 +26,21 @@ void WriteMoment(const std::optional<Moment>& moment, std::string_view key, Json
   json.Key(key).String(FormatDuration(std::get<std::chrono::milliseconds>(*moment)));
 }
 
+void WriteOrdering(const Ordering& ordering, JsonWriter& json) {
+  if (!ordering.balance.empty()) json.Key("balance").String(ordering.balance);
+  if (!ordering.weights.empty()) {
+    json.Key("weights").BeginObject();
+    for (const auto& [value, weight] : ordering.weights) json.Key(value).Double(weight);
+    json.EndObject();
+  }
+  if (const auto& window = ordering.window) {
+    json.Key("window").Uint(window->length);
+    if (window->stride != 0) json.Key("stride").Uint(window->stride);
+    if (!window->within.empty()) json.Key("within").String(window->within);
+  }
+  if (ordering.rehearse) json.Key("rehearse").Double(*ordering.rehearse);
+}
+
 std::string ToJson(const wire::CursorList& list) {
   std::string text;
   JsonWriter json(text);
@@ -46,6 +61,7 @@ std::string ToJson(const wire::CursorList& list) {
     WriteMoment(options.until, "until", json);
     if (options.replay) json.Key("replay").Bool(true);
     if (!options.where.empty()) json.Key("where").String(options.where);
+    WriteOrdering(FromWire(cursor.options().ordering()), json);
     json.EndObject().EndObject();
   }
   json.EndArray();
@@ -65,7 +81,7 @@ Status List(Context& context) {
                cursor.behind() < 0 ? "infinite" : Commas(cursor.behind()), Commas(cursor.shards()),
                ByteSize(cursor.state_bytes()), LocalTime(TimeFromWire(cursor.committed_unix_ms())),
                Commas(cursor.consumed()), LocalTime(TimeFromWire(cursor.finished_unix_ms())),
-               DescribeOptions(FromWire(cursor.options()))});
+               DescribeOptions(FromWire(cursor.options()), FromWire(cursor.options().ordering()))});
   }
   return table.Print(context.out);
 }

@@ -27,6 +27,7 @@ std::string Span(const JsonValue& range) {
 
 std::string Share(uint64_t part, uint64_t whole) {
   if (part == whole) return "100%";
+  if (part == 0) return "0%";
   // Neither "100%" nor "0%" may be the result of rounding.
   const double percent = 100.0 * static_cast<double>(part) / static_cast<double>(whole);
   return percent < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(percent, 99.9));
@@ -42,13 +43,14 @@ std::string Kinds(const JsonValue& feature) {
   return text;
 }
 
-std::string Sparkline(const JsonValue& histogram) {
+// Draws the histogram from this member of each bin.
+std::string Sparkline(const JsonValue& histogram, std::string_view member = "count") {
   constexpr std::array kBars = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   uint64_t most = 1;
-  for (const JsonValue& bin : histogram.items()) most = std::max(most, Count(bin["count"]));
+  for (const JsonValue& bin : histogram.items()) most = std::max(most, Count(bin[member]));
   std::string line;
   for (const JsonValue& bin : histogram.items())
-    line += kBars[(Count(bin["count"]) * 8 + most - 1) / most];
+    line += kBars[(Count(bin[member]) * 8 + most - 1) / most];
   return line;
 }
 
@@ -92,12 +94,46 @@ std::string Values(const JsonValue& feature) {
   return text;
 }
 
-Status Run(Context& context, const Selection& selection) {
-  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("describing"));
-  ASSIGN_OR_RETURN(const std::string text, client.Describe(context.collection, selection));
-  ClearProgress();
-  if (context.json) return context.PrintLine(text);
-  ASSIGN_OR_RETURN(const JsonValue report, ParseJson(text));
+// Says what the bins of a comparison's histogram hold, as in `0..9` or `"a", "b", other strings`.
+std::string BinNames(const JsonValue& histogram) {
+  std::string text;
+  const std::vector<JsonValue>& bins = histogram.items();
+  for (size_t i = 0; i < bins.size(); ++i) {
+    text += text.empty() ? "" : ", ";
+    if (const JsonValue& value = bins[i]["value"]; !value.is_null()) {
+      text +=
+          value.is_string() ? fmt::format("\"{:.{}}\"", value.text(), kLongestValueShown) : "bytes";
+    } else if (bins[i]["low"].is_null()) {
+      text += bins[i]["rest"].text();
+    } else {
+      text += Short(bins[i]["low"]);
+      while (i + 1 < bins.size() && !bins[i + 1]["low"].is_null()) ++i;
+      text += ".." + Short(bins[i]["high"]);
+    }
+  }
+  return text;
+}
+
+Status PrintComparison(Context& context, const JsonValue& report) {
+  const uint64_t records = Count(report["records"]);
+  const uint64_t baseline = Count(report["baseline_records"]);
+  RETURN_IF_ERROR(context.PrintLine(
+      fmt::format("{}, against a baseline of {}\n", Plural(records, "record"), Commas(baseline))));
+  Table table("lrlrll");
+  table.Add({"FEATURE", "DRIFT", "", "PRESENT", "HISTOGRAM", "BINS"});
+  for (const JsonValue& feature : report["features"].items()) {
+    const JsonValue& histogram = feature["histogram"];
+    table.Add({feature["name"].text(),
+               fmt::format("{:.3f}", feature["drift"].AsDouble().value_or(0)), "selected",
+               Share(Count(feature["present"]), records), Sparkline(histogram),
+               BinNames(histogram)});
+    table.Add({"", "", "baseline", Share(Count(feature["baseline_present"]), baseline),
+               Sparkline(histogram, "baseline"), ""});
+  }
+  return table.Print(context.out, true);
+}
+
+Status PrintDescription(Context& context, const JsonValue& report) {
   const uint64_t records = Count(report["records"]);
   if (records == 0) return context.PrintLine("no records");
   RETURN_IF_ERROR(context.PrintLine(
@@ -132,13 +168,39 @@ Status Run(Context& context, const Selection& selection) {
   return table.Print(context.out, true);
 }
 
+struct Options {
+  Selection selection;
+  bool compare = false;
+  Selection baseline;
+};
+
+Status Run(Context& context, const Options& options) {
+  const Selection& baseline = options.baseline;
+  if (!options.compare && (baseline.since || baseline.until || !baseline.where.empty()))
+    return context.UsageError("a baseline needs --compare");
+  ASSIGN_OR_RETURN(Client client, context.ConnectWithProgress("describing"));
+  ASSIGN_OR_RETURN(const std::string text,
+                   options.compare ? client.Compare(context.collection, options.selection, baseline)
+                                   : client.Describe(context.collection, options.selection));
+  ClearProgress();
+  if (context.json) return context.PrintLine(text);
+  ASSIGN_OR_RETURN(const JsonValue report, ParseJson(text));
+  return options.compare ? PrintComparison(context, report) : PrintDescription(context, report);
+}
+
 }  // namespace
 
 void AddDescribe(Command& root) {
-  static Selection selection;
+  static Options options;
   Command command = root.Subcommand("describe", "Sum up each feature of a collection").Collection();
-  AddSelection(command, selection);
-  command.Json().Run([](Context& context) { return Run(context, selection); });
+  AddSelection(command, options.selection);
+  command.Flag(
+      "--compare", options.compare,
+      "Rank the features by their drift from a baseline, which is by default every record");
+  AddFilterOptions(command, options.baseline, "baseline");
+  command.Json()
+      .Details("Example:\n  examplectl describe clicks --since 1d --compare --baseline-since 30d")
+      .Run([](Context& context) { return Run(context, options); });
 }
 
 }  // namespace exampled::cli

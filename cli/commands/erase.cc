@@ -8,31 +8,34 @@ namespace {
 
 struct Options {
   Selection selection;
+  std::vector<std::string> tokens;
   bool all = false;
   bool dry_run = false;
   bool yes = false;
 };
 
-StatusOr<uint64_t> Erase(const Context& context, const Erasure& erasure) {
+StatusOr<uint64_t> Erase(const Context& context, const Options& options, const Erasure& erasure) {
   ASSIGN_OR_RETURN(Client client,
                    context.ConnectWithProgress(erasure.dry_run ? "counting" : "erasing"));
-  return client.Erase(context.collection, erasure);
+  if (options.tokens.empty()) return client.Erase(context.collection, erasure);
+  return client.EraseRecords(context.collection, options.tokens, erasure.dry_run);
 }
 
 Status Run(Context& context, const Options& options) {
   const Selection& selection = options.selection;
-  if (options.all == (selection.since || selection.until || !selection.where.empty())) {
-    return context.UsageError("give either --all, or some of --where, --since and --until");
-  }
+  const bool narrowed = selection.since || selection.until || !selection.where.empty();
+  if (int{options.all} + int{narrowed} + int{!options.tokens.empty()} != 1)
+    return context.UsageError(
+        "give either --all, or --token, or some of --where, --since and --until");
   Erasure erasure{selection.since, selection.until, selection.where, options.all, true};
   if (!options.yes && !options.dry_run) {
-    ASSIGN_OR_RETURN(const uint64_t records, Erase(context, erasure));
+    ASSIGN_OR_RETURN(const uint64_t records, Erase(context, options, erasure));
     RETURN_IF_ERROR(Confirm(fmt::format("Erase {} of collection {}{} for good?",
                                         Plural(records, "record"), Quote(context.collection),
                                         options.all ? ", and its cursors' states," : "")));
   }
   erasure.dry_run = options.dry_run;
-  ASSIGN_OR_RETURN(const uint64_t records, Erase(context, erasure));
+  ASSIGN_OR_RETURN(const uint64_t records, Erase(context, options, erasure));
   if (!context.json)
     return context.PrintLine((options.dry_run ? "would erase " : "erased ") +
                              Plural(records, "record"));
@@ -55,6 +58,13 @@ void AddErase(Command& root) {
       root.Subcommand("erase", "Remove records, leaving no trace in the store's files")
           .Collection();
   AddFilterOptions(command, options.selection);
+  command.RepeatedOption(
+      "--token", "TOKEN",
+      [](const std::string& token) {
+        options.tokens.push_back(token);
+        return OkStatus();
+      },
+      "The record that has this token; may be given more than once");
   command.Flag("--all", options.all, "Every record, and every cursor's state")
       .Flag("--dry-run", options.dry_run, "Only count")
       .Flag("--yes", options.yes, "Do not ask first")

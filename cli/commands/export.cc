@@ -20,6 +20,7 @@ constexpr uint64_t kAll = std::numeric_limits<uint64_t>::max();
 struct Options {
   std::string path;
   Selection selection;
+  Ordering ordering;
   std::optional<uint64_t> limit;
   bool gzip = false;
   bool commit = false;
@@ -30,7 +31,8 @@ struct Options {
 StatusOr<uint64_t> Expected(Context& context, const Options& options, Client& client,
                             size_t files) {
   const CountLevel level = files > 1 ? CountLevel::kScan : CountLevel::kLow;
-  ASSIGN_OR_RETURN(const int64_t count, client.Count(context.collection, options.selection, level));
+  ASSIGN_OR_RETURN(const int64_t count,
+                   client.Count(context.collection, options.selection, level, options.ordering));
   if (count == kInfiniteCardinality && !options.limit) {
     return context.UsageError("this selection never ends; add --limit");
   }
@@ -62,8 +64,9 @@ Status Run(Context& context, const Options& options) {
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, ShardPaths(options.path));
   ASSIGN_OR_RETURN(Client client, context.Connect());
   ASSIGN_OR_RETURN(const uint64_t expected, Expected(context, options, client, paths.size()));
-  ASSIGN_OR_RETURN(Reader reader,
-                   client.Read(context.collection, options.selection, {.limit = options.limit}));
+  ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, options.selection,
+                                              {.limit = options.limit}, options.ordering));
+  RETURN_IF_ERROR(CheckWindows(reader, RecordFormat::kTfRecord));
   const Interrupt interrupt([&reader] { reader.Cancel(); });
   const bool gzip = options.gzip || options.path.ends_with(".gz");
 
@@ -107,6 +110,7 @@ void AddExport(Command& root) {
           .Collection()
           .Argument("PATH", Text(options.path), "A file, or PATH@N for PATH-00000-of-0000N...");
   AddSelection(command, options.selection);
+  AddOrdering(command, options.ordering);
   command.Option("--limit", "N", Number(options.limit), "Stop after this many records")
       .Flag("--gzip", options.gzip, "Compress; a PATH that ends in .gz does so too")
       .Flag("--commit", options.commit, "Move the cursor once the files are safely on disk")

@@ -10,6 +10,7 @@ namespace {
 struct Options {
   std::vector<std::string> tokens;
   bool base64 = false;
+  bool skip_missing = false;
   RecordFormat format = RecordFormat::kJsonLines;
 };
 
@@ -20,7 +21,11 @@ Status Run(Context& context, Options& options) {
     }
   }
   ASSIGN_OR_RETURN(Client client, context.Connect());
-  ASSIGN_OR_RETURN(const auto records, client.Get(context.collection, options.tokens));
+  ASSIGN_OR_RETURN(const auto records, options.skip_missing
+                                           ? client.GetExisting(context.collection, options.tokens)
+                                           : client.Get(context.collection, options.tokens));
+  if (const size_t skipped = options.tokens.size() - records.size(); skipped != 0)
+    Say(fmt::format("skipped {} of records that are gone or unknown", Plural(skipped, "token")));
   return RecordOutput(context, options.format)
       .Write(std::vector<RecordView>(records.begin(), records.end()));
 }
@@ -33,7 +38,9 @@ void AddGet(Command& root) {
       root.Subcommand("get", "Write out the records that tokens name")
           .Collection()
           .Arguments("TOKEN", options.tokens, "A producer's, or one that came with the record")
-          .Flag("--b64", options.base64, "The tokens are given in base64");
+          .Flag("--b64", options.base64, "The tokens are given in base64")
+          .Flag("--skip-missing", options.skip_missing,
+                "Leave out records that are gone or unknown");
   AddFormat(command, options.format);
   command.Run([](Context& context) { return Run(context, options); });
 }

@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Options {
   Selection selection;
+  Ordering ordering;
   std::optional<uint64_t> limit;
   std::optional<uint64_t> batch;
   RecordFormat format = RecordFormat::kJsonLines;
@@ -48,8 +49,9 @@ Status SaveProgress(const Options& options, ReadState& reader) {
 StatusOr<std::optional<size_t>> WriteBatch(Reader& reader, RecordOutput& out) {
   const auto batch = reader.NextBatch();
   if (!batch) return std::nullopt;
-  RETURN_IF_ERROR(out.Write(*batch));
-  return batch->size();
+  const size_t length = reader.window_length();
+  RETURN_IF_ERROR(length == 0 ? out.Write(*batch) : out.WriteWindows(*batch, length));
+  return batch->size() / std::max<size_t>(length, 1);
 }
 
 StatusOr<std::optional<size_t>> WriteBatch(TensorReader& reader, Output& out) {
@@ -132,9 +134,10 @@ Status Preview(Client& client, std::string_view collection, Options options, Rec
   constexpr uint64_t kOfEndlessRead = 1'000'000;
   const bool follow = std::exchange(options.selection.follow, false);
   StatusOr<Reader> reader =
-      client.Read(collection, options.selection, Common<ReadOptions>(options));
+      client.Read(collection, options.selection, Common<ReadOptions>(options), options.ordering);
   if (follow && absl::IsNotFound(reader.status())) return OkStatus();
   RETURN_IF_ERROR(reader.status());
+  RETURN_IF_ERROR(CheckWindows(*reader, options.format));
   Progress progress("looking at", true);
   uint64_t records = 0;
   while (reader->cardinality() != kInfiniteCardinality || records < kOfEndlessRead) {
@@ -157,7 +160,8 @@ Status Run(Context& context, Options& options) {
       options.refresh = false;
     }
     ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, options.selection,
-                                                Common<ReadOptions>(options)));
+                                                Common<ReadOptions>(options), options.ordering));
+    RETURN_IF_ERROR(CheckWindows(reader, options.format));
     return Copy(context, options, reader, out);
   }
   auto read = Common<TensorOptions>(options);
@@ -165,8 +169,8 @@ Status Run(Context& context, Options& options) {
   if (!options.schema_file.empty()) {
     ASSIGN_OR_RETURN(read.schema, ReadSchemaFile(options.schema_file));
   }
-  ASSIGN_OR_RETURN(TensorReader reader,
-                   client.ReadTensors(context.collection, options.selection, read));
+  ASSIGN_OR_RETURN(TensorReader reader, client.ReadTensors(context.collection, options.selection,
+                                                           read, {}, options.ordering));
   return Copy(context, options, reader, context.out);
 }
 
@@ -176,6 +180,7 @@ void AddRead(Command& root) {
   static Options options;
   Command command = root.Subcommand("read", "Write records to standard output").Collection();
   AddSelection(command, options.selection);
+  AddOrdering(command, options.ordering);
   AddFormat(command, options.format);
   command.Option("--limit", "N", Number(options.limit), "Stop after this many records")
       .Option("--batch", "N", Number(options.batch, 1, kMaxBatchRecords),
@@ -197,7 +202,8 @@ void AddRead(Command& root) {
       .Details(
           "Every record comes with a token, and --after that token goes on right after it.\n\n"
           "Examples:\n  examplectl read clicks --limit 3\n"
-          "  examplectl read clicks --cursor nightly --shuffle 7 --commit")
+          "  examplectl read clicks --cursor nightly --shuffle 7 --commit\n"
+          "  examplectl read clicks --balance label --shuffle 7")
       .Run([](Context& context) { return Run(context, options); });
 }
 

@@ -35,11 +35,12 @@ Writer::BatchSender::BatchSender(const ClientOptions& client, WriterOptions opti
       channel_(client) {}
 
 StatusOr<std::unique_ptr<Writer::BatchSender>> Writer::BatchSender::Start(
-    const ClientOptions& client, std::string_view collection, WriterOptions options) {
+    const ClientOptions& client, std::string_view collection, WriterOptions options, bool replace) {
   ASSIGN_OR_RETURN(ipc::Wakeup wakeup, ipc::Wakeup::Make());
   std::unique_ptr<BatchSender> sender(
       new BatchSender(client, std::move(options), std::move(wakeup)));
   sender->header_.set_collection(std::string(collection));
+  sender->header_.set_replace(replace);
   sender->header_.set_skip_invalid(sender->options_.skip_invalid);
   if (sender->options_.source.empty()) {
     MakeAnonymous(*sender->header_.mutable_source());

@@ -18,7 +18,7 @@ class Writer::BatchSender {
  public:
   static StatusOr<std::unique_ptr<BatchSender>> Start(const ClientOptions& client,
                                                       std::string_view collection,
-                                                      WriterOptions options);
+                                                      WriterOptions options, bool replace);
   ~BatchSender();
 
   BatchQueue& queue() { return queue_; }

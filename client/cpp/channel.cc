@@ -45,10 +45,17 @@ StatusOr<bool> Channel::Handshake(ipc::Deadline deadline, const ipc::Wakeup* wak
   Send(EncodeFrame(hello));
   Received answer;
   ASSIGN_OR_RETURN(const bool answered, ReceiveOne(answer, deadline, wakeup));
+  knows_orderings_ = answer.reply.hello().knows_orderings();
   if (!answered || answer.reply.hello().version() == kProtocolVersion) return answered;
   Disconnect();
   return FailedPrecondition("what listens at {} does not speak version {} of exampled's protocol",
                             Printable(options_.socket), kProtocolVersion);
+}
+
+Status Channel::RequireOrderings() const {
+  if (knows_orderings_) return OkStatus();
+  return FailedPrecondition("the daemon at {} is too old for this request; upgrade it",
+                            Printable(options_.socket));
 }
 
 std::chrono::milliseconds Channel::SilenceLimit() const {

@@ -36,6 +36,10 @@ class Channel {
   Status Connect(const ipc::Wakeup* wakeup = nullptr);
   void Disconnect() { socket_.reset(); }
 
+  // Fails if the daemon, which must have been connected to, would ignore the protocol's newer
+  // fields. See Hello.knows_orderings.
+  Status RequireOrderings() const;
+
   // Sends encoded frames. Returns false if the daemon cannot have received all of them. The error
   // itself comes from a later Receive, after any replies that arrived before it.
   bool Send(std::string_view frames);
@@ -97,6 +101,7 @@ class Channel {
   std::optional<ipc::Deadline> give_up_at_;
   std::chrono::milliseconds pause_{0};
   bool timed_out_ = false;
+  bool knows_orderings_ = false;
 };
 
 }  // namespace exampled

@@ -53,6 +53,18 @@ StatusOr<uint64_t> Client::Erase(std::string_view collection, const Erasure& era
   return received.reply.deleted().records();
 }
 
+StatusOr<uint64_t> Client::EraseRecords(std::string_view collection,
+                                        std::span<const std::string> tokens, bool dry_run) {
+  if (tokens.empty()) return 0;
+  RETURN_IF_ERROR(state_->channel.RequireOrderings());
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, *request.mutable_erase()));
+  for (const std::string& token : tokens) request.mutable_erase()->add_tokens(token);
+  request.mutable_erase()->set_dry_run(dry_run);
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  return received.reply.deleted().records();
+}
+
 StatusOr<CheckReport> Client::Check() {
   wire::Request request;
   request.mutable_check();

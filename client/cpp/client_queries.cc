@@ -1,29 +1,61 @@
 // The client's calls that are one request and one reply.
 #include <exampled/client.h>
 
+#include "base/text.h"
 #include "client/cpp/client_state.h"
 #include "client/cpp/commit.h"
 
 namespace exampled {
 
-StatusOr<std::string> Client::Pin(std::string_view collection, const Selection& selection) {
+StatusOr<std::string> Client::Pin(std::string_view collection, const Selection& selection,
+                                  const Ordering& ordering) {
   wire::Request request;
   RETURN_IF_ERROR(SetTarget(collection, selection, *request.mutable_pin()));
+  RETURN_IF_ERROR(state_->AddOrdering(ordering, *request.mutable_pin()->mutable_selection()));
   ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
   return received.reply.pinned().token();
 }
 
 StatusOr<int64_t> Client::Count(std::string_view collection, const Selection& selection,
-                                CountLevel level) {
+                                CountLevel level, const Ordering& ordering) {
   wire::Request request;
   wire::Count& count = *request.mutable_count();
   RETURN_IF_ERROR(SetTarget(collection, selection, count));
+  RETURN_IF_ERROR(state_->AddOrdering(ordering, *count.mutable_selection()));
   count.mutable_options()->set_compute_level(
       level == CountLevel::kLow ? wire::CardinalityOptions::CARDINALITY_COMPUTE_LOW
                                 : wire::CardinalityOptions::CARDINALITY_COMPUTE_MODERATE);
   count.set_scan(level == CountLevel::kScan);
   ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
   return received.reply.counted().cardinality();
+}
+
+StatusOr<std::vector<ValueCount>> Client::CountBy(std::string_view collection,
+                                                  std::string_view feature,
+                                                  const Selection& selection,
+                                                  const Ordering& ordering) {
+  if (!IsUtf8(feature)) return InvalidArgument("the name of a feature must be UTF-8");
+  wire::Request request;
+  wire::CountBy& count = *request.mutable_count_by();
+  RETURN_IF_ERROR(SetTarget(collection, selection, count));
+  RETURN_IF_ERROR(ToWire(ordering, *count.mutable_selection()));
+  count.set_feature(std::string(feature));
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  const wire::ValueCounts& reply = received.reply.value_counts();
+  std::vector<ValueCount> counts;
+  for (const auto& value : reply.values()) counts.push_back({value.example(), value.records()});
+  if (reply.missing() != 0) counts.push_back({"", reply.missing()});
+  return counts;
+}
+
+StatusOr<std::string> Client::Compare(std::string_view collection, const Selection& selection,
+                                      const Selection& baseline) {
+  RETURN_IF_ERROR(state_->channel.RequireOrderings());
+  wire::Request request;
+  RETURN_IF_ERROR(SetTarget(collection, selection, *request.mutable_describe()));
+  RETURN_IF_ERROR(ToWire(baseline, *request.mutable_describe()->mutable_baseline()));
+  ASSIGN_OR_RETURN(const Received received, state_->channel.Call(request));
+  return received.reply.description().json();
 }
 
 StatusOr<std::string> Client::Describe(std::string_view collection, const Selection& selection) {

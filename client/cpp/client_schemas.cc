@@ -27,9 +27,10 @@ StatusOr<TensorReader> Client::ReadTensors(std::string_view collection, const Se
 }
 
 StatusOr<TensorReader> Client::ReadTensors(std::string_view collection, const Selection& selection,
-                                           const TensorOptions& options, RowDetails details) {
+                                           const TensorOptions& options, RowDetails details,
+                                           const Ordering& ordering) {
   wire::Read read;
-  RETURN_IF_ERROR(MakeRead(collection, selection, options, read));
+  RETURN_IF_ERROR(MakeRead(collection, selection, options, ordering, read));
   read.mutable_tensors()->set_skip_invalid(options.skip_invalid);
   read.mutable_tensors()->set_typed_arrays(true);
   read.mutable_tensors()->set_row_tokens(details.tokens);

@@ -22,6 +22,18 @@ struct Client::State {
     wire::AppendCounts counts;
   };
 
+  StatusOr<AppendCounts> Append(std::string_view collection, std::span<const RecordView> records,
+                                bool replace);
+  StatusOr<std::vector<TrainingExampleRecord>> Get(std::string_view collection,
+                                                   std::span<const std::string> tokens,
+                                                   bool skip_missing);
+
+  // Adds an ordering to a selection, if the daemon knows of those.
+  Status AddOrdering(const Ordering& ordering, wire::Selection& selection) const {
+    RETURN_IF_ERROR(ToWire(ordering, selection));
+    return selection.has_ordering() ? channel.RequireOrderings() : OkStatus();
+  }
+
   Channel channel;
   std::map<std::string, AnonymousSource, std::less<>> sources;
 };
@@ -43,7 +55,8 @@ Status SetTarget(std::string_view collection, const Selection& selection, Reques
 // Fills in a Read request. `Options` is ReadOptions or TensorOptions.
 template <typename Options>
 Status MakeRead(std::string_view collection, const Selection& selection, const Options& options,
-                wire::Read& read) {
+                const Ordering& ordering, wire::Read& read) {
+  RETURN_IF_ERROR(ToWire(ordering, *read.mutable_selection()));
   read.set_batch_records(options.batch_records);
   if (options.limit) read.set_limit(*options.limit);
   read.set_refresh(options.refresh);

@@ -66,6 +66,34 @@ Selection FromWire(const wire::Selection& message) {
   return selection;
 }
 
+Status ToWire(const Ordering& ordering, wire::Selection& message) {
+  if (!IsUtf8(ordering.balance) || (ordering.window && !IsUtf8(ordering.window->within)))
+    return InvalidArgument("the name of a feature must be UTF-8");
+  if (!ordering.balance.empty()) message.mutable_ordering()->set_balance(ordering.balance);
+  for (const auto& [value, weight] : ordering.weights) {
+    wire::Weight& added = *message.mutable_ordering()->add_weights();
+    added.set_value(value);
+    added.set_weight(weight);
+  }
+  if (ordering.window) {
+    wire::Window& window = *message.mutable_ordering()->mutable_window();
+    window.set_length(ordering.window->length);
+    window.set_stride(ordering.window->stride);
+    window.set_within(ordering.window->within);
+  }
+  if (ordering.rehearse) message.mutable_ordering()->set_rehearse(*ordering.rehearse);
+  return OkStatus();
+}
+
+Ordering FromWire(const wire::Ordering& message) {
+  Ordering ordering{.balance = message.balance()};
+  for (const wire::Weight& each : message.weights()) ordering.weights[each.value()] = each.weight();
+  const wire::Window& window = message.window();
+  if (message.has_window()) ordering.window = {window.length(), window.stride(), window.within()};
+  if (message.has_rehearse()) ordering.rehearse = message.rehearse();
+  return ordering;
+}
+
 AppendCounts FromWire(const wire::AppendCounts& message) {
   return {message.stored(), message.duplicates(), message.skipped()};
 }

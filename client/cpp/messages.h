@@ -23,6 +23,9 @@ Status CheckSizes(const RecordView& record);
 // field can carry only UTF-8.
 Status ToWire(const Selection& selection, wire::Selection& message);
 Selection FromWire(const wire::Selection& message);
+// Adds the ordering to a selection, unless it is empty.
+Status ToWire(const Ordering& ordering, wire::Selection& message);
+Ordering FromWire(const wire::Ordering& message);
 
 AppendCounts FromWire(const wire::AppendCounts& message);
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <exampled/reader.h>
 
 #include "client/cpp/stream.h"
@@ -17,13 +19,24 @@ const std::optional<std::string>& ReadState::cursor_state() const { return strea
 int64_t ReadState::cardinality() const { return stream_->cardinality; }
 uint64_t ReadState::missed() const { return stream_->missed; }
 void ReadState::Cancel() const { stream_->Cancel(); }
+uint32_t ReadState::window_length() const { return stream_->window_length; }
 
 const RecordView* Reader::Next() {
+  if (stream_->window_length == 0) return NextWindow().data();
+  stream_->status.Update(FailedPrecondition(
+      "the read has windows, which cannot be taken apart into single records here"));
+  return nullptr;
+}
+
+std::span<const RecordView> Reader::NextWindow() {
   while (rest_.empty()) {
-    if (!stream_->Fetch()) return nullptr;
+    if (!stream_->Fetch()) return {};
     rest_ = stream_->current.records;
   }
-  return stream_->handed_out = std::exchange(rest_, rest_.subspan(1)).data();
+  const auto window = rest_.first(std::clamp<size_t>(stream_->window_length, 1, rest_.size()));
+  rest_ = rest_.subspan(window.size());
+  stream_->handed_out = &window.back();
+  return window;
 }
 
 std::optional<std::span<const RecordView>> Reader::NextBatch() {

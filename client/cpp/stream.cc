@@ -56,7 +56,8 @@ bool ReadState::Stream::Fetch() {
   while (status.ok() && !ended_ && (status = Await()).ok()) {
     const wire::Reply& reply = current.reply;
     if (reply.has_batch()) {
-      MoveTo(reply.batch().token(), current.records.size(), reply.batch().missed());
+      MoveTo(reply.batch().token(), current.records.size() / std::max(window_length, 1U),
+             reply.batch().missed());
       return true;
     }
     if (reply.has_tensors()) {
@@ -107,6 +108,7 @@ Status ReadState::Stream::Await() {
 Status ReadState::Stream::AwaitOnce() {
   if (!channel_.connected()) {
     RETURN_IF_ERROR(channel_.Connect(&wakeup_));
+    if (request_.read().selection().has_ordering()) RETURN_IF_ERROR(channel_.RequireOrderings());
     channel_.Send(EncodeFrame(request_));
     credit_used_ = 0;
     state_parts_.clear();
@@ -146,6 +148,7 @@ Status ReadState::Stream::TakeOpened() {
           Quote(read.selection().cursor()));
     }
     cardinality = opened.cardinality();
+    window_length = opened.window_length();
     if (opened.has_cursor_state()) cursor_state_ = std::move(*opened.mutable_cursor_state());
     if (read.has_tensors()) read.mutable_tensors()->set_schema(opened.schema());
     read.mutable_reconnect()->set_range_end(opened.range_end());

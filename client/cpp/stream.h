@@ -36,6 +36,7 @@ class ReadState::Stream {
   int64_t cardinality = kUnknownCardinality;
   uint64_t missed = 0;
   uint64_t skipped = 0;
+  uint32_t window_length = 0;
 
  private:
   Stream(const ClientOptions& options, wire::Read read, ipc::Wakeup wakeup);

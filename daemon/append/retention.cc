@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
 // Each round of expiry costs an fsync, so it is delayed to let records accumulate: by a second for
-// max_bytes, and by a hundredth of max_age (an hour at most) for max_age.
+// a quota, and by a hundredth of max_age (an hour at most) for max_age.
 constexpr milliseconds kSizeSlack = 1s;
 milliseconds AgeSlack(int64_t max_age_ms) {
   return std::min<milliseconds>(milliseconds(max_age_ms / 100), 1h);
@@ -36,7 +36,7 @@ StatusOr<std::unique_ptr<Retention>> Retention::Start(const Config& config, Runt
 
 void Retention::NoteAppend(const std::string& collection) {
   const storage::CollectionLimits limits = config_.LimitsOf(collection);
-  if (limits.max_bytes || limits.max_token_bytes) ExpireWithin(collection, kSizeSlack);
+  if (limits.has_quota()) ExpireWithin(collection, kSizeSlack);
   if (limits.max_age_ms)
     ExpireWithin(collection, milliseconds(*limits.max_age_ms) + AgeSlack(*limits.max_age_ms));
 }
@@ -90,6 +90,7 @@ Task Retention::Run(std::string collection) {
 }
 
 Task Retention::Expire(const std::string& collection, bool& needs_purge) {
+  bool needs_compaction = false;
   for (storage::Expiry expiry{.more = true}; expiry.more && !runtime_.stopping;) {
     // A reload may have changed the limits since the last step.
     const storage::CollectionLimits limits = config_.LimitsOf(collection);
@@ -99,6 +100,7 @@ Task Retention::Expire(const std::string& collection, bool& needs_purge) {
       return OkStatus();
     }));
     needs_purge |= expiry.needs_purge;
+    needs_compaction |= expiry.needs_compaction;
     expired_bytes_ += expiry.removed_bytes;
     if (expiry.over_token_quota && warned_.insert(collection).second) {
       Log(Severity::kWarning,
@@ -109,6 +111,7 @@ Task Retention::Expire(const std::string& collection, bool& needs_purge) {
     if (!expiry.more && expiry.next_in_ms)
       ExpireWithin(collection, milliseconds(*expiry.next_in_ms) + AgeSlack(*limits.max_age_ms));
   }
+  if (needs_compaction) upkeep_.CompactNow();
   co_return OkStatus();
 }
 

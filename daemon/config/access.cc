@@ -64,6 +64,8 @@ Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Reques
   };
   switch (request.body_case()) {
     case Request::kAppend:
+      if (request.append().replace())
+        RETURN_IF_ERROR(need(Right::kManage, request.append().collection()));
       return need(Right::kWrite, request.append().collection());
     case Request::kClaimSource:
       return need(Right::kWrite, request.claim_source().collection());
@@ -71,6 +73,12 @@ Status Authorize(const Config& config, const ipc::Peer& peer, const wire::Reques
       return need(Right::kRead, request.read().collection());
     case Request::kCount:
       return need(Right::kRead, request.count().collection());
+    case Request::kCountBy:
+      return need(Right::kRead, request.count_by().collection());
+    case Request::kSample:
+      return need(Right::kRead, request.sample().collection());
+    case Request::kSetPriorities:
+      return need(Right::kRead, request.set_priorities().collection());
     case Request::kPin:
       return need(Right::kRead, request.pin().collection());
     case Request::kGet:

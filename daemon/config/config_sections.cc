@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "storage/read/ordering.h"
 
 namespace exampled::daemon {
 namespace {
@@ -58,10 +59,35 @@ Status ReadCommitDelay(const ConfigTable& table, std::chrono::milliseconds& comm
   return OkStatus();
 }
 
+// Reads the keys that say which records stay when there are too many.
+Status ReadKeeping(const ConfigTable& table, storage::CollectionLimits& limits) {
+  std::optional<int> max_records;
+  RETURN_IF_ERROR(table.GetNumber("max_records", 1, INT32_MAX, max_records));
+  if (max_records && limits.max_records)
+    return table.Problem("max_records", "is set in an earlier file too");
+  if (max_records) limits.max_records = *max_records;
+  std::string keep = limits.reservoir ? "reservoir" : "newest";
+  RETURN_IF_ERROR(table.Get("keep", keep));
+  if (keep != "newest" && keep != "reservoir")
+    return table.Problem("keep", R"(must be "newest" or "reservoir")");
+  if (limits.reservoir && keep == "newest")
+    return table.Problem("keep", "is set in an earlier file too");
+  limits.reservoir = keep == "reservoir";
+  if (table.TextOf("keep_by") && !limits.keep_by.empty())
+    return table.Problem("keep_by", "is set in an earlier file too");
+  RETURN_IF_ERROR(table.Get("keep_by", limits.keep_by));
+  if (table.TextOf("keep_by") && !storage::CheckFeatureName(limits.keep_by).ok())
+    return table.Problem("keep_by", "must be the name of a feature");
+  if (limits.has_quota() || !limits.evicts()) return OkStatus();
+  return table.Problem(limits.reservoir ? "keep" : "keep_by",
+                       "has no effect without max_records or max_bytes");
+}
+
 Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
-  RETURN_IF_ERROR(table.CheckKeys({"max_age", "max_bytes", "max_token_bytes", "max_source_bytes",
-                                   "max_state_bytes", "max_total_state_bytes", "compress",
-                                   "commit_delay", "read", "write", "manage"}));
+  RETURN_IF_ERROR(
+      table.CheckKeys({"max_age", "max_bytes", "max_records", "keep", "keep_by", "max_token_bytes",
+                       "max_source_bytes", "max_state_bytes", "max_total_state_bytes", "compress",
+                       "commit_delay", "read", "write", "manage"}));
   RETURN_IF_ERROR(AddPrincipals(table, "read", collection.read));
   RETURN_IF_ERROR(AddPrincipals(table, "write", collection.write));
   RETURN_IF_ERROR(AddPrincipals(table, "manage", collection.manage));
@@ -73,6 +99,7 @@ Status ReadCollection(const ConfigTable& table, CollectionConfig& collection) {
   if (max_age) limits.max_age_ms = max_age->count();
   RETURN_IF_ERROR(ReadQuota(table, "max_bytes", limits.max_bytes));
   RETURN_IF_ERROR(ReadQuota(table, "max_token_bytes", limits.max_token_bytes));
+  RETURN_IF_ERROR(ReadKeeping(table, limits));
   RETURN_IF_ERROR(ReadQuota(table, "max_source_bytes", limits.max_source_bytes));
   RETURN_IF_ERROR(table.Get("compress", limits.compress));
   RETURN_IF_ERROR(ReadCommitDelay(table, collection.commit_delay));

@@ -1,4 +1,5 @@
 #include "daemon/events/events.h"
+#include "daemon/handlers/index_updates.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
 
@@ -7,6 +8,8 @@ namespace exampled::daemon {
 Task HandleAppend(Service& service, Call& call) {
   const wire::Append& request = call.request().append();
   const storage::CollectionLimits limits = service.config.LimitsOf(request.collection());
+  if (request.replace())
+    (co_await UpdateIndexesForErasure(call, request.collection())).IgnoreError();
   wire::Appended result;
   Status append_status;
   const auto append = [&](storage::Writer& writer) -> Status {
@@ -20,6 +23,8 @@ Task HandleAppend(Service& service, Call& call) {
   if (status.ok()) {
     service.appends.NoteAppend(request.collection(), result.counts(), ExampleBytes(call.records()));
     *call.reply().mutable_appended() = std::move(result);
+    // A batch that is sent again may not have been purged after the first time.
+    if (request.replace()) co_return co_await FinishErasure(service, call, request.collection());
   } else if (status == append_status && !request.skip_invalid() && !result.refusals().empty()) {
     *call.reply().mutable_error()->mutable_refusal() = result.refusals(0);
   }

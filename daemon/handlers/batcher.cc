@@ -25,6 +25,10 @@ Batcher::Batcher(const wire::Request& request, FilteredScan& source, const Memor
       source_(source),
       limits_(limits),
       batch_records_(BatchRecords(request.read())),
+      // A window is gathered in a buffer that grows by doubling, and then copied into its batch.
+      window_bytes_(
+          3 * std::min<uint64_t>(limits.window_bytes,
+                                 uint64_t{source.scan().spec.window_length()} * kMaxExampleBytes)),
       records_left_(request.read().has_limit() ? request.read().limit()
                                                : std::numeric_limits<uint64_t>::max()),
       reported_(source.scan().point) {}

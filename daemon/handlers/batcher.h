@@ -11,7 +11,8 @@
 
 namespace exampled::daemon {
 
-// An encoder that turns a scan into batch frames for one read. It works in turns: each turn is one
+// An encoder that turns a scan into batch frames for one read. In a read of windows, it counts
+// those wherever it speaks of records. It works in turns: each turn is one
 // bounded call to Produce() on a read thread. Only one thread may use it at a time.
 class Batcher {
  public:
@@ -21,9 +22,10 @@ class Batcher {
   static std::unique_ptr<Batcher> OfTensors(const wire::Request& request, FilteredScan& source,
                                             const MemoryLimits& limits,
                                             std::optional<Schema> schema);
-  // Fails if the read's batches are certain to be too large.
-  static Status CheckTensorSize(const wire::Read& read, const MemoryLimits& limits,
-                                const Schema& schema);
+  // Fails if the read's batches are certain to be too large, or if the schema does not suit
+  // windows. `window_length` is 0 if the read has none.
+  static Status CheckSchema(const wire::Read& read, uint32_t window_length,
+                            const MemoryLimits& limits, const Schema& schema);
   // Estimates the memory that a read with this schema needs before it holds any rows.
   static size_t SchemaBytes(const Schema& schema);
   virtual ~Batcher() = default;
@@ -72,6 +74,8 @@ class Batcher {
   FilteredScan& source_;
   const MemoryLimits& limits_;
   const size_t batch_records_;
+  // The memory that a turn may need for one window, beyond that for its batches.
+  const size_t window_bytes_;
   uint64_t records_left_;
   // The number of records skipped for not fitting the schema, since the last one that did fit.
   uint64_t skipped_ = 0;

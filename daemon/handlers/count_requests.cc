@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "daemon/handlers/filtered_scan.h"
+#include "daemon/handlers/index_updates.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
 #include "storage/read/deliveries.h"
@@ -31,7 +32,35 @@ storage::Scan OnePass(const storage::Scan& scan, uint64_t begin) {
           .family = scan.family,
           .point = {.step = begin},
           .spec = {.range = scan.spec.range},
-          .where = scan.where};
+          .where = scan.where,
+          .value_filter = scan.value_filter};
+}
+
+// Counts from the index of the feature that the filter depends on. It leaves `count` as it is if
+// there is no such index, or if that cannot be used.
+Task CountFromIndex(Call& call, FilteredScan& source, int64_t& count) {
+  const std::optional<std::string> feature = source.only_feature();
+  if (!feature || !source.covers_range()) co_return OkStatus();
+  const std::string& collection = source.scan().collection;
+  bool indexed = false;
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(indexed, reader.HasIndex(collection, *feature));
+    return OkStatus();
+  }));
+  if (!indexed) co_return OkStatus();
+  const storage::IndexUse use{*feature, storage::IndexUse::Purpose::kCounting};
+  CO_RETURN_IF_ERROR(co_await UpdateIndex(call, collection, use));
+  uint64_t tally = 0;
+  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
+    return reader.CountValues(source.scan(), *feature,
+                              [&](const storage::Record& one, uint64_t all) {
+                                if (source.Matches(one)) tally += all;
+                              });
+  }));
+  count = static_cast<int64_t>(tally);
+  source.scan().caught_up = true;
+  source.Report(call);
+  co_return OkStatus();
 }
 
 }  // namespace
@@ -40,7 +69,10 @@ Task CountRecords(Call& call, const std::string& collection, wire::Selection& se
                   Effort effort, int64_t& count) {
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
+  call.SendNotices(std::exchange(source.scan().findings.notices, {}));
   count = source.scan().cardinality;
+  if (count == storage::kUnknown && effort != Effort::kLow)
+    (co_await CountFromIndex(call, source, count)).IgnoreError();
   const Effort needed = source.scan().where.empty() ? Effort::kModerate : Effort::kScan;
   if (count != storage::kUnknown || effort < needed) co_return OkStatus();
   uint64_t tally = 0;

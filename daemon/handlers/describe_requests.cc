@@ -1,6 +1,6 @@
-#include "daemon/handlers/filtered_scan.h"
 #include "daemon/handlers/requests.h"
-#include "daemon/session/call.h"
+#include "daemon/handlers/statistics_turn.h"
+#include "formats/statistics/drift.h"
 #include "formats/statistics/statistics_json.h"
 #include "formats/tensor/schema.h"
 
@@ -11,31 +11,37 @@ namespace {
 Task GatherStatistics(Service& service, Call& call, const std::string& collection,
                       wire::Selection& selection,
                       absl::FunctionRef<Status(const Statistics&)> use) {
+  StatisticsTurn turn(service, call);
   FilteredScan source;
-  CO_RETURN_IF_ERROR(co_await source.Plan(call, collection, selection));
-  if (source.scan().follow || source.scan().spec.epochs != 1) {
-    co_return InvalidArgument("only one pass over a range can be described, without following");
-  }
-  // The daemon gathers one set of statistics at a time, since each may take many megabytes. While
-  // it holds the ticket, this call never waits for its client, which could otherwise block the
-  // other calls.
-  const FifoGate::Ticket ticket(service.statistics_gate, [&call] { call.Wake(); });
-  CO_RETURN_IF_ERROR(co_await call.Until([&] { return ticket.first(); }));
-  CO_RETURN_IF_ERROR(co_await call.Reserve(call.limits().statistics_bytes, "the statistics"));
-  StatisticsCollector collector(call.limits().statistics_divisor);
-  const auto add = [&](const storage::Record& record) {
-    collector.Add(record.example);
-    return true;
-  };
-  do {
-    CO_RETURN_IF_ERROR(co_await service.runtime.readers.Read([&](storage::Reader& reader) {
-      RETURN_IF_ERROR(source.Advance(reader, add));
-      return source.scan().caught_up ? use(collector.Result()) : OkStatus();
-    }));
-    source.Report(call);
-    CO_RETURN_IF_ERROR(call.cancelled());
-  } while (!source.scan().caught_up);
-  co_return OkStatus();
+  CO_RETURN_IF_ERROR(co_await turn.Plan(collection, selection, source));
+  CO_RETURN_IF_ERROR(co_await turn.Begin());
+  co_return co_await turn.Gather(
+      source, 1, [&](const StatisticsCollector& collector) { return use(collector.Result()); });
+}
+
+Task Compare(Service& service, Call& call) {
+  wire::Describe& request = *call.request().mutable_describe();
+  StatisticsTurn turn(service, call);
+  FilteredScan selected;
+  FilteredScan baseline;
+  CO_RETURN_IF_ERROR(
+      co_await turn.Plan(request.collection(), *request.mutable_selection(), selected));
+  CO_RETURN_IF_ERROR(
+      co_await turn.Plan(request.collection(), *request.mutable_baseline(), baseline));
+  CO_RETURN_IF_ERROR(co_await turn.Begin());
+  Statistics first;
+  CO_RETURN_IF_ERROR(co_await turn.Gather(selected, 2, [&](const StatisticsCollector& collector) {
+    first = collector.Result(kValuesToCompare);
+    return first.examples != 0 ? OkStatus()
+                               : FailedPrecondition("the selection has no records to compare");
+  }));
+  co_return co_await turn.Gather(baseline, 2, [&](const StatisticsCollector& collector) {
+    const Statistics second = collector.Result(kValuesToCompare);
+    if (second.examples == 0)
+      return FailedPrecondition("the baseline has no records to compare with");
+    call.reply().mutable_description()->set_json(DriftJson(first, second));
+    return OkStatus();
+  });
 }
 
 // Loads those features of the collection's schema that are arrays.
@@ -62,6 +68,7 @@ Task LoadArrays(Call& call, const std::string& collection, Schema& arrays) {
 
 Task HandleDescribe(Service& service, Call& call) {
   wire::Describe& request = *call.request().mutable_describe();
+  if (request.has_baseline()) co_return co_await Compare(service, call);
   co_return co_await GatherStatistics(
       service, call, request.collection(), *request.mutable_selection(),
       [&](const Statistics& statistics) {

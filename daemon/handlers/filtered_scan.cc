@@ -1,8 +1,12 @@
 #include "daemon/handlers/filtered_scan.h"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 
+#include "daemon/handlers/index_updates.h"
 #include "daemon/session/call.h"
+#include "storage/index/value_filter.h"
 
 namespace exampled::daemon {
 
@@ -14,22 +18,55 @@ Status FilteredScan::Prepare(wire::Selection& selection) {
 }
 
 Task FilteredScan::Plan(Call& call, const std::string& collection, wire::Selection& selection) {
-  co_return co_await call.Read([&](storage::Reader& reader) {
-    RETURN_IF_ERROR(Prepare(selection));
-    return Start(reader.Plan(collection, selection, call.peer().uid));
-  });
+  co_return co_await Plan(call, collection,
+                          [&](storage::Reader& reader) -> StatusOr<storage::Scan> {
+                            RETURN_IF_ERROR(Prepare(selection));
+                            return reader.Plan(collection, selection, call.peer().uid);
+                          });
+}
+
+Task FilteredScan::Plan(Call& call, const std::string& collection,
+                        absl::FunctionRef<StatusOr<storage::Scan>(storage::Reader&)> plan) {
+  const auto start = [&](storage::Reader& reader) { return Start(plan(reader)); };
+  CO_RETURN_IF_ERROR(co_await call.Read(start));
+  if (scan_.findings.lagging) {
+    CO_RETURN_IF_ERROR(co_await UpdateIndex(call, collection, *scan_.findings.lagging));
+    // If the index lags again, that is by records which came after the request, and are left out.
+    CO_RETURN_IF_ERROR(co_await call.Read(start));
+  }
+  scan_.max_window_bytes = call.limits().window_bytes;
+  co_return OkStatus();
 }
 
 Status FilteredScan::Start(StatusOr<storage::Scan> scan) {
   ASSIGN_OR_RETURN(scan_, std::move(scan));
   first_index_ = scan_.assignment.IndexAt(scan_.point.step);
   if (scan_.where.empty()) return OkStatus();
-  ASSIGN_OR_RETURN(filter_, Filter::Parse(scan_.where));
+  ASSIGN_OR_RETURN(Filter filter, Filter::Parse(scan_.where));
+  filter_ = std::make_shared<Filter>(std::move(filter));
+  scan_.value_filter = std::make_shared<storage::ValueFilter>(
+      filter_->keys(), std::bind_front(&Filter::MayMatchLike, filter_));
   return OkStatus();
 }
 
+std::optional<std::string> FilteredScan::only_feature() const {
+  if (filter_ == nullptr || !filter_->tests_one_feature()) return std::nullopt;
+  return filter_->keys().front();
+}
+
+bool FilteredScan::covers_range() const {
+  const storage::ReadSpec& spec = scan_.spec;
+  return !spec.indexed && spec.epochs == 1 && !scan_.follow && scan_.point.shard.count == 1 &&
+         scan_.assignment.removed().empty() && first_index_ <= spec.indexes().begin;
+}
+
 bool FilteredScan::Matches(const storage::Record& record) {
-  const bool matches = !filter_ || filter_->Matches(record.example, record.position);
+  const auto passes = [&](const storage::Record& each) {
+    return filter_->Matches(each.example, each.position);
+  };
+  const bool matches =
+      !filter_ ||
+      (scan_.window.empty() ? passes(record) : std::ranges::all_of(scan_.window, passes));
   if (matches) last_match_step_ = scan_.point.step;
   return matches;
 }
@@ -52,7 +89,7 @@ Task FilteredScan::VisitAll(Call& call, storage::RecordVisitor visit) {
 void FilteredScan::Report(Call& call) {
   call.SendNotices(TakeWarnings());
   if (!call.request().progress() || scan_.caught_up) return;
-  const uint64_t end = std::max(first_index_, storage::Order::Of(scan_.spec)->indexes().end);
+  const uint64_t end = std::max(first_index_, scan_.spec.indexes().end);
   // An erasure advances by shrinking its range, and not by steps.
   const uint64_t reached = std::max(scan_.assignment.IndexAt(scan_.point.step),
                                     scan_.spec.in_arrival_order() ? scan_.spec.range.begin : 0);
@@ -61,16 +98,17 @@ void FilteredScan::Report(Call& call) {
 }
 
 std::vector<std::string> FilteredScan::TakeWarnings() {
-  if (!filter_) return {};
+  std::vector<std::string> warnings = std::exchange(scan_.findings.notices, {});
+  if (!filter_) return warnings;
   // A read with endless epochs never catches up, but it has seen every record after one epoch.
   const bool seen_all =
       scan_.caught_up ||
       (!scan_.spec.in_arrival_order() &&
-       scan_.assignment.IndexAt(scan_.point.step) - first_index_ >= scan_.spec.range.size());
-  std::vector<std::string> warnings = filter_->TakeWarnings(seen_all);
-  // Twice the range's size holds a whole epoch, wherever the last match was in its own.
+       scan_.assignment.IndexAt(scan_.point.step) - first_index_ >= scan_.spec.epoch_size());
+  std::ranges::move(filter_->TakeWarnings(seen_all), std::back_inserter(warnings));
+  // Twice an epoch's size holds a whole epoch, wherever the last match was in its own.
   const bool empty_epoch = last_match_step_
-                               ? scan_.point.step >= *last_match_step_ + 2 * scan_.spec.range.size()
+                               ? scan_.point.step >= *last_match_step_ + 2 * scan_.spec.epoch_size()
                                : seen_all;
   if (empty_epoch && scan_.spec.endless() && !std::exchange(warned_of_empty_epoch_, true)) {
     warnings.emplace_back("the filter has matched nothing in a whole epoch");

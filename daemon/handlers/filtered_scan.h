@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,8 +23,17 @@ class FilteredScan {
 
   // Starts a scan for a read-only request. It does not take over the selection's cursor.
   Task Plan(Call& call, const std::string& collection, wire::Selection& selection);
+  // Starts the scan that `plan` returns, after updating its index if that lags.
+  Task Plan(Call& call, const std::string& collection,
+            absl::FunctionRef<StatusOr<storage::Scan>(storage::Reader&)> plan);
   Status Start(StatusOr<storage::Scan> scan);
 
+  // Returns the feature that the filter depends on, if it depends on one and on nothing else.
+  std::optional<std::string> only_feature() const;
+  // Returns whether the scan visits each record of its range once, if it has no filter.
+  bool covers_range() const;
+
+  // During the visit of a window, this tests all of its records.
   bool Matches(const storage::Record& record);
 
   // Works like storage::Reader::Advance, but visits only the records that match.
@@ -34,7 +44,7 @@ class FilteredScan {
 
   // Sends the client any new warnings, and the scan's progress.
   void Report(Call& call);
-  // Returns the warnings about the filter that have not been returned before.
+  // Returns the warnings about the filter and the order that have not been returned before.
   std::vector<std::string> TakeWarnings();
 
   storage::Scan& scan() { return scan_; }
@@ -45,7 +55,7 @@ class FilteredScan {
   // The scan's step after the last record that matched.
   std::optional<uint64_t> last_match_step_;
   bool warned_of_empty_epoch_ = false;
-  std::optional<Filter> filter_;
+  std::shared_ptr<Filter> filter_;
 };
 
 }  // namespace exampled::daemon

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "daemon/events/events.h"
 #include "daemon/handlers/batcher.h"
+#include "daemon/handlers/index_updates.h"
 #include "daemon/handlers/requests.h"
 #include "daemon/session/call.h"
 #include "ipc/frames.h"
@@ -62,22 +63,18 @@ Task AwaitCollection(Call& call, CollectionWatcher& watcher) {
 
 Task FindSchema(Call& call, std::optional<Schema>& schema) {
   const wire::Read& read = call.request().read();
-  std::string stored;
-  if (read.tensors().schema().empty()) {
+  std::string bytes = read.tensors().schema();
+  if (bytes.empty()) {
     CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) -> Status {
-      ASSIGN_OR_RETURN(const bool exists, reader.Exists(read.collection()));
-      if (!exists) return NotFound("there is no collection {}", Quote(read.collection()));
-      ASSIGN_OR_RETURN(stored, reader.Schema(read.collection()));
-      if (!stored.empty()) return call.limits().CheckSchemaSize(stored.size());
-      return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
-                                Quote(read.collection()));
+      ASSIGN_OR_RETURN(bytes, StoredSchema(reader, read.collection(), call.limits()));
+      return OkStatus();
     }));
   }
-  const std::string& bytes = stored.empty() ? read.tensors().schema() : stored;
   CO_RETURN_IF_ERROR(co_await ReserveForSchema(call, bytes));
   co_return co_await call.Read([&](storage::Reader& /*reader*/) -> Status {
     ASSIGN_OR_RETURN(schema, SchemaFromBinary(bytes));
-    return Batcher::CheckTensorSize(read, call.limits(), *schema);
+    return Batcher::CheckSchema(read, read.selection().ordering().window().length(), call.limits(),
+                                *schema);
   });
 }
 
@@ -115,19 +112,26 @@ Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   const wire::Read& read = call.request().read();
   const uid_t owner = call.peer().uid;
   if (read.has_reconnect() || read.selection().cursor().empty()) {
-    co_return co_await call.Read([&](storage::Reader& reader) {
-      return source.Start(read.has_reconnect()
-                              ? reader.Reconnect(read, owner)
-                              : reader.Plan(read.collection(), read.selection(), owner));
+    co_return co_await source.Plan(call, read.collection(), [&](storage::Reader& reader) {
+      return read.has_reconnect() ? reader.Reconnect(read, owner)
+                                  : reader.Plan(read.collection(), read.selection(), owner);
     });
   }
   // Opening a cursor is a change, so it waits for any commit that this connection sent earlier.
   CO_RETURN_IF_ERROR(co_await call.AcquireChangeGate());
-  // If the cursor's state is larger than there is memory reserved for, we try again with more. The
-  // connection's later changes wait until then.
+  // If the cursor's state is larger than there is memory reserved for, we try again with more. We
+  // also try again after updating an index that lags. The connection's later changes wait until
+  // then.
+  std::optional<storage::IndexUse> lagging;
+  bool index_is_updated = false;
   size_t reserved = 0;
   size_t needed = 0;
   const auto open = [&](storage::Writer& writer) -> Status {
+    if (!index_is_updated) {
+      ASSIGN_OR_RETURN(storage::Scan trial,
+                       writer.PeekCursor(read.collection(), read.selection(), owner));
+      if ((lagging = std::move(trial.findings.lagging))) return OkStatus();
+    }
     if (read.state_delivery() != wire::Read::STATE_NOT_WANTED) {
       ASSIGN_OR_RETURN(
           const uint64_t bytes,
@@ -141,12 +145,17 @@ Task Open(Service& service, Call& call, size_t held, FilteredScan& source) {
   };
   while (true) {
     CO_RETURN_IF_ERROR(co_await service.runtime.writer.Write(reserved, open, call.lane()));
+    if (lagging && !std::exchange(index_is_updated, true)) {
+      CO_RETURN_IF_ERROR(co_await UpdateIndex(call, read.collection(), *lagging));
+      continue;
+    }
     if (needed <= reserved) break;
     reserved = needed;
     CO_RETURN_IF_ERROR(co_await call.Reserve(
         std::min(held + needed, call.limits().largest_allocation), "the cursor's state"));
   }
   call.ReleaseChangeGate();
+  source.scan().max_window_bytes = call.limits().window_bytes;
   // A read that this one has just fenced out may be waiting for records, and must be woken.
   service.changes.Announce(read.collection());
   co_return OkStatus();
@@ -190,10 +199,12 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
   opened.set_token(scan.Token());
   opened.set_range_end(scan.spec.range.end);
   opened.set_cardinality(scan.cardinality);
+  opened.set_window_length(scan.spec.window_length());
+  opened.set_mix_credit(scan.mix_credit);
   if (read.has_limit() && scan.cardinality >= 0) {
     opened.set_cardinality(std::min<uint64_t>(scan.cardinality, read.limit()));
   } else if (read.has_limit() && scan.cardinality == storage::kInfinite) {
-    opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::Order::kInfinity));
+    opened.set_cardinality(std::min<uint64_t>(read.limit(), storage::ReadSpec::kInfinity));
   }
   if (scan.cursor_state) opened.set_cursor_state(*std::exchange(scan.cursor_state, std::nullopt));
   if (scan.for_loader) opened.MergeFrom(*scan.for_loader);
@@ -227,6 +238,13 @@ Task HandleRead(Service& service, Call& call) {
   call.SetMemoryUsage(schema_bytes);
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(service, call, schema_bytes, source));
+  // A token or a cursor may have brought windows that the selection did not name.
+  if (const uint32_t length = source.scan().spec.window_length();
+      length != 0 && read.has_tensors()) {
+    if (!schema)
+      co_return InvalidArgument("a table has no place for windows; read them as tensors");
+    CO_RETURN_IF_ERROR(Batcher::CheckSchema(read, length, call.limits(), *schema));
+  }
   if (source.scan().large_state)
     CO_RETURN_IF_ERROR(co_await SendLargeState(call, schema_bytes, source.scan()));
   wire::Reply opened = Opened(read, source.scan());
@@ -234,7 +252,8 @@ Task HandleRead(Service& service, Call& call) {
   call.SetMemoryUsage(schema_bytes);
   call.Send(std::move(opened));
   call.ReleaseNotices();
-  if (source.scan().spec.endless() && source.scan().spec.range.size() == 0)
+  call.SendNotices(std::exchange(source.scan().findings.notices, {}));
+  if (source.scan().spec.endless() && source.scan().spec.epoch_size() == 0)
     call.SendNotices({"there are no records to repeat, so this endless read ends at once"});
   if (const uint64_t newer = source.scan().held_back; newer != 0) {
     call.SendNotices(
@@ -256,10 +275,15 @@ Task HandleRead(Service& service, Call& call) {
 Task HandlePin(Service& /*service*/, Call& call) {
   wire::Pin& request = *call.request().mutable_pin();
   wire::Pinned& pinned = *call.reply().mutable_pinned();
-  CO_RETURN_IF_ERROR(co_await call.Read([&](storage::Reader& reader) {
-    RETURN_IF_ERROR(FilteredScan::Prepare(*request.mutable_selection()));
-    return reader.Pin(request, pinned);
-  }));
+  FilteredScan source;
+  CO_RETURN_IF_ERROR(co_await source.Plan(
+      call, request.collection(), [&](storage::Reader& reader) -> StatusOr<storage::Scan> {
+        RETURN_IF_ERROR(FilteredScan::Prepare(*request.mutable_selection()));
+        return reader.Pin(request.collection(), request.selection());
+      }));
+  pinned.set_token(source.scan().Token());
+  pinned.set_missed(source.scan().missed);
+  call.SendNotices(source.scan().findings.notices);
   if (!request.selection().where().empty())
     call.SendNotices({"a token holds no filter: give it to each read"});
   if (pinned.missed() != 0) {
@@ -273,17 +297,23 @@ Task HandleGet(Service& /*service*/, Call& call) {
   std::string frame;
   BeginFrame(wire::Reply::kBatchFieldNumber, frame);
   const size_t most = call.limits().read_batch_bytes;
-  const auto fetch = [&](storage::Reader& reader) {
+  wire::RecordBatch rest;
+  const auto fetch = [&](storage::Reader& reader) -> Status {
+    ASSIGN_OR_RETURN(const bool skips,
+                     request.skip_missing() ? reader.Exists(request.collection()) : false);
     for (const std::string& token : request.tokens()) {
-      RETURN_IF_ERROR(reader.Get(request.collection(), token,
-                                 [&](const RecordView& record) { EncodeRecord(record, frame); }));
+      const Status found = reader.Get(request.collection(), token, [&](const RecordView& record) {
+        EncodeRecord(record, frame);
+      });
+      if (!skips || !absl::IsNotFound(found)) RETURN_IF_ERROR(found);
+      if (skips) rest.set_tokens_answered(rest.tokens_answered() + 1);
       if (frame.size() >= most) break;
     }
     return OkStatus();
   };
   CO_RETURN_IF_ERROR(co_await call.Read(fetch, 2 * (most + kMaxExampleBytes)));
   call.SetMemoryUsage(0);
-  EndFrame(0, call.request().id(), wire::RecordBatch(), frame);
+  EndFrame(0, call.request().id(), rest, frame);
   call.SendFrames(std::move(frame));
   co_return OkStatus();
 }

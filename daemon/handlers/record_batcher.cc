@@ -2,15 +2,11 @@
 
 #include <exampled/limits.h>
 
-#include "base/wire_format.h"
 #include "daemon/handlers/batcher.h"
-#include "exampled/proto/protocol.pb.h"
-#include "ipc/frames.h"
+#include "daemon/handlers/record_frame.h"
 
 namespace exampled::daemon {
 namespace {
-
-constexpr uint32_t kProducerTokens = wire::RecordBatch::kProducerTokensFieldNumber;
 
 // A Batcher that encodes records directly into their frame.
 class RecordBatcher : public Batcher {
@@ -35,9 +31,9 @@ class RecordBatcher : public Batcher {
     return taken;
   }
 
-  size_t held() const override { return output_.frames.capacity() + producer_tokens_.capacity(); }
+  size_t held() const override { return output_.frames.capacity() + frame_.held(); }
 
-  size_t PlanTurn() override { return std::max(held(), turn_bytes()); }
+  size_t PlanTurn() override { return std::max(held(), turn_bytes()) + window_bytes_; }
 
  private:
   // The output of one turn is limited to this size, which is enough for any single batch.
@@ -45,7 +41,7 @@ class RecordBatcher : public Batcher {
 
   size_t DropBatch() override {
     output_.frames.resize(batch_start_);
-    producer_tokens_.clear();
+    frame_.Clear();
     return std::exchange(records_, 0);
   }
 
@@ -53,22 +49,21 @@ class RecordBatcher : public Batcher {
   bool Add(const storage::Record& record, uint64_t credit) {
     std::string& frames = output_.frames;
     const storage::Scan& scan = source_.scan();
-    if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
     // A backlog will fill the whole turn, so we reserve all of that space at once.
     if (frames.size() > kMaxTokenBytes) frames.reserve(turn_bytes());
-    const bool own_token = scan.plain() && !record.producer_token.empty();
-    if (!own_token) storage::Mint(scan.point, minted_);
-    EncodeRecord({record.example, own_token ? record.producer_token : minted_}, frames);
-    if (!own_token && (!record.producer_token.empty() || !producer_tokens_.empty())) {
-      for (size_t i = producer_tokens_.empty() ? records_ : 0; i > 0; --i) {
-        AppendField(kProducerTokens, {}, producer_tokens_);
-      }
-      AppendField(kProducerTokens, record.producer_token, producer_tokens_);
+    for (size_t i = 1; i < scan.window.size(); ++i)
+      frame_.Add({scan.window[i - 1].example, {}, scan.window[i - 1].producer_token}, frames);
+    if (scan.DeliversOwnToken(record)) {
+      frame_.Add({record.example, record.producer_token}, frames);
+    } else {
+      storage::Mint(scan.point, minted_);
+      frame_.Add({record.example, minted_, record.producer_token}, frames);
     }
     ++records_;
     --records_left_;
-    const size_t batch_bytes = frames.size() - batch_start_ + producer_tokens_.size();
-    if (records_ < batch_records_ && batch_bytes < limits_.read_batch_bytes && !limit_reached())
+    const size_t batch_bytes = frames.size() - batch_start_ + frame_.pending_bytes();
+    if (records_ < batch_records_ && batch_bytes < limits_.read_batch_bytes && !limit_reached() &&
+        frame_.records() + scan.window.size() <= kMaxBatchRecords)
       return true;
     FinishBatch();
     // Stops where another batch like this one would take the turn past its size.
@@ -79,21 +74,18 @@ class RecordBatcher : public Batcher {
   void FinishBatch() {
     std::string& frames = output_.frames;
     storage::Scan& scan = source_.scan();
-    if (records_ == 0) BeginFrame(wire::Reply::kBatchFieldNumber, frames);
-    frames += producer_tokens_;
     wire::RecordBatch rest;
     rest.set_token(scan.Token());
     rest.set_missed(std::exchange(scan.missed, 0));
-    EndFrame(batch_start_, id_, rest, frames);
+    frame_.End(batch_start_, id_, rest, frames);
     NoteBatch(scan.point, std::exchange(records_, 0));
     batch_start_ = frames.size();
-    producer_tokens_.clear();
   }
 
   // These describe the batch being filled, which is at the end of `output_.frames`.
   size_t batch_start_ = 0;
   size_t records_ = 0;
-  std::string producer_tokens_;
+  RecordFrame frame_;
   std::string minted_;
 };
 

@@ -43,6 +43,12 @@ Task Dispatch(Service& service, Call& call) {
       return HandleGet(service, call);
     case wire::Request::kCount:
       return HandleCount(service, call);
+    case wire::Request::kCountBy:
+      return HandleCountBy(service, call);
+    case wire::Request::kSample:
+      return HandleSample(service, call);
+    case wire::Request::kSetPriorities:
+      return HandleSetPriorities(service, call);
     case wire::Request::kDescribe:
       return HandleDescribe(service, call);
     case wire::Request::kInferSchema:

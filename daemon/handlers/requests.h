@@ -35,6 +35,13 @@ Task CountRecords(Call& call, const std::string& collection, wire::Selection& se
 // Fails if a read's selection has fewer than its `min_records` records.
 Task RequireRecords(Call& call);
 
+// sample_requests.cc
+Task HandleSample(Service& service, Call& call);
+Task HandleSetPriorities(Service& service, Call& call);
+
+// count_by_requests.cc
+Task HandleCountBy(Service& service, Call& call);
+
 // describe_requests.cc
 Task HandleDescribe(Service& service, Call& call);
 Task HandleInferSchema(Service& service, Call& call);
@@ -42,6 +49,9 @@ Task HandleInferSchema(Service& service, Call& call);
 // schema_requests.cc
 Task HandleSetSchema(Service& service, Call& call);
 Task HandleGetSchema(Service& service, Call& call);
+// Returns the collection's serialized schema, for a request for tensors that has none of its own.
+StatusOr<std::string> StoredSchema(storage::Reader& reader, const std::string& collection,
+                                   const MemoryLimits& limits);
 // Reserves the memory for parsing a schema, or fails if max_daemon_memory is too small for it.
 Task ReserveForSchema(Call& call, std::string_view schema);
 
@@ -61,6 +71,8 @@ Task ListVisible(Service& service, Call& call, wire::CollectionList& visible);
 // erase_requests.cc
 Task HandleErase(Service& service, Call& call);
 Task HandleDelete(Service& service, Call& call);
+// Notifies reads that records have been erased, and purges the store of them.
+Task FinishErasure(Service& service, Call& call, const std::string& collection);
 
 // worker_requests.cc
 Task HandleListWorkers(Service& service, Call& call);

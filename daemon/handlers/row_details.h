@@ -20,6 +20,7 @@ class RowDetailTensors {
   Status Add(storage::Reader& reader, const storage::Scan& scan, const storage::Record& record);
   void Clear();
 
+  size_t rows() const { return rows_; }
   size_t bytes() const {
     return tokens_.size() + (token_ends_.size() + arrivals_.size() - 1) * sizeof(int64_t);
   }

@@ -74,6 +74,19 @@ Status SampleKinds(storage::Reader& reader, const std::string& collection, uid_t
 
 }  // namespace
 
+StatusOr<std::string> StoredSchema(storage::Reader& reader, const std::string& collection,
+                                   const MemoryLimits& limits) {
+  ASSIGN_OR_RETURN(const bool exists, reader.Exists(collection));
+  if (!exists) return NotFound("there is no collection {}", Quote(collection));
+  ASSIGN_OR_RETURN(std::string stored, reader.Schema(collection));
+  if (stored.empty()) {
+    return FailedPrecondition("collection {} has no schema: set one, or give the read its own",
+                              Quote(collection));
+  }
+  RETURN_IF_ERROR(limits.CheckSchemaSize(stored.size()));
+  return stored;
+}
+
 Task ReserveForSchema(Call& call, std::string_view schema) {
   // A schema that is too large for any daemon is refused by its parser.
   if (schema.size() > kMaxSchemaBytes) co_return OkStatus();

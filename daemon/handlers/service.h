@@ -4,6 +4,7 @@
 
 #include "daemon/append/append_hooks.h"
 #include "daemon/runtime/fifo_gate.h"
+#include "daemon/runtime/priority_saver.h"
 #include "daemon/runtime/purge.h"
 #include "daemon/session/session_context.h"
 
@@ -22,6 +23,7 @@ struct Service {
   AppendHooks& appends;
   Workers& workers;
   Upkeep& upkeep;
+  PrioritySaver& priorities;
   int64_t started_unix_ms = 0;
 
   // Gathering statistics holds much memory for long, so this gate admits one call at a time.

@@ -2,30 +2,19 @@
 
 #include <exampled/limits.h>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "daemon/handlers/batcher.h"
 #include "daemon/handlers/row_details.h"
+#include "daemon/handlers/tensor_frames.h"
 #include "exampled/proto/protocol.pb.h"
 #include "formats/tensor/column_parser.h"
 #include "formats/tensor/tensor_parser.h"
-#include "ipc/frames.h"
 
 namespace exampled::daemon {
 namespace {
 
-constexpr size_t kAlignment = 64;
-
-Status TooLarge(size_t rows, const MemoryLimits& limits) {
-  return InvalidArgument("the tensors of {} would pass {}; ask for smaller batches{}",
-                         Plural(rows, "record"), ByteSize(limits.tensor_batch_bytes),
-                         limits.tensor_batch_bytes < kMaxTensorBatchBytes
-                             ? ", or raise the daemon's max_daemon_memory"
-                             : "");
-}
-
-std::string_view BytesOf(std::span<const int64_t> numbers) {
-  return {reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()};
+Status TooLarge(size_t rows, uint32_t window_length, const MemoryLimits& limits) {
+  return TensorsTooLarge(Plural(rows, window_length == 0 ? "record" : "window"), limits);
 }
 
 // A Batcher that parses records into tensors according to a schema, or into columns without one.
@@ -35,6 +24,7 @@ class TensorBatcher : public Batcher {
                 std::optional<Schema> schema)
       : Batcher(request, source, limits),
         skip_invalid_(request.read().tensors().skip_invalid()),
+        window_length_(source.scan().spec.window_length()),
         schema_bytes_(schema ? SchemaBytes(*schema) : 0),
         full_bytes_(schema ? SIZE_MAX : limits.read_batch_bytes),
         parser_(schema ? std::make_unique<TensorParser>(*std::move(schema),
@@ -46,7 +36,7 @@ class TensorBatcher : public Batcher {
     Status status = source_.Advance(
         reader, [&](const storage::Record& record) { return Add(reader, record, credit); });
     status.Update(refusal_);
-    if (parser_->rows() != 0) {
+    if (rows() != 0) {
       // Only the last batch may be short, however long the next record takes to arrive.
       if (!status.ok() || source_.scan().finished()) FinishBatch();
     } else if (status.ok() && ShouldFlush() && output_.batches < credit && HasProgress()) {
@@ -65,8 +55,8 @@ class TensorBatcher : public Batcher {
   // say what to expect.
   size_t PlanTurn() override {
     uint64_t expected = last_batch_bytes_;
-    if (parser_->rows() != 0) {
-      const uint64_t projected = uint64_t{bytes()} * batch_records_ / parser_->rows();
+    if (rows() != 0) {
+      const uint64_t projected = uint64_t{bytes()} * batch_records_ / rows();
       expected = bytes() > allowance_ ? projected : 0;
     } else {
       allowance_ = limits_.read_batch_bytes;
@@ -74,17 +64,18 @@ class TensorBatcher : public Batcher {
     allowance_ =
         std::clamp<uint64_t>(expected + expected / 4, allowance_, limits_.tensor_batch_bytes);
     const size_t frames = std::max(allowance_, 2 * limits_.read_batch_bytes);
-    return std::min(schema_bytes_ + 2 * std::max(allowance_, most_bytes_) + frames,
+    return std::min(schema_bytes_ + 2 * std::max(allowance_, most_bytes_) + frames + window_bytes_,
                     limits_.largest_allocation);
   }
 
   void Shrink() override {
-    if (parser_->rows() != 0) return;
+    if (rows() != 0) return;
     parser_->Shrink();
     most_bytes_ = 0;
   }
 
  private:
+  size_t rows() const { return details_.rows(); }
   size_t bytes() const { return parser_->bytes() + details_.bytes(); }
 
   void ClearRows() {
@@ -93,34 +84,50 @@ class TensorBatcher : public Batcher {
   }
 
   size_t DropBatch() override {
-    const size_t rows = parser_->rows();
+    const size_t dropped = rows();
     ClearRows();
     batch_missed_ = batch_skipped_ = 0;
-    return rows;
+    return dropped;
+  }
+
+  // Adds all the records of the window that is being visited, or none.
+  Status AddWindow() {
+    auto& parser = static_cast<TensorParser&>(*parser_);
+    const size_t rows_before = parser.rows();
+    const size_t bytes_before = parser.bytes();
+    for (const storage::Record& record : source_.scan().window) {
+      const Status misfit = parser.Add(record.example);
+      if (misfit.ok()) continue;
+      parser.Truncate(rows_before, bytes_before);
+      return InvalidArgument("has a record that {}", Message(misfit));
+    }
+    return OkStatus();
   }
 
   // Returns whether this turn has room for more.
   bool Add(storage::Reader& reader, const storage::Record& record, uint64_t credit) {
-    if (const Status misfit = parser_->Add(record.example); !misfit.ok()) {
+    if (const Status misfit = window_length_ == 0 ? parser_->Add(record.example) : AddWindow();
+        !misfit.ok()) {
       if (skip_invalid_) {
         ++skipped_;
         return true;
       }
-      refusal_ = InvalidArgument("the record with token {} {}",
-                                 Quote(source_.scan().TokenOf(record)), Message(misfit));
+      refusal_ =
+          InvalidArgument("the {} with token {} {}", window_length_ == 0 ? "record" : "window",
+                          Quote(source_.scan().TokenOf(record)), Message(misfit));
       return false;
     }
     refusal_ = details_.Add(reader, source_.scan(), record);
     const size_t size = bytes();
     most_bytes_ = std::max(most_bytes_, std::min(size, limits_.tensor_batch_bytes));
-    if (size > limits_.tensor_batch_bytes) refusal_ = TooLarge(parser_->rows(), limits_);
+    if (size > limits_.tensor_batch_bytes) refusal_ = TooLarge(rows(), window_length_, limits_);
     if (!refusal_.ok()) {
       ClearRows();
       return false;
     }
-    AdvanceResumePoint(source_.scan().plain() ? record.producer_token : "");
+    AdvanceResumePoint(source_.scan().DeliversOwnToken(record) ? record.producer_token : "");
     --records_left_;
-    if (parser_->rows() < batch_records_ && size <= full_bytes_ && !limit_reached())
+    if (rows() < batch_records_ && size <= full_bytes_ && !limit_reached())
       return size <= allowance_;
     last_batch_bytes_ = size;
     FinishBatch();
@@ -142,45 +149,24 @@ class TensorBatcher : public Batcher {
     reply_.set_id(id_);
     wire::TensorBatch& batch = *reply_.mutable_tensors();
     batch.Clear();
-    batch.set_rows(parser_->rows());
+    batch.set_rows(rows());
     storage::Mint(point_, *batch.mutable_token());
     batch.set_producer_token(producer_token_);
     batch.set_missed(std::exchange(batch_missed_, 0));
     batch.set_skipped(std::exchange(batch_skipped_, 0));
 
-    std::vector<std::pair<size_t, std::string_view>> pieces;
-    size_t size = 0;
-    const auto add_piece = [&](std::string_view bytes) {
-      const size_t begin = (size + kAlignment - 1) / kAlignment * kAlignment;
-      size = begin + bytes.size();
-      return pieces.emplace_back(begin, bytes).first;
-    };
-    const auto add_tensor = [&](const TensorView& view) {
-      wire::Tensor& tensor = *batch.add_tensors();
-      tensor.set_name(view.name.data(), view.name.size());
-      tensor.set_dtype(static_cast<int32_t>(view.dtype));
-      tensor.mutable_shape()->Add(view.shape.begin(), view.shape.end());
-      tensor.set_data_begin(add_piece(view.data));
-      tensor.set_data_size(view.data.size());
-      if (view.dtype == DType::kString) tensor.set_offsets_begin(add_piece(BytesOf(view.offsets)));
-    };
-    if (parser_->rows() != 0) {
-      std::ranges::for_each(parser_->tensors(), add_tensor);
-      std::ranges::for_each(details_.tensors(), add_tensor);
+    TensorFrames frames(reply_);
+    if (rows() != 0) {
+      frames.Add(parser_->tensors(), window_length_);
+      frames.Add(details_.tensors());
     }
-
-    std::string& frames = output_.frames;
-    frames += EncodeFrame(reply_);
-    AppendFixed(static_cast<uint32_t>(size), frames);
-    const size_t start = frames.size();
-    frames.reserve(start + size);
-    for (const auto& [begin, bytes] : pieces)
-      frames.append(start + begin - frames.size(), 0).append(bytes);
-    NoteBatch(point_, parser_->rows());
+    frames.AppendTo(output_.frames);
+    NoteBatch(point_, rows());
     ClearRows();
   }
 
   const bool skip_invalid_;
+  const uint32_t window_length_;
   const size_t schema_bytes_;
   // A batch ends once it is larger than this, however few rows it has.
   const size_t full_bytes_;
@@ -214,14 +200,23 @@ size_t Batcher::SchemaBytes(const Schema& schema) {
          2 * (ToBinary(schema).size() + FixedRowBytes(schema));
 }
 
-Status Batcher::CheckTensorSize(const wire::Read& read, const MemoryLimits& limits,
-                                const Schema& schema) {
+Status Batcher::CheckSchema(const wire::Read& read, uint32_t window_length,
+                            const MemoryLimits& limits, const Schema& schema) {
   const size_t rows = read.batch_records();
   if (rows > kMaxBatchRecords) {
     return InvalidArgument("a batch may have at most {} records", Commas(kMaxBatchRecords));
   }
-  return uint64_t{FixedRowBytes(schema)} * rows > limits.tensor_batch_bytes ? TooLarge(rows, limits)
-                                                                            : OkStatus();
+  for (const SchemaFeature& feature : schema.features) {
+    if (window_length == 0 || (feature.fixed && !feature.list)) continue;
+    return InvalidArgument(
+        "windows are stacked into [rows, length, ...], so feature {} needs a fixed length; give it "
+        "one, or leave it out of the read's schema",
+        Quote(feature.key));
+  }
+  const uint64_t records =
+      uint64_t{rows} * std::clamp<uint32_t>(window_length, 1, kMaxWindowLength);
+  if (FixedRowBytes(schema) * records <= limits.tensor_batch_bytes) return OkStatus();
+  return TooLarge(rows, window_length, limits);
 }
 
 }  // namespace exampled::daemon

@@ -30,8 +30,9 @@ constexpr size_t kFullStatisticsBytes = 32 * kMiB;
 }  // namespace
 
 // The budget is 9 MiB less than half of the memory. The rest is for the code, which takes about
-// 14 MiB, for the one copy of a frame that the event loop may be making, and for caches, workers'
-// batches and the allocator's slack. A budget stays below 2 GiB, so that sums fit in 32 bits.
+// 14 MiB, for the one copy of a frame that the event loop may be making, and for indexes, caches,
+// workers' batches and the allocator's slack. A budget stays below 2 GiB, so that sums fit in 32
+// bits.
 MemoryLimits::MemoryLimits(uint64_t bytes)
     : total(bytes),
       budget(std::min<uint64_t>(total / 2 - 9 * kMiB, 2047 * kMiB)),
@@ -39,6 +40,7 @@ MemoryLimits::MemoryLimits(uint64_t bytes)
       read_batch_bytes(std::min<uint64_t>(total / 512, kReadBatchBytes)),
       // A batch of tensors takes up to three times its size while it is built.
       tensor_batch_bytes(std::min(largest_allocation / 3, kMaxTensorBatchBytes)),
+      window_bytes(std::min(tensor_batch_bytes / 2, 8 * kMiB)),
       schema_bytes(budget / 64),
       statistics_bytes(std::min(budget / 3, kFullStatisticsBytes)),
       statistics_divisor((kFullStatisticsBytes + statistics_bytes - 1) / statistics_bytes),
@@ -49,7 +51,8 @@ MemoryLimits::MemoryLimits(uint64_t bytes)
       // most four, because the trainers need the cores.
       read_threads(total < 128 * kMiB ? 2
                                       : std::clamp(std::thread::hardware_concurrency(), 2U, 4U)),
-      write_cache_bytes(std::min<uint64_t>(total / 64, 6 * kMiB)) {}
+      write_cache_bytes(std::min<uint64_t>(total / 64, 6 * kMiB)),
+      index_bytes(std::min<uint64_t>((total - 28 * kMiB) / 8 * 3, SIZE_MAX / 4)) {}
 
 Status MemoryLimits::CheckSchemaSize(size_t bytes) const {
   if (bytes <= schema_bytes) return OkStatus();

@@ -30,6 +30,7 @@ struct MemoryLimits {
   // A batch of records ends once it passes this size.
   size_t read_batch_bytes;
   size_t tensor_batch_bytes;
+  size_t window_bytes;
   size_t schema_bytes;
   // What gathering statistics may take, and by how much its limits shrink to fit that.
   size_t statistics_bytes;
@@ -40,6 +41,8 @@ struct MemoryLimits {
   size_t connections;
   size_t read_threads;
   size_t write_cache_bytes;
+  // What the indexes of features and the priorities may hold together, outside the budget.
+  size_t index_bytes;
 };
 
 // Returns the max_daemon_memory to run with, and logs it if that is not as configured. It is at

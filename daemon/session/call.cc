@@ -44,8 +44,7 @@ Task Call::Reserve(uint64_t bytes, std::string_view what) {
   if (bytes > limits().largest_allocation) {
     co_return ResourceExhausted(
         "{} would take {} of the daemon's memory, and its max_daemon_memory of {} allows {} for "
-        "one "
-        "request; ask for less at a time, or raise that setting",
+        "one request; ask for less at a time, or raise that setting",
         what, ByteSize(bytes), ByteSize(limits().total), ByteSize(limits().largest_allocation));
   }
   work_memory_.Request(bytes, [this] { Wake(); });
@@ -84,6 +83,11 @@ Task Call::Read(ReadWork work, size_t memory) {
 Task Call::AcquireChangeGate() {
   change_ticket_.emplace(session_.change_gate_, [this] { Wake(); });
   co_return co_await Until([this] { return change_ticket_->first(); });
+}
+
+Task Call::WriteAside(WriteWork work) {
+  CO_RETURN_IF_ERROR(cancelled_);
+  co_return co_await session_.context_.runtime.writer.Write(kRemovalStepBytes, work, lane());
 }
 
 Lane* Call::lane() const { return &session_.lane_; }

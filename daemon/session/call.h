@@ -84,6 +84,9 @@ class Call {
   // Works like Write(), for a step that removes data.
   Task Remove(WriteWork work);
 
+  // Runs a step on the write thread that changes nothing that users see, and so needs no turn.
+  Task WriteAside(WriteWork work);
+
   // Waits until `done` returns true, checking again after each Wake(). Fails if the call is
   // cancelled.
   Task Until(absl::FunctionRef<bool()> done);

@@ -153,6 +153,7 @@ Status Session::HandleHello(const Incoming& incoming) {
   wire::Reply reply;
   reply.set_id(incoming.request.id());
   reply.mutable_hello()->set_version(std::min(version, kProtocolVersion));
+  reply.mutable_hello()->set_knows_orderings(true);
   Send(EncodeFrame(reply));
   return OkStatus();
 }

@@ -82,6 +82,7 @@ Filter::Filter(filter::Expression expression)
 
 void Filter::NoteComparisons(const Condition& condition) {
   for (const Condition& operand : condition.operands) NoteComparisons(operand);
+  tests_positions_ |= condition.type == Type::kPositionBucket;
   if (condition.type != Type::kValues) return;
   Feature& feature = features_[condition.key];
   (condition.numbers.empty() ? feature.compared_with_text : feature.compared_with_number) = true;
@@ -133,6 +134,31 @@ bool Filter::Holds(const Condition& condition, uint64_t position) const {
       return BucketPasses(HashPosition(position), condition);
   }
   return false;
+}
+
+bool Filter::MayMatchLike(std::string_view key, std::string_view example) {
+  FindFeatures(example);
+  const bool may = MayBe(true, expression_.root, std::ranges::find(keys(), key) - keys().begin());
+  // If this fails, it is the only one of its kind that the filter will see.
+  records_ += may ? 0 : 1;
+  return may;
+}
+
+bool Filter::MayBe(bool outcome, const Condition& condition, size_t known) const {
+  const auto may = [&](const Condition& operand) { return MayBe(outcome, operand, known); };
+  switch (condition.type) {
+    case Type::kOr:
+    case Type::kAnd:
+      return (condition.type == Type::kOr) == outcome
+                 ? std::ranges::any_of(condition.operands, may)
+                 : std::ranges::all_of(condition.operands, may);
+    case Type::kNot:
+      return MayBe(!outcome, condition.operands[0], known);
+    case Type::kPositionBucket:
+      return true;
+    default:
+      return condition.key != known || Holds(condition, 0) == outcome;
+  }
 }
 
 std::vector<std::string> Filter::TakeWarnings(bool finished) {

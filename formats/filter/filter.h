@@ -45,6 +45,13 @@ class Filter {
   // Tests a record, whose example must be valid. It reads the example once and allocates nothing.
   bool Matches(std::string_view example, uint64_t position);
 
+  // Returns the keys of the features that the filter names.
+  const std::vector<std::string>& keys() const { return expression_.keys; }
+  // Returns whether the filter depends on one feature, and on nothing else.
+  bool tests_one_feature() const { return features_.size() == 1 && !tests_positions_; }
+  // Returns false if no record can match whose feature `key` is as in this example.
+  bool MayMatchLike(std::string_view key, std::string_view example);
+
   // Returns the warnings that it has not returned before: that a feature was compared with a
   // literal of the wrong kind and, if the scan has `finished`, that no record had some feature.
   std::vector<std::string> TakeWarnings(bool finished);
@@ -66,10 +73,13 @@ class Filter {
   void NoteComparisons(const filter::Condition& condition);
   void FindFeatures(std::string_view example);
   bool Holds(const filter::Condition& condition, uint64_t position) const;
+  // Returns whether the condition can come out as `outcome`, if only this one feature is known.
+  bool MayBe(bool outcome, const filter::Condition& condition, size_t known) const;
 
   filter::Expression expression_;
   std::string text_;
   std::vector<Feature> features_;
+  bool tests_positions_ = false;
   uint64_t records_ = 0;
 };
 

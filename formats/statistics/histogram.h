@@ -27,6 +27,13 @@ class Histogram {
     ++counts_[Slot(Bin(value))];
   }
 
+  // Adds a value many times, or not at all. Either way the bins come to cover it.
+  void Add(T value, uint64_t times) {
+    Add(value);
+    counts_[Slot(Bin(value))] += times - 1;
+  }
+
+  // Returns the number of calls of Add.
   uint64_t count() const { return count_; }
   T min() const { return min_; }
   T max() const { return max_; }

@@ -67,14 +67,14 @@ struct NumberTally {
     if (counter) counter->Add(identity, [&] { return value; });
   }
 
-  NumberStatistics<T> Result() const {
+  NumberStatistics<T> Result(size_t commonest) const {
     if (histogram.count() == 0) return {};
     return {.count = histogram.count(),
             .min = histogram.min(),
             .max = histogram.max(),
             .mean = Mean(sum, histogram.count()),
             .histogram = histogram.Bins(),
-            .commonest = counter ? counter->Result() : Commonest<T>()};
+            .commonest = counter ? counter->Result(commonest) : Commonest<T>()};
   }
 
   Histogram<T> histogram;
@@ -114,22 +114,23 @@ class FeatureTally {
     feature.ForEachInt64([&](int64_t value) { int64s_.Add(value, value); });
   }
 
-  FeatureStatistics Result() const {
+  FeatureStatistics Result(size_t commonest) const {
     const auto commonest_kind = std::max_element(kinds_.begin() + 1, kinds_.end());
-    return {
-        .key = key_,
-        .present = kinds_[0] + lengths_.count(),
-        .kinds = kinds_,
-        .kind = *commonest_kind == 0 ? FeatureKind::kNone
-                                     : static_cast<FeatureKind>(commonest_kind - kinds_.begin()),
-        .lengths = lengths_.Result(),
-        .bytes = {.count = bytes_sizes_.count(),
-                  .sizes = bytes_sizes_.Result(),
-                  .commonest = bytes_counter_ ? bytes_counter_->Result() : Commonest<Excerpt>()},
-        .int64s = int64s_.Result(),
-        .floats = floats_.Result(),
-        .nans = nans_,
-        .infinities = infinities_};
+    return {.key = key_,
+            .present = kinds_[0] + lengths_.count(),
+            .kinds = kinds_,
+            .kind = *commonest_kind == 0
+                        ? FeatureKind::kNone
+                        : static_cast<FeatureKind>(commonest_kind - kinds_.begin()),
+            .lengths = lengths_.Result(),
+            .bytes = {.count = bytes_sizes_.count(),
+                      .sizes = bytes_sizes_.Result(),
+                      .commonest = bytes_counter_ ? bytes_counter_->Result(commonest)
+                                                  : Commonest<Excerpt>()},
+            .int64s = int64s_.Result(commonest),
+            .floats = floats_.Result(commonest),
+            .nans = nans_,
+            .infinities = infinities_};
   }
 
  private:
@@ -239,7 +240,7 @@ void StatisticsCollector::Add(std::string_view example) {
   state_->with_omitted_features += omitted;
 }
 
-Statistics StatisticsCollector::Result() const {
+Statistics StatisticsCollector::Result(size_t commonest) const {
   Statistics result{.examples = state_->example_sizes.count(),
                     .example_sizes = state_->example_sizes.Result(),
                     .with_feature_lists = state_->with_feature_lists,
@@ -248,9 +249,9 @@ Statistics StatisticsCollector::Result() const {
   for (const State::Feature& feature : state_->features) {
     if (feature.steps) {
       result.feature_lists.push_back(
-          {feature.steps->count(), feature.steps->Result(), feature.tally.Result()});
+          {feature.steps->count(), feature.steps->Result(), feature.tally.Result(commonest)});
     } else {
-      result.features.push_back(feature.tally.Result());
+      result.features.push_back(feature.tally.Result(commonest));
     }
   }
   std::ranges::sort(result.features, {}, &FeatureStatistics::key);

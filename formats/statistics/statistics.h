@@ -50,7 +50,7 @@ struct CommonValue {
 // The most frequent values of a feature.
 template <typename T>
 struct Commonest {
-  // Up to ten values, most frequent first. If there were too many distinct values to count them
+  // The most frequent comes first. If there were too many distinct values to count them
   // all, it has only those that are certainly more frequent than every uncounted one, which may be
   // none.
   std::vector<CommonValue<T>> values;
@@ -137,8 +137,9 @@ class StatisticsCollector {
   // The example must be valid.
   void Add(std::string_view example);
 
-  // Returns the statistics of the examples that have been added so far.
-  Statistics Result() const;
+  // Returns the statistics of the examples that have been added so far, with up to this many of
+  // each feature's most frequent values.
+  Statistics Result(size_t commonest = 10) const;
 
  private:
   struct State;

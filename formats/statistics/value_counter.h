@@ -19,7 +19,6 @@ template <typename T>
 class ValueCounter {
  public:
   static constexpr size_t kCapacity = 128;
-  static constexpr size_t kReported = 10;
 
   // Counts a value. `identity` is the same for equal values, like a hash. `make_value` is called
   // only if the value has to be stored.
@@ -37,7 +36,7 @@ class ValueCounter {
     }
   }
 
-  Commonest<T> Result() const {
+  Commonest<T> Result(size_t reported) const {
     Commonest<T> result;
     if (uncounted_at_most_ == 0) result.distinct = counted_.size();
     for (const auto& [identity, common] : counted_) {
@@ -46,7 +45,7 @@ class ValueCounter {
     std::sort(result.values.begin(), result.values.end(), [](const auto& a, const auto& b) {
       return std::tie(b.at_least, a.value) < std::tie(a.at_least, b.value);
     });
-    result.values.resize(std::min(result.values.size(), kReported));
+    result.values.resize(std::min(result.values.size(), reported));
     result.values.shrink_to_fit();
     return result;
   }

@@ -110,6 +110,12 @@ void TensorParser::Clear() {
   state_->row_bytes = 0;
 }
 
+void TensorParser::Truncate(size_t rows, size_t bytes) {
+  for (TensorColumn& column : state_->columns) column.Truncate(rows);
+  state_->rows = rows;
+  state_->row_bytes = bytes - state_->empty_bytes;
+}
+
 void TensorParser::Shrink() {
   state_ = std::make_unique<State>(state_->schema, state_->typed_arrays);
 }

@@ -40,6 +40,10 @@ class TensorParser final : public BatchParser {
   void Clear() override;
   void Shrink() override;
 
+  // Takes the batch back to when rows() and bytes() had these values. The schema must have no
+  // feature lists.
+  void Truncate(size_t rows, size_t bytes);
+
  private:
   struct State;
   std::unique_ptr<State> state_;

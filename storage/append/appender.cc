@@ -1,9 +1,12 @@
 #include "storage/append/appender.h"
 
+#include <exampled/limits.h>
+
 #include "base/names.h"
 #include "base/text.h"
 #include "exampled/proto/protocol.pb.h"
 #include "storage/append/source_quota.h"
+#include "storage/chunk/seal.h"
 #include "storage/collection/schemas.h"
 #include "storage/sqlite/format.h"
 
@@ -19,31 +22,50 @@ Status CheckRecord(const RecordView& record, ExampleCheck check) {
   return InvalidArgument("has neither an example nor a token of the producer's own");
 }
 
+using Verdict = OpenCollection::Verdict;
+
+// Decides about the record that comes after `accepted`, and leaves it with the token to store. A
+// refusal goes into `refusal`.
+StatusOr<Verdict> Judge(OpenCollection& target, Corrections* corrections, ExampleCheck check,
+                        const NewRecords& accepted, RecordView& record, Status& refusal) {
+  if (corrections == nullptr && !HasOwnToken(record)) record.token = {};
+  if (!(refusal = CheckRecord(record, check)).ok()) return Verdict::kNew;
+  if (corrections != nullptr) {
+    const StatusOr<std::optional<Verdict>> found = corrections->Find(
+        target.collection(), target.collection().next + accepted.examples.size(), record);
+    if (absl::IsInvalidArgument(found.status())) {
+      refusal = found.status();
+      return Verdict::kNew;
+    }
+    RETURN_IF_ERROR(found.status());
+    if (*found) return **found;
+  }
+  return record.token.empty() ? Verdict::kNew : target.ReserveToken(record, accepted);
+}
+
 // Sorts a batch's records into new ones, duplicates and refusals.
 Status SelectNew(OpenCollection& target, bool skip_invalid, std::span<const RecordView> records,
-                 ExampleCheck check, NewRecords& accepted, wire::Appended& result) {
+                 ExampleCheck check, Corrections* corrections, NewRecords& accepted,
+                 wire::Appended& result) {
   if (target.collection().next + records.size() >= kPositionLimit) {
     return FailedPrecondition("collection {} has used up its positions",
                               Quote(target.collection().name));
   }
-  using Verdict = OpenCollection::Verdict;
   wire::AppendCounts& counts = *result.mutable_counts();
   accepted.examples.reserve(records.size());
   for (size_t i = 0; i < records.size(); ++i) {
     RecordView record = records[i];
-    if (!HasOwnToken(record)) record.token = {};
-    Status refusal = CheckRecord(record, check);
-    if (refusal.ok() && !record.token.empty()) {
-      ASSIGN_OR_RETURN(const Verdict verdict, target.ReserveToken(record, accepted));
-      if (verdict == Verdict::kRemoved) counts.set_removed(counts.removed() + 1);
-      if (verdict == Verdict::kDuplicate || verdict == Verdict::kRemoved) {
-        counts.set_duplicates(counts.duplicates() + 1);
-        continue;
-      }
-      if (verdict == Verdict::kConflict) {
-        refusal = AlreadyExists("has the token {}, which a different record already has",
-                                Quote(record.token));
-      }
+    Status refusal;
+    ASSIGN_OR_RETURN(const Verdict verdict,
+                     Judge(target, corrections, check, accepted, record, refusal));
+    if (verdict == Verdict::kRemoved) counts.set_removed(counts.removed() + 1);
+    if (verdict == Verdict::kDuplicate || verdict == Verdict::kRemoved) {
+      counts.set_duplicates(counts.duplicates() + 1);
+      continue;
+    }
+    if (verdict == Verdict::kConflict) {
+      refusal = AlreadyExists("has the token {}, which a different record already has",
+                              Quote(record.token));
     }
     if (refusal.ok() && record.example) {
       accepted.examples.push_back(record);
@@ -77,6 +99,13 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
                         Owner owner, ExampleCheck check, const CollectionLimits& limits,
                         Pipeline* pipeline, wire::Appended& result) {
   result.Clear();
+  std::optional<Corrections> corrections;
+  if (request.replace()) {
+    if (records.size() > kMaxReplacements)
+      return InvalidArgument("a batch may replace at most {} records", Commas(kMaxReplacements));
+    RETURN_IF_ERROR(Seal(request.collection()));
+    corrections.emplace(db_);
+  }
   ASSIGN_OR_RETURN(OpenCollection * target, Find(request.collection()));
   const wire::Source& batch = request.source();
   std::optional<Source> source;
@@ -94,10 +123,16 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
                                             batch.position().size(), limits.source_quota(),
                                             now_.age));
     }
-    RETURN_IF_ERROR(AddRecords(target, request, records, check, limits, result));
+    RETURN_IF_ERROR(AddRecords(target, request, records, check, limits,
+                               corrections ? &*corrections : nullptr, result));
     if (source) {
       source->Advance(batch, pipeline, result.counts(), now_.age);
       RETURN_IF_ERROR(target->SaveSource(source->row()));
+    }
+    if (corrections) {
+      RETURN_IF_ERROR(Flush());
+      // The new records are in, so the old ones must go, or else the whole transaction.
+      RETURN_IF_ERROR(db_.FailOn(corrections->EraseOld(request.collection())));
     }
   }
   if (source) source->CopyCounts(*result.mutable_source_counts());
@@ -106,15 +141,18 @@ Status Appender::Append(const wire::Append& request, std::span<const RecordView>
 
 Status Appender::AddRecords(OpenCollection*& target, const wire::Append& request,
                             std::span<const RecordView> records, ExampleCheck check,
-                            const CollectionLimits& limits, wire::Appended& result) {
+                            const CollectionLimits& limits, Corrections* corrections,
+                            wire::Appended& result) {
   const bool is_new = target == nullptr;
   if (is_new) {
     ASSIGN_OR_RETURN(target, Create(request.collection()));
   }
   const size_t source_bytes = request.source().name().size() + request.source().position().size();
   RETURN_IF_ERROR(target->Prepare(records, source_bytes, limits.compress));
+  if (corrections != nullptr) RETURN_IF_ERROR(target->BypassTail());
   NewRecords accepted;
-  if (Status refused = SelectNew(*target, request.skip_invalid(), records, check, accepted, result);
+  if (Status refused =
+          SelectNew(*target, request.skip_invalid(), records, check, corrections, accepted, result);
       !refused.ok()) {
     target->Release(accepted);
     if (!is_new) return refused;
@@ -124,7 +162,16 @@ Status Appender::AddRecords(OpenCollection*& target, const wire::Append& request
     return refused;
   }
   if (limits.expires()) grown_.try_emplace(request.collection(), target->collection(), limits);
-  return target->Add(accepted, now_);
+  RETURN_IF_ERROR(target->Add(accepted, now_));
+  return corrections == nullptr ? OkStatus() : corrections->TakeOverTokens(*target);
+}
+
+Status Appender::Seal(std::string_view collection) {
+  RETURN_IF_ERROR(Flush());
+  ASSIGN_OR_RETURN(std::optional<Collection> found, FindCollection(db_, collection));
+  if (!found) return OkStatus();
+  RETURN_IF_ERROR(SealTail(db_, *found));
+  return SaveCollection(db_, *found);
 }
 
 Status Appender::ClaimSource(const wire::ClaimSource& request, Owner owner,
@@ -176,7 +223,8 @@ Status Appender::Finish() {
   for (const auto& [name, grown] : grown_) {
     // A damaged chunk among the oldest records does not stop appends, and background retention
     // reports it. A damaged B-tree page does stop them here, because it fails the transaction.
-    const Status status = ExpireToKeepUp(db_, grown.first, grown.second, now_, expired_[name]);
+    const Status status =
+        ExpireToKeepUp(db_, grown.first, indexes_, grown.second, now_, expired_[name]);
     if (!absl::IsDataLoss(status)) RETURN_IF_ERROR(status);
   }
   return OkStatus();

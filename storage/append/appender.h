@@ -8,6 +8,7 @@
 
 #include <exampled/record_view.h>
 
+#include "storage/append/corrections.h"
 #include "storage/append/example_check.h"
 #include "storage/append/open_collection.h"
 #include "storage/append/source_quota.h"
@@ -21,15 +22,18 @@ class Appender {
  public:
   // If `space_status` is an error, nothing may be added to the store, and attempts fail with that
   // error. `run` identifies this run of the daemon; see identity.h.
-  Appender(Database& db, SourceQuota& source_quota, uint64_t run, Now now, Status space_status)
+  Appender(Database& db, SourceQuota& source_quota, Indexes& indexes, uint64_t run, Now now,
+           Status space_status)
       : db_(db),
         source_quota_(source_quota),
+        indexes_(indexes),
         run_(run),
         now_(now),
         space_status_(std::move(space_status)) {}
 
   const Status& space_status() const { return space_status_; }
   SourceQuota& source_quota() { return source_quota_; }
+  Indexes& indexes() { return indexes_; }
   // The number of records that this transaction has expired in each collection.
   std::map<std::string, uint64_t>& expired() { return expired_; }
 
@@ -55,13 +59,18 @@ class Appender {
   // Returns null if there is no such collection.
   StatusOr<OpenCollection*> Find(const std::string& name);
   StatusOr<OpenCollection*> Create(const std::string& name);
-  // `target` is null if the collection has to be created, which sets it.
+  // `target` is null if the collection has to be created, which sets it. `corrections` is null
+  // unless the batch replaces records.
   Status AddRecords(OpenCollection*& target, const wire::Append& request,
                     std::span<const RecordView> records, ExampleCheck check,
-                    const CollectionLimits& limits, wire::Appended& result);
+                    const CollectionLimits& limits, Corrections* corrections,
+                    wire::Appended& result);
+  // Writes all that is held in memory or in the collection's tail to the tables.
+  Status Seal(std::string_view collection);
 
   Database& db_;
   SourceQuota& source_quota_;
+  Indexes& indexes_;
   uint64_t run_;
   Now now_;
   Status space_status_;

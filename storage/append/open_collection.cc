@@ -30,6 +30,7 @@ Status OpenCollection::Prepare(std::span<const RecordView> records, size_t sourc
 }
 
 Status OpenCollection::BypassTail() {
+  if (chunks_) return OkStatus();
   RETURN_IF_ERROR(chunks_.emplace(db_, collection_, false).Resume(collection_));
   return SealTail(db_, collection_, *chunks_, tokens_);
 }
@@ -91,6 +92,11 @@ Status OpenCollection::Add(const NewRecords& records, Now now) {
     collection_.live_token_bytes += LiveTokenBytes(record.token.size());
   }
   return tokens_.FlushIfLarge();
+}
+
+Status OpenCollection::MoveToken(std::string_view token, uint64_t from, uint64_t to) {
+  RETURN_IF_ERROR(tokens_.Remove(token, from + 1));
+  return tokens_.Put(token, {.resume_at = to + 1});
 }
 
 Status OpenCollection::SaveSource(const SourceRow& source) {

@@ -36,6 +36,8 @@ class OpenCollection {
   // Decides where a batch goes, before any of it is added. `source_bytes` is the size of its
   // source's name and offset.
   Status Prepare(std::span<const RecordView> records, size_t source_bytes, bool compress);
+  // Makes the rest of the transaction's appends go straight into the tables.
+  Status BypassTail();
 
   // What a record's token says about the record.
   enum class Verdict { kNew, kDuplicate, kRemoved, kConflict };
@@ -45,6 +47,9 @@ class OpenCollection {
   void Release(const NewRecords& records);
   Status Add(const NewRecords& records, Now now);
 
+  // Points a token at the record that has replaced the one at position `from`.
+  Status MoveToken(std::string_view token, uint64_t from, uint64_t to);
+
   Status SaveSource(const SourceRow& source);
   // Writes all that is held in memory.
   Status Save();
@@ -53,9 +58,6 @@ class OpenCollection {
   std::optional<uint64_t> schema_id;
 
  private:
-  // Makes the rest of the transaction's appends go straight into the tables.
-  Status BypassTail();
-
   Database& db_;
   Collection collection_;
   uint64_t run_;

@@ -1,5 +1,6 @@
 #include "storage/chunk/direct_chunk_reader.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace exampled::storage {
@@ -25,15 +26,15 @@ void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
   root_ = db_.Number(0, "SELECT rootpage FROM sqlite_schema WHERE name = 'chunks'").value_or(0);
 }
 
-bool DirectChunkReader::Read(uint64_t position, Record& record) {
+bool DirectChunkReader::Read(uint64_t position, Record& record, uint64_t ahead) {
   if (position >= not_in_file_from_) return false;
   if (parser_.Recall(position, record)) return true;
   const int64_t key = Key(collection_, position);
   Located* chunk = Find(key);
-  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  if (chunk != nullptr && ReadFrom(*chunk, key, ahead, record)) return true;
   Search(key);
   chunk = Find(key);
-  if (chunk != nullptr && ReadFrom(*chunk, key, record)) return true;
+  if (chunk != nullptr && ReadFrom(*chunk, key, ahead, record)) return true;
   not_in_file_from_ = position;
   return false;
 }
@@ -98,7 +99,7 @@ void DirectChunkReader::CacheChunk(const Cell& cell) {
   chunks_.emplace(last, Located{*std::move(directory), std::move(pages)});
 }
 
-bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
+bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, uint64_t ahead, Record& record) {
   const Range extent = chunk.directory.Extent(chunk.directory.FrameAt(key));
   const auto parse = [&] {
     const std::string_view frame(loaded_at_ + extent.begin - loaded_.begin, extent.size());
@@ -106,15 +107,17 @@ bool DirectChunkReader::ReadFrom(Located& chunk, int64_t key, Record& record) {
   };
   if (extent.size() == 0) return false;
   if (loaded_.begin <= extent.begin && extent.end <= loaded_.end) return parse();
-  if (in_order_ ? LoadPages(chunk, extent.begin / kOverflowBytes) : LoadFrame(chunk, extent)) {
+  const int64_t last = std::min(key + static_cast<int64_t>(ahead), chunk.directory.end_key() - 1);
+  const Range wanted{extent.begin, chunk.directory.Extent(chunk.directory.FrameAt(last)).end};
+  if (in_order_ ? LoadPages(chunk, extent.begin / kOverflowBytes) : LoadFrames(chunk, wanted)) {
     if (parse()) return true;
   }
   return LoadPages(chunk, 0) && parse();
 }
 
-// Loads one frame with one read. It trusts `chunk.pages`, and fails unless the frame's pages are
+// Loads some frames with one read. It trusts `chunk.pages`, and fails unless their pages are
 // consecutive.
-bool DirectChunkReader::LoadFrame(const Located& chunk, Range extent) {
+bool DirectChunkReader::LoadFrames(const Located& chunk, Range extent) {
   const size_t first = extent.begin / kOverflowBytes;
   const size_t last = (extent.end - 1) / kOverflowBytes;
   if (chunk.pages[last] - chunk.pages[first] != last - first) return false;

@@ -29,7 +29,8 @@ class DirectChunkReader {
   void Begin(const Collection& collection, bool in_order);
 
   // Returns false if the record cannot be found intact. Its bytes are valid until the next call.
-  bool Read(uint64_t position, Record& record);
+  // The records at the next `ahead` positions are loaded with it, as far as its chunk has them.
+  bool Read(uint64_t position, Record& record, uint64_t ahead = 0);
 
  private:
   // A chunk and its location in the file.
@@ -44,8 +45,8 @@ class DirectChunkReader {
   void Search(int64_t key);
   bool CacheChunkInLeaf(uint32_t page, int64_t key, uint32_t& before);
   void CacheChunk(const Cell& cell);
-  bool ReadFrom(Located& chunk, int64_t key, Record& record);
-  bool LoadFrame(const Located& chunk, Range extent);
+  bool ReadFrom(Located& chunk, int64_t key, uint64_t ahead, Record& record);
+  bool LoadFrames(const Located& chunk, Range extent);
   bool LoadPages(Located& chunk, size_t first);
 
   Database& db_;

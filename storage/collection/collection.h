@@ -46,6 +46,9 @@ struct Collection {
   // Returns the part of `identity` that stays the same until the collection is deleted.
   uint32_t family() const { return identity >> 32; }
   bool has_gaps() const { return records != next - first; }
+  // Returns how many records have ever been removed. With a range of positions, this number fixes
+  // which records there are, so it serves as the version of the collection.
+  uint64_t version() const { return next - records; }
   // Returns the end of the positions that are in chunks, which is where the tail begins.
   uint64_t sealed() const { return next - tail.records.size(); }
   // Returns null unless the tail holds this position. Its record may have expired.

@@ -3,15 +3,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace exampled::storage {
 
 // The configured limits on what a collection may keep. config/exampled.toml describes each one.
 struct CollectionLimits {
-  // When one of these is exceeded, the oldest records or tokens are removed.
+  // When one of these is exceeded, records or tokens are removed.
   std::optional<int64_t> max_age_ms;
   std::optional<uint64_t> max_bytes;
+  std::optional<uint64_t> max_records;
   std::optional<uint64_t> max_token_bytes;
+  // These choose the records that go when there are too many, which are otherwise the oldest. See
+  // storage/maintenance/eviction.h.
+  bool reservoir = false;
+  std::string keep_by;
   // When one of these is reached, a user's new sources or larger cursor states are refused.
   std::optional<uint64_t> max_source_bytes;
   std::optional<uint64_t> max_state_bytes;
@@ -32,7 +38,9 @@ struct CollectionLimits {
     return max_total_state_bytes.value_or(state_limit() + (256 << 20));
   }
 
-  bool expires() const { return max_age_ms || max_bytes || max_token_bytes; }
+  bool has_quota() const { return max_bytes || max_records || max_token_bytes; }
+  bool expires() const { return max_age_ms || has_quota(); }
+  bool evicts() const { return reservoir || !keep_by.empty(); }
 
   // Half of `max_token_bytes`, or by default a multiple of `max_bytes` that is at least `least`.
   std::optional<uint64_t> TokenQuota(uint64_t multiple, uint64_t least) const {

@@ -15,6 +15,8 @@ struct Record {
   // Set if the record fails its checksum, in which case its bytes mean nothing. Only removal sees
   // such records; a read fails instead.
   bool damaged = false;
+  // Set by a plain scan if the record has replaced another. See replacements.h.
+  bool replacement = false;
 };
 
 // A function that is called with each record, and returns whether to go on to the next.

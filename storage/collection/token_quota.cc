@@ -7,6 +7,7 @@
 
 #include <exampled/limits.h>
 
+#include "storage/collection/replacements.h"
 #include "storage/collection/token_index.h"
 #include "storage/sqlite/format.h"
 
@@ -95,6 +96,12 @@ StatusOr<bool> DeleteOldestTokens(Database& db, Collection& collection, WorkLimi
   }
   TokenIndex index(db, collection);
   if (retired && deleted != 0) {
+    Replacements replacements(db, collection);
+    for (const TokenRow& row : std::span(oldest).first(deleted)) {
+      const uint64_t position = std::max<uint64_t>(row.resume_at, 1) - 1;
+      ASSIGN_OR_RETURN(const bool replaces, replacements.Contains(position));
+      if (replaces) RETURN_IF_ERROR(replacements.Forget({position, position + 1}));
+    }
     // Before all three of these positions, no record, marker or retired token is left.
     ASSIGN_OR_RETURN(const uint64_t marker,
                      db.Number(INT64_MAX, "SELECT min(resume_at) FROM markers WHERE collection = ?",

@@ -4,6 +4,7 @@
 
 #include "storage/collection/arrivals.h"
 #include "storage/collection/token_quota.h"
+#include "storage/maintenance/eviction.h"
 #include "storage/maintenance/removal.h"
 
 namespace exampled::storage {
@@ -21,7 +22,13 @@ bool GrewFarPast(uint64_t value, uint64_t before, std::optional<uint64_t> limit,
 
 StatusOr<bool> IsFallingBehind(Database& db, const Collection& collection, const Collection& before,
                                const CollectionLimits& limits, Now now) {
-  if (GrewFarPast(collection.bytes, before.bytes, limits.max_bytes, kBytesSlack) ||
+  // A round of eviction takes a sixteenth of the records, and the background needs time for that.
+  const uint64_t slack = std::max(kBytesSlack, limits.evicts() ? collection.bytes / 8 : 0);
+  const uint64_t record_bytes =
+      (collection.bytes + collection.live_token_bytes) / std::max<uint64_t>(collection.records, 1);
+  if (GrewFarPast(collection.bytes, before.bytes, limits.max_bytes, slack) ||
+      GrewFarPast(collection.records, before.records, limits.max_records,
+                  slack / std::max<uint64_t>(record_bytes, 1)) ||
       GrewFarPast(collection.live_token_bytes, before.live_token_bytes, limits.live_token_quota(),
                   kTokenBytesSlack) ||
       GrewFarPast(collection.other_token_bytes, before.other_token_bytes,
@@ -47,17 +54,14 @@ StatusOr<int64_t> TimeUntilTooOld(Database& db, const Collection& collection, in
 
 }  // namespace
 
-StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
-                            Now now, WorkLimit work) {
+StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, Indexes& indexes,
+                            const CollectionLimits& limits, Now now, WorkLimit work) {
   uint64_t too_old = collection.first;
   if (limits.max_age_ms) {
     ASSIGN_OR_RETURN(too_old,
                      PositionAt(db, collection, now.age - *limits.max_age_ms + 1, &Now::age));
   }
-  const auto too_big = [&] {
-    return collection.bytes > limits.max_bytes.value_or(UINT64_MAX) ||
-           collection.live_token_bytes > limits.live_token_quota().value_or(UINT64_MAX);
-  };
+  const auto too_big = [&] { return !limits.evicts() && IsOverQuota(collection, limits); };
   Expiry expiry{.over_token_quota =
                     collection.live_token_bytes > limits.live_token_quota().value_or(UINT64_MAX)};
   const uint64_t bytes_before = collection.bytes + collection.live_token_bytes;
@@ -66,27 +70,37 @@ StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const Collecti
                        return record.position < too_old || too_big();
                      }));
   }
+  bool evicting = false;
+  if (limits.evicts() && collection.first >= too_old) {
+    const uint64_t records = collection.records;
+    ASSIGN_OR_RETURN(evicting, EvictSome(db, collection, indexes, limits, work));
+    expiry.removed += records - collection.records;
+    expiry.needs_compaction = collection.records != records;
+  }
   expiry.removed_bytes = bytes_before - collection.bytes - collection.live_token_bytes;
   ASSIGN_OR_RETURN(const bool purged, PurgeFront(db, collection, Purging::kWholeChunks, work));
   const uint64_t other_quota = limits.other_token_quota().value_or(UINT64_MAX);
   ASSIGN_OR_RETURN(const bool trimmed, TrimTokens(db, collection, work, other_quota));
   if (trimmed) RETURN_IF_ERROR(SaveCollection(db, collection));
 
-  expiry.needs_purge = purged || trimmed || collection.purged < collection.first;
-  expiry.more = trimmed || (expiry.removed != 0 && (collection.first < too_old || too_big()));
+  expiry.needs_purge =
+      purged || trimmed || expiry.needs_compaction || collection.purged < collection.first;
+  expiry.more =
+      trimmed || evicting || (expiry.removed != 0 && (collection.first < too_old || too_big()));
   if (limits.max_age_ms && collection.records != 0) {
     ASSIGN_OR_RETURN(expiry.next_in_ms, TimeUntilTooOld(db, collection, *limits.max_age_ms, now));
   }
   return expiry;
 }
 
-Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
-                      Now now, uint64_t& removed) {
+Status ExpireToKeepUp(Database& db, const Collection& before, Indexes& indexes,
+                      const CollectionLimits& limits, Now now, uint64_t& removed) {
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollection(db, before.name));
   for (bool more = collection.has_value(); more;) {
     ASSIGN_OR_RETURN(const bool behind, IsFallingBehind(db, *collection, before, limits, now));
     if (!behind) break;
-    ASSIGN_OR_RETURN(const Expiry expiry, ExpireSome(db, *collection, limits, now, WorkLimit()));
+    ASSIGN_OR_RETURN(const Expiry expiry,
+                     ExpireSome(db, *collection, indexes, limits, now, WorkLimit()));
     removed += expiry.removed;
     more = expiry.more;
   }

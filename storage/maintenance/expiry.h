@@ -1,4 +1,4 @@
-// Retention, which removes a collection's oldest records and tokens once they pass its limits.
+// Retention, which removes a collection's records and tokens once they pass its limits.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +11,7 @@
 namespace exampled::storage {
 
 struct Collection;
+struct Indexes;
 
 // The outcome of one call of ExpireSome.
 struct Expiry {
@@ -21,6 +22,8 @@ struct Expiry {
   uint64_t removed_bytes = 0;
   // Whether Store::PurgeStep or Store::TruncateWal may find anything that has expired.
   bool needs_purge = false;
+  // Whether it has taken records from among others, which leaves work for Store::CompactStep.
+  bool needs_compaction = false;
   // Whether there may be more to remove now.
   bool more = false;
   // How long it is until the oldest remaining record is too old.
@@ -29,13 +32,13 @@ struct Expiry {
 
 // Removes a few megabytes of what is past the limits, and saves the collection. It purges only
 // chunks that are wholly expired, so that a trickle of appends does not rewrite one each time.
-StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, const CollectionLimits& limits,
-                            Now now, WorkLimit work);
+StatusOr<Expiry> ExpireSome(Database& db, Collection& collection, Indexes& indexes,
+                            const CollectionLimits& limits, Now now, WorkLimit work);
 
 // Applies backpressure to appends that outrun background retention. If the collection is far past a
 // limit, this removes about as much as the transaction has added since `before`. It adds the
 // number of records to `removed`.
-Status ExpireToKeepUp(Database& db, const Collection& before, const CollectionLimits& limits,
-                      Now now, uint64_t& removed);
+Status ExpireToKeepUp(Database& db, const Collection& before, Indexes& indexes,
+                      const CollectionLimits& limits, Now now, uint64_t& removed);
 
 }  // namespace exampled::storage

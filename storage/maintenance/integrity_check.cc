@@ -8,6 +8,7 @@
 #include "storage/chunk/chunk_reader.h"
 #include "storage/collection/arrivals.h"
 #include "storage/collection/schemas.h"
+#include "storage/index/feature_index.h"
 #include "storage/read/cursor_table.h"
 #include "storage/read/tokens.h"
 
@@ -152,6 +153,8 @@ Status IntegrityCheck::CheckMetadata(Database& db, const Collection& collection)
   if (collection.records != 0)
     RETURN_IF_ERROR(Note(ArrivalOf(db, collection, collection.first).status()));
   RETURN_IF_ERROR(Note(LoadSchema(db, collection.name).status()));
+  ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(db, collection));
+  for (const FeatureIndex& index : indexes) RETURN_IF_ERROR(Note(VerifyIndex(db, index)));
   const auto report = [&](int64_t /*id*/, const Status& damage) {
     Report(fmt::format("collection {}: {}", Quote(collection.name), Cause(damage)));
   };

@@ -6,6 +6,7 @@
 #include "storage/chunk/seal.h"
 #include "storage/collection/schemas.h"
 #include "storage/collection/token_quota.h"
+#include "storage/index/index_update.h"
 #include "storage/maintenance/removal.h"
 #include "storage/read/state_table.h"
 #include "storage/sqlite/format.h"
@@ -53,6 +54,24 @@ constexpr Purge kDeletedCollectionPurges[] = {
     {"DELETE FROM token_blocks WHERE id IN (SELECT id FROM token_blocks "
      "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
      1024},
+    {"DELETE FROM index_values WHERE id IN (SELECT id FROM index_values "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     1},
+    {"DELETE FROM index_segments WHERE id IN (SELECT id FROM index_segments "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     32},
+    {"DELETE FROM feature_indexes WHERE id IN (SELECT id FROM feature_indexes "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     16},
+    {"DELETE FROM removals WHERE id IN (SELECT id FROM removals "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     10'000},
+    {"DELETE FROM replacements WHERE id IN (SELECT id FROM replacements "
+     "WHERE id BETWEEN ?1 << 44 AND (?1 << 44) + 0xfffffffffff LIMIT ?2)",
+     10'000},
+    {"DELETE FROM priorities WHERE rowid IN "
+     "(SELECT rowid FROM priorities WHERE collection = ?1 LIMIT ?2)",
+     128},
     {"DELETE FROM markers WHERE (collection, resume_at, token) IN "
      "(SELECT collection, resume_at, token FROM markers WHERE collection = ?1 LIMIT ?2)",
      10'000},
@@ -99,6 +118,8 @@ StatusOr<bool> RunFirst(Database& db, std::span<const Purge> purges, WorkLimit w
 StatusOr<bool> PurgeLiveCollection(Database& db, int64_t id, uint64_t& until, WorkLimit work) {
   ASSIGN_OR_RETURN(std::optional<Collection> collection, FindCollectionById(db, id));
   if (collection) {
+    ASSIGN_OR_RETURN(const bool more, PurgeIndexes(db, *collection, work));
+    if (more) return false;
     if (until == 0) until = collection->first;
     RETURN_IF_ERROR(PurgeFront(db, *collection, Purging::kEverything, work).status());
     if (collection->purged < collection->first) return collection->purged >= until;

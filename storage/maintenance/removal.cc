@@ -7,7 +7,10 @@
 
 #include "storage/chunk/seal.h"
 #include "storage/collection/arrivals.h"
+#include "storage/collection/replacements.h"
 #include "storage/collection/token_quota.h"
+#include "storage/index/feature_index.h"
+#include "storage/index/removal_log.h"
 #include "storage/maintenance/compaction.h"
 #include "storage/sqlite/format.h"
 
@@ -75,13 +78,23 @@ Status VisitOldest(Database& db, const Collection& collection, WorkLimit work, R
   return OkStatus();
 }
 
-// Takes the records that `should_remove` picks out of their chunks, and retires their tokens.
+// How the records to remove are chosen among a range.
+struct Choice {
+  absl::FunctionRef<bool(const Record&)> should_remove;
+  // Unless this is empty, only the chunks that hold these sorted positions are looked at.
+  std::span<const uint64_t> listed;
+  TokenFate fate = TokenFate::kRetired;
+};
+
+// Takes the chosen records out of their chunks.
 Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, WorkLimit work,
-                        absl::FunctionRef<bool(const Record&)> should_remove) {
+                        const Choice& choice) {
   int visited = 0;
   for (int chunks = 0; chunks < work.Of(kChunksAtOnce) && visited < work.Of(kRecordsAtOnce) &&
                        positions.size() != 0;
        ++chunks) {
+    const auto next = std::ranges::lower_bound(choice.listed, positions.begin);
+    if (next != choice.listed.end()) positions.begin = *next;
     ASSIGN_OR_RETURN(std::optional<Chunk> chunk, Chunk::From(db, collection, positions.begin));
     if (!chunk || chunk->positions().begin >= positions.end) {
       positions.begin = positions.end;
@@ -90,8 +103,8 @@ Status RemoveFromChunks(Database& db, Collection& collection, Range& positions, 
     Status retired;
     RETURN_IF_ERROR(chunk->Erase(db, positions, collection.first, [&](const Record& record) {
       ++visited;
-      if (!should_remove(record)) return false;
-      if (!record.producer_token.empty())
+      if (!choice.should_remove(record)) return false;
+      if (!record.producer_token.empty() && choice.fate == TokenFate::kRetired)
         retired.Update(RetireToken(db, collection, record.position + 1, record.producer_token));
       return true;
     }));
@@ -109,6 +122,51 @@ Status DropIndexRows(Database& db, Collection& collection, WorkLimit work) {
                          Key(collection.id, collection.purged)));
   RETURN_IF_ERROR(TrimTokens(db, collection, work).status());
   return SaveCollection(db, collection);
+}
+
+StatusOr<uint64_t> RemoveChosen(Database& db, Collection& collection, Range& positions,
+                                WorkLimit work, const Choice& choice) {
+  positions.begin = std::min(std::max(positions.begin, collection.first), positions.end);
+  if (positions.end > collection.sealed()) {
+    RETURN_IF_ERROR(SealTail(db, collection));
+    RETURN_IF_ERROR(SaveCollection(db, collection));
+  }
+  const uint64_t before = collection.records;
+  std::vector<Range> runs;
+  const auto remove = [&](const Record& record) {
+    if (!choice.should_remove(record)) return false;
+    if (runs.empty() || runs.back().end != record.position)
+      runs.push_back({record.position, record.position});
+    ++runs.back().end;
+    Uncount(collection, record);
+    return true;
+  };
+  const Status status =
+      RemoveFromChunks(db, collection, positions, work, {remove, choice.listed, choice.fate});
+  // A damaged chunk stops the work, but what came before it is gone and must be accounted for.
+  Replacements replacements(db, collection);
+  for (const Range run : runs) {
+    RETURN_IF_ERROR(AddGap(db, collection, run));
+    RETURN_IF_ERROR(replacements.Forget(run));
+  }
+  if (!runs.empty()) {
+    RETURN_IF_ERROR(LogRemovals(db, collection, runs));
+    RETURN_IF_ERROR(NoteUnpurged(db, collection));
+    RETURN_IF_ERROR(NoteUncompacted(db, collection, {runs.front().begin, runs.back().end}));
+    RETURN_IF_ERROR(DropIndexRows(db, collection, work));
+  }
+  RETURN_IF_ERROR(status);
+  return before - collection.records;
+}
+
+// Returns the runs of records from the collection's first up to `end`.
+StatusOr<std::vector<Range>> RunsBefore(Database& db, const Collection& collection, uint64_t end) {
+  std::vector<Range> runs;
+  RETURN_IF_ERROR(Gaps(db, collection).VisitLive({collection.first, end}, [&](Range run) {
+    runs.push_back(run);
+    return true;
+  }));
+  return runs;
 }
 
 }  // namespace
@@ -135,31 +193,22 @@ Status AddGap(Database& db, Collection& collection, Range gap) {
 StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
                               WorkLimit work,
                               absl::FunctionRef<bool(const Record&)> should_remove) {
-  positions.begin = std::min(std::max(positions.begin, collection.first), positions.end);
-  if (positions.end > collection.sealed()) {
-    RETURN_IF_ERROR(SealTail(db, collection));
-    RETURN_IF_ERROR(SaveCollection(db, collection));
-  }
-  const uint64_t before = collection.records;
-  std::vector<Range> runs;
-  const Status status =
-      RemoveFromChunks(db, collection, positions, work, [&](const Record& record) {
-        if (!should_remove(record)) return false;
-        if (runs.empty() || runs.back().end != record.position)
-          runs.push_back({record.position, record.position});
-        ++runs.back().end;
-        Uncount(collection, record);
-        return true;
-      });
-  // A damaged chunk stops the work, but what came before it is gone and must be accounted for.
-  for (const Range run : runs) RETURN_IF_ERROR(AddGap(db, collection, run));
-  if (!runs.empty()) {
-    RETURN_IF_ERROR(NoteUnpurged(db, collection));
-    RETURN_IF_ERROR(NoteUncompacted(db, collection, {runs.front().begin, runs.back().end}));
-    RETURN_IF_ERROR(DropIndexRows(db, collection, work));
-  }
-  RETURN_IF_ERROR(status);
-  return before - collection.records;
+  return RemoveChosen(db, collection, positions, work, {should_remove});
+}
+
+StatusOr<uint64_t> RemoveListed(Database& db, Collection& collection,
+                                std::span<const uint64_t>& listed, WorkLimit work,
+                                absl::FunctionRef<bool(const Record&)> should_remove,
+                                TokenFate fate) {
+  if (listed.empty()) return 0;
+  const auto remove = [&](const Record& record) {
+    return std::ranges::binary_search(listed, record.position) && should_remove(record);
+  };
+  Range positions{listed.front(), listed.back() + 1};
+  StatusOr<uint64_t> removed =
+      RemoveChosen(db, collection, positions, work, {remove, listed, fate});
+  listed = {std::ranges::lower_bound(listed, positions.begin), listed.end()};
+  return removed;
 }
 
 StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit work,
@@ -183,6 +232,8 @@ StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit 
   status.Update(VisitOldest(db, collection, work, remove, remove_damaged));
   // A damaged chunk stops the work, but what came before it is gone.
   if (end != 0) {
+    ASSIGN_OR_RETURN(const std::vector<Range> runs, RunsBefore(db, collection, end));
+    RETURN_IF_ERROR(LogRemovals(db, collection, runs));
     ASSIGN_OR_RETURN(collection.first, Gaps(db, collection).SkipRemovedInTable(end));
     RETURN_IF_ERROR(NoteUnpurged(db, collection));
     RETURN_IF_ERROR(SaveCollection(db, collection));
@@ -193,6 +244,9 @@ StatusOr<uint64_t> RemoveOldest(Database& db, Collection& collection, WorkLimit 
 
 Status Clear(Database& db, Collection& collection) {
   RETURN_IF_ERROR(SealTail(db, collection));
+  // No token can lead to a record any more, so the indexes are not needed, nor is their log.
+  ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(db, collection));
+  for (const FeatureIndex& index : indexes) RETURN_IF_ERROR(DropIndex(db, collection, index));
   collection.first = collection.next;
   collection.records = collection.bytes = collection.live_token_bytes = 0;
   RETURN_IF_ERROR(NoteUnpurged(db, collection));
@@ -218,14 +272,15 @@ StatusOr<bool> PurgeFront(Database& db, Collection& collection, Purging purging,
       return true;
     }
   }
-  const Status status = RemoveFromChunks(db, collection, positions, work,
-                                         [](const Record& /*record*/) { return true; });
+  const auto all = [](const Record& /*record*/) { return true; };
+  const Status status = RemoveFromChunks(db, collection, positions, work, {all});
   if (absl::IsDataLoss(status) && !Chunk::From(db, collection, positions.begin).ok()) {
     // Nothing in a chunk whose directory is damaged can be read, so all of it may go.
     RETURN_IF_ERROR(Chunk::Drop(db, collection, positions.begin));
   } else {
     RETURN_IF_ERROR(db.FailOn(status));
   }
+  RETURN_IF_ERROR(Replacements(db, collection).Forget({collection.purged, positions.begin}));
   collection.purged = positions.begin;
   RETURN_IF_ERROR(DropIndexRows(db, collection, work));
   return true;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include <absl/functional/function_ref.h>
 
@@ -17,6 +17,15 @@ namespace exampled::storage {
 // moves `positions.begin` past those that it examined. Returns how many it removed.
 StatusOr<uint64_t> RemoveSome(Database& db, Collection& collection, Range& positions,
                               WorkLimit work, absl::FunctionRef<bool(const Record&)> should_remove);
+
+// What becomes of the producer's token of a record that is removed.
+enum class TokenFate { kRetired, kTakenOver };
+// Works like RemoveSome, but looks only at the listed positions, which must be sorted. It takes
+// those that it has dealt with off the front of the list.
+StatusOr<uint64_t> RemoveListed(Database& db, Collection& collection,
+                                std::span<const uint64_t>& listed, WorkLimit work,
+                                absl::FunctionRef<bool(const Record&)> should_remove,
+                                TokenFate fate = TokenFate::kRetired);
 
 // Removes records from the front for as long as `should_remove` picks them, up to a few megabytes.
 // It changes no chunk, and leaves their rows for PurgeFront. Returns how many it removed.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
@@ -12,6 +13,7 @@
 #include "storage/chunk/seal.h"
 #include "storage/collection/schemas.h"
 #include "storage/collection/token_quota.h"
+#include "storage/index/feature_index.h"
 #include "storage/maintenance/offline.h"
 #include "storage/maintenance/removal.h"
 #include "storage/read/cursor_table.h"
@@ -53,6 +55,12 @@ constexpr CopiedTable kCopiedTables[] = {
     {"token_runs", "collection DESC", 2},
     {"token_blocks", "id DESC", 2},
     {"state_parts", "id DESC", 2},
+    {"feature_indexes", "id DESC", 2},
+    {"index_values", "id DESC", 2},
+    {"index_segments", "id DESC", 2},
+    {"removals", "id DESC", 2},
+    {"replacements", "id DESC", 2},
+    {"priorities", "rowid DESC", 2},
 };
 
 // The copying of all that can be read from a damaged database into a fresh one. Damage must not end
@@ -72,8 +80,10 @@ class Salvage {
     ASSIGN_OR_RETURN(const std::vector<Collection> rows, AllCollectionRows(fresh_));
     RETURN_IF_ERROR(transaction.Commit());
     for (Collection collection : rows) {
+      const uint64_t version = collection.version();
       RETURN_IF_ERROR(RecoverTail(collection));
       RETURN_IF_ERROR(CopyRecords(collection));
+      RETURN_IF_ERROR(DropUnsoundIndexes(collection, collection.version() != version));
       RETURN_IF_ERROR(RepairMetadata(collection));
     }
     return dropped_;
@@ -102,10 +112,20 @@ class Salvage {
     // A token index that lacks a part could bring back what it has deleted, so it is made anew.
     if (damaged_tables_.contains("token_runs") || damaged_tables_.contains("token_blocks"))
       RETURN_IF_ERROR(fresh_.RunScript("DELETE FROM token_runs; DELETE FROM token_blocks"));
+    // The same goes for the indexes of features.
+    constexpr std::array kIndexTables = {"feature_indexes", "index_values", "index_segments",
+                                         "removals"};
+    if (std::ranges::any_of(kIndexTables,
+                            [&](auto* each) { return damaged_tables_.contains(each); })) {
+      for (const char* table : kIndexTables)
+        RETURN_IF_ERROR(fresh_.RunScript(fmt::format("DELETE FROM {}", table)));
+    }
     RETURN_IF_ERROR(fresh_.Run(
         "INSERT OR IGNORE INTO collections (id, identity, salt) SELECT collection, 0, 0 FROM "
         "(SELECT collection FROM tokens UNION SELECT collection FROM cursors UNION "
-        "SELECT id >> ?1 FROM token_blocks UNION SELECT id >> ?1 FROM arrivals)",
+        "SELECT id >> ?1 FROM token_blocks UNION SELECT id >> ?1 FROM arrivals UNION "
+        "SELECT id >> ?1 FROM feature_indexes UNION SELECT id >> ?1 FROM replacements UNION "
+        "SELECT collection FROM priorities)",
         kPositionBits));
     RETURN_IF_ERROR(fresh_.RunScript(
         "DELETE FROM tails WHERE id NOT IN (SELECT id FROM collections WHERE name IS NOT NULL);"
@@ -278,18 +298,27 @@ class Salvage {
     return tokens.Put(record.producer_token, {.resume_at = record.position + 1});
   }
 
+  // An index is made anew when it is next used.
+  Status DropUnsoundIndexes(const Collection& collection, bool lost_records) {
+    ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(fresh_, collection));
+    for (const FeatureIndex& index : indexes) {
+      if (lost_records || absl::IsDataLoss(VerifyIndex(fresh_, index)))
+        RETURN_IF_ERROR(DropIndex(fresh_, collection, index));
+    }
+    return OkStatus();
+  }
+
   Status RepairMetadata(const Collection& collection) {
     RETURN_IF_ERROR(fresh_.Run("INSERT OR IGNORE INTO uncompacted VALUES (?, ?, ?)", collection.id,
                                collection.first, collection.next));
     // Records whose arrival times are lost take those of the next that has one.
-    RETURN_IF_ERROR(fresh_.Run(
-        "INSERT INTO arrivals SELECT ?2, coalesce(time, ?4), coalesce(age, ?5) FROM (SELECT "
-        "min(id) "
-        "AS id, min(time) AS time, min(age) AS age FROM arrivals WHERE id BETWEEN ?1 AND ?3) "
-        "WHERE coalesce(id, ?3) > ?2",
-        Key(collection.id, 0), Key(collection.id, collection.first),
-        Key(collection.id, kPositionLimit), collection.last_arrival.wall,
-        collection.last_arrival.age));
+    RETURN_IF_ERROR(
+        fresh_.Run("INSERT INTO arrivals SELECT ?2, coalesce(time, ?4), coalesce(age, ?5) FROM "
+                   "(SELECT min(id) AS id, min(time) AS time, min(age) AS age FROM arrivals "
+                   "WHERE id BETWEEN ?1 AND ?3) WHERE coalesce(id, ?3) > ?2",
+                   Key(collection.id, 0), Key(collection.id, collection.first),
+                   Key(collection.id, kPositionLimit), collection.last_arrival.wall,
+                   collection.last_arrival.age));
     if (absl::IsDataLoss(LoadSchema(fresh_, collection.name).status())) {
       dropped_.push_back("the schema of collection " + Quote(collection.name));
       RETURN_IF_ERROR(SaveSchema(fresh_, collection.name, ""));

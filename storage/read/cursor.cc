@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "storage/collection/identity.h"
+#include "storage/read/ordering.h"
 #include "storage/read/permutation.h"
 
 namespace exampled::storage {
@@ -65,9 +66,9 @@ Scan Cursor::ScanAt(const Collection& collection, const ResumePoint& point) cons
           .where = saved_.options().where()};
 }
 
-StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
+StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection, Indexes& indexes,
                             const wire::Selection& selection, int64_t now) {
-  const Planner planner(db, collection, now);
+  const Planner planner(db, collection, indexes, now);
   RETURN_IF_ERROR(planner.Check(selection));
   if (!saved_.shards().empty()) RETURN_IF_ERROR(CheckOptions(selection));
   ASSIGN_OR_RETURN(std::optional<ResumePoint> after, RewindPoint(db, collection, selection));
@@ -77,13 +78,17 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
   if (after && after->ended && AllEnded() && fixed()) after.reset();
 
   const bool keeps_range = after || selection.loader_access() != wire::Selection::LOADER_NONE;
-  ASSIGN_OR_RETURN(const Opening opening, ChooseOpening(db, collection, shard.count, keeps_range));
+  ASSIGN_OR_RETURN(const Opening opening,
+                   ChooseOpening(db, collection, planner, shard.count, keeps_range));
   switch (opening) {
     case Opening::kCreate:
       RETURN_IF_ERROR(Create(planner, selection, shard));
       break;
     case Opening::kNextRange:
       RETURN_IF_ERROR(OpenNextRange(planner, collection, shard.count, selection.reshuffle()));
+      break;
+    case Opening::kRestart:
+      RETURN_IF_ERROR(Restart(planner, shard.count));
       break;
     case Opening::kReshard:
       RETURN_IF_ERROR(Reshard(shard.count));
@@ -105,6 +110,8 @@ StatusOr<Scan> Cursor::Open(Database& db, const Collection& collection,
 
   Scan scan = ScanAt(collection, point);
   scan.follow = selection.follow();
+  scan.findings = std::move(findings_);
+  scan.mix_credit = saved_.mix_credit();
   if (selection.loader_access() != wire::Selection::LOADER_NONE) {
     const auto fields = std::make_shared<wire::ReadOpened>();
     *fields->mutable_loader_position() = saved_.loader_position();
@@ -134,14 +141,25 @@ StatusOr<std::optional<ResumePoint>> Cursor::RewindPoint(Database& db, const Col
 }
 
 StatusOr<Cursor::Opening> Cursor::ChooseOpening(Database& db, const Collection& collection,
-                                                uint32_t shards, bool keeps_range) const {
+                                                const Planner& planner, uint32_t shards,
+                                                bool keeps_range) const {
   if (saved_.shards().empty()) return Opening::kCreate;
   if (fixed() && !keeps_range && AllEnded()) return Opening::kNextRange;
-  // Endless epochs have no end token, so their range is over once all of its records are gone.
-  if (spec_.endless() && !keeps_range) {
+  if (!keeps_range && (spec_.endless() || spec_.indexed)) {
     ASSIGN_OR_RETURN(const uint64_t first_left,
-                     Gaps(db, collection).SkipRemoved(spec_.range.begin));
-    if (first_left >= spec_.range.end) return Opening::kNextRange;
+                     Gaps(db, collection).SkipRemoved(spec_.span().begin));
+    bool nothing_left = first_left >= spec_.range.end;
+    if (spec_.indexed && !nothing_left) {
+      const Status restored = planner.indexed_reads().Restore(spec_).status();
+      if (absl::IsOutOfRange(restored)) return Opening::kRestart;
+      RETURN_IF_ERROR(restored);
+    }
+    if (spec_.indexed && !nothing_left && spec_.endless()) {
+      ASSIGN_OR_RETURN(const auto left, planner.indexed_reads().Remainder(spec_));
+      nothing_left = left->size() == 0;
+    }
+    // Endless epochs have no end token, so their range is over once all of its records are gone.
+    if (nothing_left && spec_.endless()) return Opening::kNextRange;
   }
   return shards == static_cast<uint32_t>(saved_.shards_size()) ? Opening::kContinue
                                                                : Opening::kReshard;
@@ -176,6 +194,7 @@ Status Cursor::Create(const Planner& planner, const wire::Selection& selection, 
   options.clear_reshuffle();
   options.clear_loader_access();
   spec_ = first.spec;
+  findings_ = first.findings;
   if (spec_.seed) options.set_shuffle(*spec_.seed);
   spec_.epochs == 1 ? options.clear_epochs() : options.set_epochs(spec_.epochs);
   *saved_.mutable_options() = options;
@@ -198,8 +217,21 @@ Status Cursor::OpenNextRange(const Planner& planner, const Collection& collectio
   saved_.clear_finished_readers();
   for (const auto& shard : saved_.shards()) saved_.add_finished_readers(shard.lease());
   if (reshuffle && options.replay() && spec_.seed) spec_.seed = NextSeed(*spec_.seed);
-  StartRange(window.range, spec_.in_arrival_order() ? window.range.begin : 0, shards);
+  spec_.range = window.range;
+  if (spec_.indexed)
+    RETURN_IF_ERROR(planner.FixIndexed(options, !options.replay(), spec_, findings_));
+  StartRange(spec_.range, spec_.indexes().begin, shards);
   saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin);
+  return OkStatus();
+}
+
+Status Cursor::Restart(const Planner& planner, uint32_t shards) {
+  RETURN_IF_ERROR(planner.FixIndexed(saved_.options(), true, spec_, findings_));
+  findings_.notices.push_back(fmt::format(
+      "cursor {} starts its range again, because the store no longer knows its order: too many "
+      "records have been removed since, or too many other weights used, or it was repaired",
+      Quote(name_)));
+  StartRange(spec_.range, 0, shards);
   return OkStatus();
 }
 
@@ -208,7 +240,7 @@ void Cursor::StartRange(Range range, uint64_t first_index, uint32_t shards) {
   StartGeneration(ShardAssignment(first_index), shards);
   // An empty range counts as ended at once. Otherwise new records would be held back until every
   // shard had read that empty range.
-  for (auto& shard : *saved_.mutable_shards()) shard.set_ended(range.size() == 0);
+  for (auto& shard : *saved_.mutable_shards()) shard.set_ended(spec_.epoch_size() == 0);
 }
 
 void Cursor::StartGeneration(const ShardAssignment& assignment, uint32_t shards) {
@@ -287,7 +319,7 @@ Status Cursor::CommitLoader(const ResumePoint& holder, const wire::LoaderPositio
       return InvalidArgument("a loader's token must be from one whole pass over a pinned range");
     spec_ = *to->fixed;
     SetRange(spec_.range);
-    saved_.set_first_index(Order::Of(spec_)->indexes().begin);
+    saved_.set_first_index(spec_.indexes().begin);
     saved_.clear_earlier();
     held.set_step(assignment().StepAt(std::min(to->step, end_index())));
     held.set_ended(to->ended);
@@ -318,8 +350,8 @@ void Cursor::DropStateAndFence() {
 }
 
 int64_t Cursor::Behind(const Collection& collection) const {
-  const Range indexes = Order::Of(spec_)->indexes();
-  if (indexes.end == Order::kInfinity) return kInfinite;
+  const Range indexes = spec_.indexes();
+  if (indexes.end == ReadSpec::kInfinity) return kInfinite;
   const ShardAssignment assigned = assignment();
   const uint64_t first_step = spec_.in_arrival_order() ? assigned.StepAt(collection.first) : 0;
   const uint64_t end_step = assigned.StepAt(fixed() ? indexes.end : collection.next);
@@ -335,7 +367,10 @@ int64_t Cursor::Behind(const Collection& collection) const {
 
 Status Cursor::CheckOptions(const wire::Selection& selection) const {
   const wire::Selection& kept = saved_.options();
+  const StatusOr<Ordering> ordering = ParseOrdering(selection.ordering());
   const std::pair<const char*, bool> differences[] = {
+      {"balance`, `window` or `rehearse",
+       ordering.ok() && !(spec_.indexed && spec_.indexed->HasSameOptions(ordering->spec))},
       {"shuffle", selection.has_shuffle() && SeedOf(selection) != SeedOf(kept)},
       {"epochs", selection.has_epochs() && EpochsOf(selection) != EpochsOf(kept)},
       {"since", selection.has_since() && !Same(selection.since(), kept.since())},

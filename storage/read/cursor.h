@@ -26,8 +26,8 @@ class Cursor {
 
   // Leases one shard to a new reader, which fences out the shard's previous reader. Where
   // necessary, it first opens the next range or changes the shard assignment.
-  StatusOr<Scan> Open(Database& db, const Collection& collection, const wire::Selection& selection,
-                      int64_t now);
+  StatusOr<Scan> Open(Database& db, const Collection& collection, Indexes& indexes,
+                      const wire::Selection& selection, int64_t now);
 
   // Rebuilds the scan of a reader that still holds its lease, from one of that reader's tokens.
   StatusOr<Scan> Resume(const Collection& collection, const ResolvedToken& token) const;
@@ -44,6 +44,7 @@ class Cursor {
   // Returns whether `point` is the end token of one of the previous range's last readers.
   bool Finished(const ResumePoint& point) const;
 
+  void set_mix_credit(double credit) { saved_.set_mix_credit(credit); }
   // This is for StateTable, which changes only the fields that describe the state.
   stored::Cursor& mutable_saved() { return saved_; }
   // Notes that the cursor's state is gone, and fences out every reader.
@@ -58,7 +59,7 @@ class Cursor {
   bool fixed() const;
   bool AllEnded() const;
   ShardAssignment assignment() const;
-  uint64_t end_index() const { return Order::Of(spec_)->indexes().end; }
+  uint64_t end_index() const { return spec_.indexes().end; }
   Scan ScanAt(const Collection& collection, const ResumePoint& point) const;
 
   Status CheckOptions(const wire::Selection& selection) const;
@@ -69,14 +70,15 @@ class Cursor {
   enum class Opening {
     kCreate,     // The cursor is new.
     kNextRange,  // Its fixed range is over.
+    kRestart,    // The store has lost the indexed order of its range.
     kReshard,    // The reader asks for a different number of shards.
     kContinue,
   };
   // Returns the resume point that the selection's `after` token rewinds the cursor to, if any.
   StatusOr<std::optional<ResumePoint>> RewindPoint(Database& db, const Collection& collection,
                                                    const wire::Selection& selection) const;
-  StatusOr<Opening> ChooseOpening(Database& db, const Collection& collection, uint32_t shards,
-                                  bool keeps_range) const;
+  StatusOr<Opening> ChooseOpening(Database& db, const Collection& collection,
+                                  const Planner& planner, uint32_t shards, bool keeps_range) const;
   // Moves `point` past the records that are too old or have expired, and extends the range over new
   // records if `may_grow` is set. It is only for a cursor whose range is not fixed.
   Status CatchUp(const Planner& planner, bool may_grow, ResumePoint& point);
@@ -85,6 +87,7 @@ class Cursor {
   Status Create(const Planner& planner, const wire::Selection& selection, Shard shard);
   Status OpenNextRange(const Planner& planner, const Collection& collection, uint32_t shards,
                        bool reshuffle);
+  Status Restart(const Planner& planner, uint32_t shards);
   void StartRange(Range range, uint64_t first_index, uint32_t shards);
   void StartGeneration(const ShardAssignment& assignment, uint32_t shards);
   Status Reshard(uint32_t shards);
@@ -94,6 +97,8 @@ class Cursor {
   stored::Cursor saved_;
   // The decoded `saved_.spec()`.
   ReadSpec spec_;
+  // What Open has found out about the index, if it has fixed a new range.
+  IndexFindings findings_;
 };
 
 }  // namespace exampled::storage

@@ -88,17 +88,18 @@ Status CommitLoader(Database& db, const Collection& collection,
 
 }  // namespace
 
-StatusOr<Scan> CursorTable::Peek(const wire::Selection& selection, int64_t owner, int64_t now) {
+StatusOr<Scan> CursorTable::Peek(Indexes& indexes, const wire::Selection& selection, int64_t owner,
+                                 int64_t now) {
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
-  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
+  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, indexes, selection, now));
   scan.point.lease.reset();
   return scan;
 }
 
-StatusOr<Scan> CursorTable::Open(const wire::Selection& selection, int64_t owner, int64_t now,
-                                 bool with_state) {
+StatusOr<Scan> CursorTable::Open(Indexes& indexes, const wire::Selection& selection, int64_t owner,
+                                 int64_t now, bool with_state) {
   ASSIGN_OR_RETURN(Cursor cursor, Find(db_, collection_, selection.cursor(), owner));
-  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, selection, now));
+  ASSIGN_OR_RETURN(Scan scan, cursor.Open(db_, collection_, indexes, selection, now));
   const bool only_looks = selection.loader_access() == wire::Selection::LOADER_LOOK;
   if (cursor.id() != 0) {
     if (with_state && cursor.saved().has_state()) {
@@ -175,6 +176,7 @@ Status CommitCursors(Database& db, std::span<const wire::CommitCursor* const> co
     ASSIGN_OR_RETURN(const Cursor stored, Get(db, collection, commit->cursor(), owner));
     Cursor& cursor = moved.try_emplace(stored.id(), stored).first->second;
     if (!first) first.emplace(collection, &cursor);
+    cursor.set_mix_credit(commit->mix_credit());
     for (const std::string& text : commit->tokens()) {
       ASSIGN_OR_RETURN(const ResolvedToken token, ResolveToken(db, collection, text));
       if (!HasState(*commits.front()) && cursor.Finished(token.point)) continue;

@@ -20,9 +20,10 @@ class CursorTable {
   CursorTable(Database& db, const Collection& collection) : db_(db), collection_(collection) {}
 
   // Returns the scan that Open would, but without a lease or the state, and changes nothing.
-  StatusOr<Scan> Peek(const wire::Selection& selection, int64_t owner, int64_t now);
-  StatusOr<Scan> Open(const wire::Selection& selection, int64_t owner, int64_t now,
-                      bool with_state);
+  StatusOr<Scan> Peek(Indexes& indexes, const wire::Selection& selection, int64_t owner,
+                      int64_t now);
+  StatusOr<Scan> Open(Indexes& indexes, const wire::Selection& selection, int64_t owner,
+                      int64_t now, bool with_state);
   StatusOr<uint64_t> StateBytes(std::string_view name, int64_t owner);
   StatusOr<Scan> Resume(const wire::Selection& selection, int64_t owner);
   Status CheckLease(const ResumePoint& point);

@@ -25,7 +25,7 @@ class Deliveries {
   // The scan has only a part of each epoch from `first_epoch_` on, with one order for each of them,
   // and then all of `whole_epochs_` more.
   uint64_t first_epoch_ = 0;
-  std::vector<std::unique_ptr<Order>> partial_epochs_;
+  std::vector<std::unique_ptr<Traversal>> partial_epochs_;
   uint64_t whole_epochs_ = 0;
 };
 

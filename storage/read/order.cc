@@ -8,34 +8,20 @@
 namespace exampled::storage {
 namespace {
 
-// The order that makes one pass in order of arrival. Each index equals its position, so the range
-// can grow.
-class ArrivalOrder : public Order {
+// The order that makes one pass in order of arrival.
+class ArrivalOrder : public Traversal {
  public:
-  explicit ArrivalOrder(Range range) : range_(range) {}
-
-  Range indexes() const override { return range_; }
   uint64_t PositionAt(uint64_t index) override { return index; }
   uint64_t IndexOf(uint64_t /*epoch*/, uint64_t position) override { return position; }
   uint64_t SkipGap(uint64_t /*index*/, uint64_t gap_end) const override { return gap_end; }
   bool sequential() const override { return true; }
-
- private:
-  const Range range_;
 };
 
-// The order that makes several passes in order of arrival. Indexes count from 0 through one epoch
-// after another.
-class RepeatedOrder : public Order {
+// The order that makes several passes in order of arrival.
+class RepeatedOrder : public Traversal {
  public:
   explicit RepeatedOrder(const ReadSpec& spec) : spec_(spec) {}
 
-  Range indexes() const override {
-    const uint64_t size = spec_.range.size();
-    if (size == 0) return {};
-    return {0,
-            spec_.endless() || size >= kInfinity / spec_.epochs ? kInfinity : size * spec_.epochs};
-  }
   uint64_t PositionAt(uint64_t index) override {
     return spec_.range.begin + index % spec_.range.size();
   }
@@ -85,8 +71,8 @@ class ShuffledOrder : public RepeatedOrder {
 
 }  // namespace
 
-std::unique_ptr<Order> Order::Of(const ReadSpec& spec) {
-  if (spec.in_arrival_order()) return std::make_unique<ArrivalOrder>(spec.range);
+std::unique_ptr<Traversal> Traversal::Of(const ReadSpec& spec) {
+  if (spec.in_arrival_order()) return std::make_unique<ArrivalOrder>();
   if (spec.seed) return std::make_unique<ShuffledOrder>(spec);
   return std::make_unique<RepeatedOrder>(spec);
 }

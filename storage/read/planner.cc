@@ -6,6 +6,7 @@
 
 #include "exampled/proto/protocol.pb.h"
 #include "storage/collection/arrivals.h"
+#include "storage/read/ordering.h"
 #include "storage/read/permutation.h"
 #include "storage/read/tokens.h"
 
@@ -27,6 +28,24 @@ std::string NameSeed(std::optional<uint64_t> seed) {
 
 std::string NameEpochs(uint32_t epochs) {
   return epochs == ReadSpec::kEndless ? "endless epochs" : fmt::format("epochs {}", epochs);
+}
+
+std::string NameOrdering(const std::optional<IndexedSpec>& spec) {
+  if (!spec) return "no balance, windows or rehearsal";
+  if (spec->kind == IndexedSpec::Kind::kWindows) return "windows";
+  return spec->kind == IndexedSpec::Kind::kBalance ? "balance" : "rehearsal";
+}
+
+Status ShardsMustAgree() {
+  return FailedPrecondition(
+      "shards that are shuffled or make several epochs must agree on one range: use a cursor, "
+      "or pin the range and start each shard after that token");
+}
+
+Status ShardsMustShareOrdering() {
+  return FailedPrecondition(
+      "shards with balance, windows or rehearsal must agree on their records: use a cursor, or pin "
+      "the range with that option and start each shard after that token");
 }
 
 // The cases of where a read starts, which follow from its token.
@@ -68,6 +87,18 @@ StatusOr<ReadSpec> ChooseOrder(const ResumePoint& token, const wire::Selection& 
     }
     spec.epochs = selection.epochs();
   }
+  if (selection.has_ordering()) {
+    ASSIGN_OR_RETURN(const Ordering asked, ParseOrdering(selection.ordering()));
+    if (spec.indexed ? !spec.indexed->HasSameOptions(asked.spec) : !open) {
+      return Contradiction(NameOrdering(spec.indexed),
+                           spec.indexed && spec.indexed->kind == asked.spec.kind
+                               ? "other options for that"
+                               : NameOrdering(asked.spec));
+    }
+    if (!spec.indexed) spec.indexed = asked.spec;
+  }
+  if (spec.indexed && spec.indexed->kind == IndexedSpec::Kind::kRehearsal && selection.replay())
+    return InvalidArgument("with `replay` every record is new, so there is nothing to rehearse");
   return spec;
 }
 
@@ -79,6 +110,7 @@ Status Planner::Check(const wire::Selection& selection) const {
     return InvalidArgument("there is no shard {}/{}: in I/N, I counts from 0 and N is 1 to {}",
                            shard.index(), shard.count(), kMaxShards);
   }
+  if (selection.has_ordering()) RETURN_IF_ERROR(ParseOrdering(selection.ordering()).status());
   if (selection.since().age_ms() < 0 || selection.until().age_ms() < 0) {
     return InvalidArgument("an age cannot be negative");
   }
@@ -146,17 +178,21 @@ StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) 
 
   switch (StartAfter(token, selection)) {
     case Start::kAfterPosition:
-      RETURN_IF_ERROR(OpenRange(token.step, selection, scan));
+      RETURN_IF_ERROR(OpenRange(token.step, false, selection, scan));
       break;
     case Start::kNextRange:
-      RETURN_IF_ERROR(OpenRange(token.fixed->range.end, selection, scan));
+      RETURN_IF_ERROR(OpenRange(token.fixed->range.end, true, selection, scan));
       break;
     case Start::kReplay:
       if (selection.reshuffle() && scan.spec.seed) scan.spec.seed = NextSeed(*scan.spec.seed);
-      RETURN_IF_ERROR(OpenRange(collection_.first, selection, scan));
+      RETURN_IF_ERROR(OpenRange(collection_.first, false, selection, scan));
       break;
     case Start::kPinnedRange:
-      RETURN_IF_ERROR(KeepRange(Order::Of(scan.spec)->indexes().begin, selection, scan));
+      if (scan.spec.indexed && !token.fixed->indexed) {
+        if (scan.point.shard.count != 1 && !pin) return ShardsMustShareOrdering();
+        RETURN_IF_ERROR(FixIndexed(selection, false, scan.spec, scan.findings));
+      }
+      RETURN_IF_ERROR(KeepRange(scan.spec.indexes().begin, selection, scan));
       break;
     case Start::kWithinRange:
       if (pin) return InvalidArgument("the token has fixed its range already");
@@ -167,17 +203,33 @@ StatusOr<Scan> Planner::Plan(const wire::Selection& selection, Purpose purpose) 
   return scan;
 }
 
-Status Planner::OpenRange(uint64_t start, const wire::Selection& selection, Scan& scan) const {
-  const Shard shard = scan.point.shard;
-  if (!scan.spec.in_arrival_order() && shard.count != 1 && !scan.point.pinned) {
-    return FailedPrecondition(
-        "shards that are shuffled or make several epochs must agree on one range: use a cursor, "
-        "or pin the range and start each shard after that token");
+Status Planner::FixIndexed(const wire::Selection& selection, bool continues, ReadSpec& spec,
+                           IndexFindings& findings) const {
+  IndexedSpec& indexed = *spec.indexed;
+  uint64_t oldest = spec.range.begin;
+  if (indexed.kind == IndexedSpec::Kind::kRehearsal) {
+    oldest = collection_.first;
+  } else if (indexed.kind == IndexedSpec::Kind::kWindows && continues) {
+    ASSIGN_OR_RETURN(const Window earlier, WindowFrom(indexed.oldest, selection));
+    oldest = earlier.range.begin;
   }
+  indexed.oldest = std::min(oldest, spec.range.begin);
+  if (!selection.has_ordering()) return indexed_reads_.Fix(std::nullopt, spec, findings);
+  ASSIGN_OR_RETURN(Ordering ordering, ParseOrdering(selection.ordering()));
+  return indexed_reads_.Fix(std::move(ordering.use), spec, findings);
+}
+
+Status Planner::OpenRange(uint64_t start, bool continues, const wire::Selection& selection,
+                          Scan& scan) const {
+  const Shard shard = scan.point.shard;
+  if (!scan.spec.in_arrival_order() && shard.count != 1 && !scan.point.pinned)
+    return scan.spec.indexed ? ShardsMustShareOrdering() : ShardsMustAgree();
   ASSIGN_OR_RETURN(const Window window, WindowFrom(start, selection));
   scan.spec.range = window.range;
+  if (scan.spec.indexed)
+    RETURN_IF_ERROR(FixIndexed(selection, continues, scan.spec, scan.findings));
   scan.missed = shard.StepsBefore(window.range.begin) - shard.StepsBefore(window.wanted_begin);
-  scan.point.step = Order::Of(scan.spec)->indexes().begin;
+  scan.point.step = scan.spec.indexes().begin;
   if (!scan.spec.in_arrival_order() || selection.replay() || scan.point.pinned)
     scan.point.fixed = scan.spec;
   return OkStatus();
@@ -186,6 +238,11 @@ Status Planner::OpenRange(uint64_t start, const wire::Selection& selection, Scan
 Status Planner::KeepRange(uint64_t step, const wire::Selection& selection, Scan& scan) const {
   scan.point.step = step;
   scan.point.fixed = scan.spec;
+  if (!selection.ordering().weights().empty()) {
+    ASSIGN_OR_RETURN(const Ordering ordering, ParseOrdering(selection.ordering()));
+    ASSIGN_OR_RETURN(const bool has_weights, indexed_reads_.HasWeights(*scan.spec.indexed));
+    if (!has_weights) scan.findings.lagging = ordering.use;
+  }
   return CheckCovers(selection, scan.spec.range);
 }
 
@@ -199,8 +256,8 @@ StatusOr<Shard> ChooseShard(const wire::Selection& selection, std::optional<Shar
 
 Status CannotFollow() {
   return InvalidArgument(
-      "a read that is shuffled, pinned or replayed, or makes several epochs, keeps its range and "
-      "cannot follow");
+      "a read that is shuffled, pinned or replayed, makes several epochs, or has balance, windows "
+      "or rehearsal keeps its range and cannot follow");
 }
 
 }  // namespace exampled::storage

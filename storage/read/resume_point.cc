@@ -11,7 +11,6 @@
 #include "base/crc32c.h"
 #include "base/names.h"
 #include "base/wire_format.h"
-#include "storage/read/order.h"
 #include "storage/sqlite/format.h"
 
 namespace exampled::storage {
@@ -79,7 +78,7 @@ ResumePoint ReadResumePoint(PayloadReader in) {
 
 // Anyone can compute a checksum, so nothing in a token is taken on trust.
 bool IsSound(const ResumePoint& point) {
-  return point.step <= Order::kInfinity && point.record.value_or(0) < kPositionLimit &&
+  return point.step <= ReadSpec::kInfinity && point.record.value_or(0) < kPositionLimit &&
          point.shard.index < point.shard.count && point.shard.count <= kMaxShards &&
          !(point.lease && point.fixed) && (point.fixed || !point.pinned);
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,16 +12,15 @@
 #include "base/message_declarations.h"
 #include "base/status.h"
 #include "storage/collection/record.h"
-#include "storage/read/order.h"
+#include "storage/read/indexed_read.h"
 #include "storage/read/resume_point.h"
 #include "storage/read/shard_assignment.h"
 #include "storage/read/sparse_shuffles.h"
 
 namespace exampled::storage {
 
-class Database;
 class DirectChunkReader;
-struct Collection;
+class ValueFilter;
 
 inline constexpr int64_t kInfinite = -1;
 inline constexpr int64_t kUnknown = -2;
@@ -44,6 +44,8 @@ struct Scan {
   bool follow = false;
   // The selection's filter, or the one that its cursor remembers. The caller has to apply it.
   std::string where;
+  // The caller may set this, to spare itself the records that an index shows to fail the filter.
+  std::shared_ptr<ValueFilter> value_filter;
   // The number of records to come, as far as the counters showed when the scan was planned. It may
   // be kInfinite or kUnknown.
   int64_t cardinality = kUnknown;
@@ -61,12 +63,34 @@ struct Scan {
   // Set when nothing is left of the range. A scan that follows may find more later.
   bool caught_up = false;
   LastWindow last_window;
+  // The value that was committed with the cursor, for a client that mixes reads.
+  double mix_credit = 0;
+
+  // The rest is for an order that draws on an index. The order is null if nothing is left to read.
+  std::shared_ptr<IndexedOrder> indexed_order;
+  IndexFindings findings;
+  // When the scan last looked at what is left of its order, and what it found.
+  struct Losses {
+    uint64_t misses = 0;
+    uint64_t look_at_misses = 1;
+    uint64_t version = 0;
+    size_t empty_values = 0;
+  } losses;
+  // A larger window fails the scan.
+  size_t max_window_bytes = 8 << 20;
+  // While a window is visited, these are its records. The visitor is passed the last of them.
+  std::span<const Record> window;
 
   // Returns whether the range stays as it was planned.
   bool has_fixed_range() const { return point.fixed || !spec.in_arrival_order(); }
   bool finished() const { return caught_up && !follow; }
   // Returns whether a producer's token is enough to resume this scan.
   bool plain() const { return !point.fixed && !point.lease && point.shard.count == 1; }
+
+  // Returns whether a record is delivered with its producer's token, and not with a minted one.
+  bool DeliversOwnToken(const Record& record) const {
+    return plain() && !record.producer_token.empty() && !record.replacement;
+  }
 
   // Returns the token of the resume point. During a visit, it resumes after the visited record.
   std::string Token() const;
@@ -77,12 +101,13 @@ struct Scan {
 };
 
 // Implements Reader::Advance, or Reader::SkipRecords if `visit` is null. Returns the number of
-// records that it passed.
-StatusOr<uint64_t> AdvanceScan(Database& db, Scan& scan, const RecordVisitor* visit,
-                               DirectChunkReader* direct = nullptr,
+// records or windows that it passed.
+StatusOr<uint64_t> AdvanceScan(Database& db, Indexes& indexes, Scan& scan,
+                               const RecordVisitor* visit, DirectChunkReader* direct = nullptr,
                                SparseShuffles* sparse = nullptr);
 
-// Completes the planning of a scan, by setting its cardinality and the identity in its tokens.
-Status FinishPlan(Database& db, const Collection& collection, Scan& scan);
+// Completes the planning of a scan, by setting its cardinality, its indexed order, and the identity
+// in its tokens.
+Status FinishPlan(Database& db, const Collection& collection, Indexes& indexes, Scan& scan);
 
 }  // namespace exampled::storage

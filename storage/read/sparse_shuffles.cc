@@ -20,10 +20,6 @@ uint64_t MostSparseRecords(uint64_t size) {
   return std::min({size / 4, static_cast<uint64_t>(break_even), uint64_t{1} << 20});
 }
 
-uint64_t RemovedRecords(const Collection& collection) {
-  return collection.next - collection.records;
-}
-
 }  // namespace
 
 StatusOr<SparseShuffles::Window> SparseShuffles::MakeWindow(Database& db,
@@ -40,10 +36,10 @@ StatusOr<SparseShuffles::Window> SparseShuffles::MakeWindow(Database& db,
     window.indexes.end = live[kWindowIndexes];
     live.resize(kWindowIndexes);
   };
-  const std::unique_ptr<Order> order = Order::Of(spec);
+  const std::unique_ptr<Traversal> order = Traversal::Of(spec);
   const uint64_t most = MostSparseRecords(spec.range.size());
   // The counters may already show that the range has too many records.
-  uint64_t records = RemovedRecords(collection) + most < spec.range.size() ? most + 1 : 0;
+  uint64_t records = collection.version() + most < spec.range.size() ? most + 1 : 0;
   RETURN_IF_ERROR(Gaps(db, collection).VisitLive(spec.range, [&](Range run) {
     if ((records += run.size()) > most) return false;
     for (uint64_t position = run.begin; position < run.end; ++position) {
@@ -55,8 +51,8 @@ StatusOr<SparseShuffles::Window> SparseShuffles::MakeWindow(Database& db,
     return true;
   }));
   if (records > most) {
-    window.indexes = {0, Order::kInfinity};
-    window.dense_until = RemovedRecords(collection) + most / 2 + 1;
+    window.indexes = {0, ReadSpec::kInfinity};
+    window.dense_until = collection.version() + most / 2 + 1;
     live.clear();
   }
   keep_lowest();
@@ -71,7 +67,7 @@ StatusOr<uint64_t> SparseShuffles::NextLive(Database& db, const Collection& coll
   auto window = std::ranges::find_if(windows_, [&](const Window& each) {
     return each.indexes.Contains(index) && each.spec == spec && each.salt == collection.salt &&
            each.family == collection.family() &&
-           (each.dense_until == 0 || RemovedRecords(collection) < each.dense_until);
+           (each.dense_until == 0 || collection.version() < each.dense_until);
   });
   if (window == windows_.end()) {
     if (index < last.end && last.cost_in_lookups != 0) {

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "storage/collection/identity.h"
+#include "storage/collection/replacements.h"
 
 namespace exampled::storage {
 namespace {
@@ -27,7 +28,12 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
       return NotFound("token {} is unknown in collection {}", Quote(token), Quote(collection.name));
     }
     ResumePoint point{.step = value->resume_at};
-    if (!value->marker) point.record = point.step - 1;
+    if (!value->marker) {
+      point.record = point.step - 1;
+      ASSIGN_OR_RETURN(const uint64_t original,
+                       Replacements(db, collection).OriginalOf(*point.record));
+      point.step = original + 1;
+    }
     return ResolvedToken{point, collection.next};
   }
   std::optional<ResumePoint> point = ParseMinted(token);
@@ -35,6 +41,20 @@ StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
   ASSIGN_OR_RETURN(const uint64_t horizon, HorizonOf(db, collection, point->identity));
   if (Reach(*point) > horizon) return PastRestore(collection);
   return ResolvedToken{*point, horizon};
+}
+
+StatusOr<std::optional<uint64_t>> FindRecord(Database& db, const Collection& collection,
+                                             std::string_view token) {
+  ASSIGN_OR_RETURN(const ResolvedToken resolved, ResolveToken(db, collection, token));
+  if (!resolved.point.record) return NamesNoRecord(token);
+  ASSIGN_OR_RETURN(const uint64_t position,
+                   Replacements(db, collection).LatestOf(*resolved.point.record));
+  ASSIGN_OR_RETURN(const uint64_t next_left, Gaps(db, collection).SkipRemoved(position));
+  return next_left == position ? std::optional(position) : std::nullopt;
+}
+
+Status NamesNoRecord(std::string_view token) {
+  return InvalidArgument("token {} names a place between records, not a record", Quote(token));
 }
 
 StatusOr<std::optional<TokenValue>> FindProducerToken(const Collection& collection,

@@ -22,6 +22,13 @@ struct ResolvedToken {
 StatusOr<ResolvedToken> ResolveToken(Database& db, const Collection& collection,
                                      std::string_view token);
 
+// Returns the position of the record that a token names, or of its replacement, or nullopt if that
+// has been removed. An unknown token is NOT_FOUND.
+StatusOr<std::optional<uint64_t>> FindRecord(Database& db, const Collection& collection,
+                                             std::string_view token);
+// Returns the error for a token that was expected to name a record, and does not.
+Status NamesNoRecord(std::string_view token);
+
 // Looks for a producer's token in the collection's tail, and then in its index.
 StatusOr<std::optional<TokenValue>> FindProducerToken(const Collection& collection,
                                                       TokenIndex& index, std::string_view token);

@@ -150,6 +150,26 @@ INSERT INTO uncompacted
 
 -- See state_table.h.
 CREATE TABLE state_parts (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+
+-- The first two are under Key(collection, slot). See feature_index.h, segment.h and removal_log.h.
+CREATE TABLE feature_indexes (
+  id INTEGER PRIMARY KEY, feature BLOB NOT NULL, serial INTEGER NOT NULL,
+  covered INTEGER NOT NULL, kept INTEGER NOT NULL
+);
+CREATE TABLE index_values (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE index_segments (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE removals (
+  id INTEGER PRIMARY KEY, first_position INTEGER NOT NULL, end_position INTEGER NOT NULL
+);
+
+-- Both columns are a Key(collection, position). See replacements.h.
+CREATE TABLE replacements (id INTEGER PRIMARY KEY, original INTEGER NOT NULL UNIQUE);
+
+-- See priority_table.h.
+CREATE TABLE priorities (
+  collection INTEGER, owner INTEGER, block INTEGER, data BLOB NOT NULL,
+  PRIMARY KEY (collection, owner, block)
+);
 )sql";
 
 constexpr Migration kMigrations[] = {{kTables, 1}, {kFormat2, 2}};
@@ -177,7 +197,8 @@ Status Migrate(Database& db, size_t from, std::span<const Migration> migrations)
 
 bool HasOwnChecksums(std::string_view table) {
   return table == "chunks" || table == "cursors" || table == "cursor_states" ||
-         table == "schemas" || table == "staged" || table == "state_parts" || table == "tails";
+         table == "schemas" || table == "staged" || table == "state_parts" || table == "tails" ||
+         table == "index_values";
 }
 
 std::span<const Migration> Migrations() { return kMigrations; }

@@ -29,10 +29,11 @@ std::string Sealed(std::string payload) {
 
 // The read that a token continues stays within its range.
 void CheckOrder(const storage::ReadSpec& spec, uint64_t step) {
-  const auto order = storage::Order::Of(spec);
-  const storage::Range indexes = order->indexes();
-  EXPECT(indexes.begin <= indexes.end && indexes.end <= storage::Order::kInfinity);
-  if (indexes.Contains(step)) EXPECT(spec.range.Contains(order->PositionAt(step)));
+  const storage::Range indexes = spec.indexes();
+  EXPECT(indexes.begin <= indexes.end && indexes.end <= storage::ReadSpec::kInfinity);
+  EXPECT(spec.span().begin <= spec.range.begin);
+  if (indexes.Contains(step) && !spec.indexed)
+    EXPECT(spec.range.Contains(storage::Traversal::Of(spec)->PositionAt(step)));
 }
 
 void CheckToken(const std::string& token, size_t spot) {
@@ -65,9 +66,18 @@ void CheckResumePoint(std::string bytes) {
                    .epochs = static_cast<uint32_t>(word(0) >> 32)};
     point.pinned = has(3);
     if (has(4)) point.fixed->seed = word(6);
+    if (has(6)) {
+      point.fixed->indexed = {.kind = storage::IndexedSpec::Kind::kWindows,
+                              .feature = static_cast<uint32_t>(word(6)),
+                              .length = static_cast<uint32_t>(1 + word(7) % kMaxWindowLength),
+                              .stride = static_cast<uint32_t>(word(7) >> 32 | 1),
+                              .oldest = word(6) % (point.fixed->range.begin + 1),
+                              .version = word(2) % storage::kPositionLimit,
+                              .size = word(1) % storage::kPositionLimit};
+    }
   }
   const bool plain = !point.lease && (!point.fixed || point.fixed->in_arrival_order());
-  if (!plain) point.step = word(2) % storage::Order::kInfinity;
+  if (!plain) point.step = word(2) % storage::ReadSpec::kInfinity;
   if (has(5)) {
     point.record = plain ? point.step++ : word(7) % storage::kPositionLimit;
   }

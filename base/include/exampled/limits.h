@@ -45,6 +45,16 @@ inline constexpr size_t kMaxReplyBytes = 64 << 20;
 // The most cursors that one user may have in one collection. Each of them may hold a state.
 inline constexpr int64_t kMaxCursors = 256;
 
+// The most records in one window. A window's bytes are limited too, by the daemon's memory.
+inline constexpr uint32_t kMaxWindowLength = 16'384;
+
+// The most different values that a feature may have among the stored records, if a read is to be
+// balanced, cut into windows or counted by it.
+inline constexpr size_t kMaxFeatureValues = 65'536;
+
+// The most records that one batch may replace. Each may cost the rewriting of 48 KB.
+inline constexpr size_t kMaxReplacements = 1024;
+
 // The most retired tokens that a collection remembers. A retired token is the producer's token of a
 // removed record. Those with the highest positions are kept.
 inline constexpr uint64_t kRememberedTokens = 100'000;

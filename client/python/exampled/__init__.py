@@ -33,8 +33,10 @@ from ._errors import (
     UnavailableError,
 )
 from ._limits import MAX_CURSOR_STATE_BYTES, MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES
+from ._reading.mix import Mix, mix
 from ._reading.reader import Reader, TensorReader
-from ._reading.selection import FOREVER, Selection
+from ._reading.sampling import Sample, SampledBatch
+from ._reading.selection import FOREVER, Selection, Window
 from ._reports import AppendCounts, CollectionInfo, CursorInfo, DaemonStatus
 from ._writing.event_log import EventLog
 from ._writing.writer import Writer
@@ -61,20 +63,25 @@ __all__ = [
     "FailedPreconditionError",
     "FixedLen",
     "InvalidArgumentError",
+    "Mix",
     "NotFoundError",
     "PermissionDeniedError",
     "Reader",
     "Refusal",
     "ResourceExhaustedError",
+    "Sample",
+    "SampledBatch",
     "Selection",
     "Sparse",
     "TensorReader",
     "TrainingExampleRecord",
     "UnavailableError",
     "VarLen",
+    "Window",
     "Writer",
     "decode_example",
     "encode_example",
+    "mix",
 ]
 
 # A pickle names the module that defined its class, and release 0.1.0 had these modules.

@@ -6,11 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import repeat
 from typing import Any
+
+from numpy.typing import ArrayLike
 
 from ._connection.channel import Channel, Endpoint
 from ._connection.frame_socket import default_socket
 from ._data.encoder import Encoder, default_encoder
+from ._data.example import Example
 from ._data.record import (
     Appendable,
     Token,
@@ -32,7 +36,8 @@ from ._notices import removed_notice
 from ._reading.commit import CursorTokens, commit, token_list
 from ._reading.read_buffer import ReadBuffer
 from ._reading.reader import Reader, TensorReader
-from ._reading.selection import Selection, selection_to_wire
+from ._reading.sampling import Sample, SampledBatch, draw_records, sample_request, set_priorities
+from ._reading.selection import Moment, Selection, selection_to_wire
 from ._reading.stream import Stream
 from ._reading.tensor_options import tensor_options
 from ._reports import (
@@ -44,6 +49,7 @@ from ._reports import (
     counts_between,
     cursor_from_wire,
     status_from_wire,
+    value_counts_from_wire,
 )
 from ._tables import require_pyarrow
 from ._writing.batch_sender import anonymous_source
@@ -67,8 +73,9 @@ class Client:
     It is for one thread at a time, and a forked child may go on using it. Its readers, writers and
     event logs have their own connections, and may outlive it.
 
-    Calls are retried if the daemon restarts. The exceptions are `delete` and `delete_cursor`, which
-    are not idempotent, and raise UnavailableError if the answer was lost.
+    Calls are retried if the daemon restarts. The exceptions are `delete`, `delete_cursor` and
+    `erase` without tokens, which are not idempotent, and raise UnavailableError if the answer was
+    lost.
     """
 
     def __init__(
@@ -123,9 +130,31 @@ class Client:
                 if error.refusal is None or not look_up().declared:
                     raise
                 counts = self._append(_append_request(collection, examples, look_up))
-        if counts.removed:
-            self._endpoint.notify(removed_notice(counts.removed))
-        return counts
+        return self._noting_removed(counts)
+
+    def replace(
+        self,
+        collection: str,
+        corrections: Mapping[Token, Example] | Iterable[TrainingExampleRecord],
+    ) -> AppendCounts:
+        """Corrects up to 1,024 records, all or none. Each is named by any token that it has had.
+
+        The old record is erased, and the new one comes last in the collection, so cursors see it as
+        new. A producer's token that is unknown is stored as a new record.
+        """
+        encoder = self._encoder(collection, self._channel)
+        append = wire.Append(collection=collection, replace=True)
+        pairs = (
+            corrections.items()
+            if isinstance(corrections, Mapping)
+            else zip(repeat(None), corrections)
+        )
+        for index, (token, example) in enumerate(pairs):
+            try:
+                append.records.append(record_to_wire(example, encoder, token))
+            except InvalidArgumentError as cause:
+                raise _refused(index, cause) from None
+        return self._noting_removed(self._append(append))
 
     def append_table(
         self,
@@ -238,14 +267,59 @@ class Client:
 
         return TableRead(self, collection, selection, tokens, limit).batches()
 
-    def get(self, collection: str, tokens: Iterable[Token]) -> list[TrainingExampleRecord]:
-        """Returns the record of each token, which may be its producer's or one from a read."""
-        wanted = token_list(tokens)
+    def get(
+        self, collection: str, tokens: Iterable[Token], *, skip_missing: bool = False
+    ) -> list[TrainingExampleRecord]:
+        """Returns the record of each token, which may be its producer's or one from a read.
+
+        A record that is gone or unknown raises NotFoundError, or is left out with `skip_missing`.
+        """
+        wanted, answered = token_list(tokens), 0
         records: list[TrainingExampleRecord] = []
-        while rest := wanted[len(records) : len(records) + _TOKENS_AT_ONCE]:
-            reply = self._call(get=wire.Get(collection=collection, tokens=rest))
-            records += records_from_wire(reply.batch)
+        while rest := wanted[answered : answered + _TOKENS_AT_ONCE]:
+            get = wire.Get(collection=collection, tokens=rest, skip_missing=skip_missing)
+            batch = self._call(get=get).batch
+            records += records_from_wire(batch)
+            answered += batch.tokens_answered if skip_missing else len(batch.records)
         return records
+
+    def sample(
+        self, collection: str, draws: int, *, priority_exponent: float = 0, seed: int | None = None
+    ) -> Sample:
+        """Draws records at random, with replacement, from those that are stored now.
+
+        A record's chance is in proportion to its priority raised to `priority_exponent`, so by
+        default all have the same. With a `seed`, the same records and priorities give the same draws.
+        """
+        return draw_records(
+            self._channel, sample_request(collection, draws, priority_exponent, seed)
+        )
+
+    def sample_tensors(
+        self,
+        collection: str,
+        draws: int,
+        *,
+        schema: SchemaLike | None = None,
+        priority_exponent: float = 0,
+        seed: int | None = None,
+    ) -> SampledBatch:
+        """Works like `sample`, but returns one batch of tensors, as `read_tensors` does."""
+        request = sample_request(collection, draws, priority_exponent, seed)
+        options = request.sample.tensors
+        options.CopyFrom(tensor_options(schema, skip_invalid=False, tokens=True))
+        return SampledBatch(
+            self._channel.call(request).tensors, self._channel.buffer, options.schema
+        )
+
+    def set_priorities(
+        self, collection: str, tokens: Iterable[Token], priorities: ArrayLike
+    ) -> int:
+        """Sets records' priorities for this user's samples, and returns how many records are gone.
+
+        A record that has not been given one has the highest that had been set when it arrived.
+        """
+        return set_priorities(self._channel, collection, tokens, priorities)
 
     def pin(self, collection: str, selection: Selection = _ALL) -> bytes:
         """Returns a token that fixes the selection's range. Shards that start after it share it."""
@@ -268,6 +342,30 @@ class Client:
         if cardinality < 0:
             raise FailedPreconditionError("counting this selection takes a scan; pass scan=True")
         return cardinality
+
+    def count_by(
+        self, collection: str, feature: str, selection: Selection = _ALL
+    ) -> dict[Any, int]:
+        """Returns how many of the selected records have each value, the commonest value first.
+
+        A list of several values is a tuple, and None stands for the records that lack the feature.
+        """
+        count = wire.CountBy(
+            collection=collection, selection=selection_to_wire(selection), feature=feature
+        )
+        return value_counts_from_wire(self._call(count_by=count).value_counts, feature)
+
+    def compare(
+        self, collection: str, selection: Selection, baseline: Selection = _ALL
+    ) -> dict[str, Any]:
+        """Ranks the features by drift, as `examplectl describe --compare --json` prints them."""
+        describe = wire.Describe(
+            collection=collection,
+            selection=selection_to_wire(selection),
+            baseline=selection_to_wire(baseline),
+        )
+        describe.baseline.SetInParent()
+        return dict(json.loads(self._call(describe=describe).description.json))
 
     def describe(self, collection: str, selection: Selection = _ALL) -> dict[str, Any]:
         """Returns statistics of each feature, as `examplectl describe --json` prints them."""
@@ -330,11 +428,43 @@ class Client:
         self._encoders.pop(collection, None)
         return self._channel.call(request, idempotent=False).deleted.records
 
+    def erase(
+        self,
+        collection: str,
+        tokens: Iterable[Token] | None = None,
+        *,
+        where: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        all: bool = False,
+        dry_run: bool = False,
+    ) -> int:
+        """Erases records, waits until their bytes are gone, and returns how many there were.
+
+        Give up to 16,384 `tokens`, or `all`, or some of `where`, `since` and `until`. Tokens of records
+        that are gone already are skipped, and nothing is erased if a token is unknown.
+        """
+        selection = selection_to_wire(Selection(where=where, since=since, until=until))
+        erase = wire.Erase(collection=collection, selection=selection, all=all, dry_run=dry_run)
+        if tokens is not None:
+            erase.tokens.extend(token_list(tokens))
+            if all or selection.ByteSize():
+                raise InvalidArgumentError("erase either by tokens or by a selection, not by both")
+            if not erase.tokens:
+                return 0
+        request = wire.Request(erase=erase)
+        return self._channel.call(request, idempotent=tokens is not None or dry_run).deleted.records
+
     def status(self) -> DaemonStatus:
         return status_from_wire(self._call(status=wire.GetStatus()).status)
 
     def _call(self, **body: Any) -> wire.Reply:
         return self._channel.call(wire.Request(**body))
+
+    def _noting_removed(self, counts: AppendCounts) -> AppendCounts:
+        if counts.removed:
+            self._endpoint.notify(removed_notice(counts.removed))
+        return counts
 
     def _encoder(self, collection: str, channel: Channel, *, afresh: bool = False) -> Encoder:
         """Returns the collection's encoder, with its present schema."""

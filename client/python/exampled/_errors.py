@@ -56,6 +56,10 @@ class AbortedError(Error):
     """A newer reader or writer has taken over. This one should stop."""
 
 
+class OutOfRangeError(Error):
+    """The store no longer has the history that a token belongs to."""
+
+
 class UnavailableError(Error):
     """The daemon cannot be reached, or has stopped answering."""
 
@@ -73,6 +77,7 @@ _BY_CODE: dict[int, type[Error]] = {
     8: ResourceExhaustedError,
     9: FailedPreconditionError,
     10: AbortedError,
+    11: OutOfRangeError,
     14: UnavailableError,
     15: DataLossError,
 }

@@ -3,7 +3,9 @@
 import os
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
+from ._data.example import decode_example
 from ._reading.selection import Selection, options_from_wire, time_from_wire
 from .proto import protocol_pb2 as wire
 
@@ -113,3 +115,14 @@ def status_from_wire(status: wire.DaemonStatus) -> DaemonStatus:
         store_bytes=status.store_bytes,
         free_bytes=status.free_bytes,
     )
+
+
+def value_counts_from_wire(message: wire.ValueCounts, feature: str) -> dict[Any, int]:
+    counts: dict[Any, int] = {}
+    for each in message.values:
+        values = decode_example(each.example)[feature]
+        listed = () if values is None else tuple(values.tolist())
+        # Python takes the integer 1 and the float 1.0 for the same key.
+        key = listed[0] if len(listed) == 1 else listed
+        counts[key] = counts.get(key, 0) + each.records
+    return counts | {None: message.missing} if message.missing else counts

@@ -61,6 +61,10 @@ def dataset(reader: TensorReader, *, uint8: Mapping[str, abc.Sequence[int]] | No
         }, token
 
     specs = {key: _spec(feature, shapes.get(key)) for key, feature in schema.items()}
+    if length := buffer.open().window_length:
+        specs = {
+            key: tf.TensorSpec([None, length, *s.shape[1:]], s.dtype) for key, s in specs.items()
+        }
     specs |= {name: tf.TensorSpec([None], dtype) for name, dtype in extras.items()}
     signature = specs, tf.TensorSpec([], tf.string)
     batches = tf.data.Dataset.from_generator(

@@ -15,7 +15,7 @@ namespace {
 using Values = std::vector<uint64_t>;
 
 Values Epoch(Range range, uint64_t seed, uint64_t epoch = 0) {
-  const auto order = Order::Of({range, seed, ReadSpec::kEndless});
+  const auto order = Traversal::Of({range, seed, ReadSpec::kEndless});
   Values positions(range.size());
   for (uint64_t i = 0; i < range.size(); ++i)
     positions[i] = order->PositionAt(epoch * range.size() + i);

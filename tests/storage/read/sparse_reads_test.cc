@@ -11,7 +11,7 @@ TEST_CASE("An order says at which index each epoch visits a position") {
   const uint64_t size = GENERATE(1, 2, 256, 257, 1000, 4097);
   const std::optional<uint64_t> seed =
       GENERATE(std::optional<uint64_t>(), std::optional<uint64_t>(5));
-  const auto order = Order::Of({{70, 70 + size}, seed, 3});
+  const auto order = Traversal::Of({{70, 70 + size}, seed, 3});
   size_t wrong = 0;
   for (uint64_t index = 0; index < 3 * size; ++index)
     wrong += order->IndexOf(index / size, order->PositionAt(index)) != index;
@@ -65,10 +65,10 @@ TEST_CASE("One pass counts how often any shard from any step would get each reco
     Scan scan{.point = {.step = random() % size, .shard = {shards - 1, shards}},
               .spec = {{9, 9 + size}, round % 2 == 0 ? std::optional(round) : std::nullopt, 5}};
     if (round % 3 == 0) scan.assignment.Remove({random() % size, random() % size});
-    const auto order = Order::Of(scan.spec);
+    const auto order = Traversal::Of(scan.spec);
     std::map<uint64_t, uint64_t> expected;
     for (uint64_t step = scan.point.shard.NextStep(scan.point.step);
-         scan.assignment.IndexAt(step) < order->indexes().end; step += shards) {
+         scan.assignment.IndexAt(step) < scan.spec.indexes().end; step += shards) {
       ++expected[order->PositionAt(scan.assignment.IndexAt(step))];
     }
     std::optional<Deliveries> deliveries = Deliveries::Of(scan);

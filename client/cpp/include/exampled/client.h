@@ -109,6 +109,33 @@ struct Erasure {
   bool dry_run = false;
 };
 
+// How Client::Sample draws.
+struct SampleOptions {
+  // A record's chance is in proportion to its priority, raised to this power. With 0, all records
+  // have the same chance.
+  double priority_exponent = 0;
+  // If this is set, the same records and priorities give the same draws.
+  std::optional<uint64_t> seed = {};
+};
+
+// One draw of Client::Sample.
+struct SampledRecord {
+  std::string example;
+  // A minted token, for Client::SetPriorities, and the producer's token if there is one.
+  std::string token;
+  std::string producer_token;
+  // The probability of drawing this record, and the number of records that there were to draw from.
+  double probability = 0;
+  uint64_t population = 0;
+};
+
+// One value in the result of Client::CountBy.
+struct ValueCount {
+  // A serialized example that has only the feature. It is empty for the records that lack it.
+  std::string example;
+  uint64_t records = 0;
+};
+
 // The result of Client::Check.
 struct CheckReport {
   uint64_t collections = 0;
@@ -155,35 +182,66 @@ class Client {
   absl::StatusOr<AppendCounts> Append(std::string_view collection,
                                       std::span<const RecordView> records);
 
+  // Works like Append for up to 1,024 records, each of which corrects the stored one that its token
+  // names. The old record is erased in the same step, and the new one comes last in the collection.
+  absl::StatusOr<AppendCounts> Replace(std::string_view collection,
+                                       std::span<const RecordView> records);
+  // Starts a writer whose records do the same.
+  absl::StatusOr<Writer> NewReplacingWriter(std::string_view collection,
+                                            WriterOptions options = {});
+
   // Starts reading the selected records.
   absl::StatusOr<Reader> Read(std::string_view collection, const Selection& selection = {},
-                              const ReadOptions& options = {});
+                              const ReadOptions& options = {}, const Ordering& ordering = {});
 
   // Starts reading the selected records as batches of tensors, which the daemon parses.
   absl::StatusOr<TensorReader> ReadTensors(std::string_view collection,
                                            const Selection& selection = {},
                                            const TensorOptions& options = {});
   absl::StatusOr<TensorReader> ReadTensors(std::string_view collection, const Selection& selection,
-                                           const TensorOptions& options, RowDetails details);
+                                           const TensorOptions& options, RowDetails details,
+                                           const Ordering& ordering = {});
 
   // Returns the record for each token, in the order of the tokens. A token is one that a read
   // delivered with the record, or one that its producer gave it. Fails with NotFound if any of the
   // records is gone.
   absl::StatusOr<std::vector<TrainingExampleRecord>> Get(std::string_view collection,
                                                          std::span<const std::string> tokens);
+  // Works like Get, but leaves out the records that are gone or unknown.
+  absl::StatusOr<std::vector<TrainingExampleRecord>> GetExisting(
+      std::string_view collection, std::span<const std::string> tokens);
+
+  // Draws records at random, with replacement, from those that are stored now.
+  absl::StatusOr<std::vector<SampledRecord>> Sample(std::string_view collection, size_t draws,
+                                                    const SampleOptions& options = {});
+  // Sets the priorities of up to 16,384 records, for this user's samples. Returns how many of the
+  // tokens were skipped because their records have gone.
+  absl::StatusOr<uint64_t> SetPriorities(std::string_view collection,
+                                         std::span<const std::string> tokens,
+                                         std::span<const float> priorities);
 
   // Returns a token that fixes the range of records that the selection would read now. Shards that
   // pass it as Selection::after all divide that same range.
-  absl::StatusOr<std::string> Pin(std::string_view collection, const Selection& selection = {});
+  absl::StatusOr<std::string> Pin(std::string_view collection, const Selection& selection = {},
+                                  const Ordering& ordering = {});
 
   // Returns how many records a read of the selection would deliver. The result is exact, or
   // kInfiniteCardinality, or kUnknownCardinality if `level` does not allow enough work to tell.
   absl::StatusOr<int64_t> Count(std::string_view collection, const Selection& selection = {},
-                                CountLevel level = CountLevel::kLow);
+                                CountLevel level = CountLevel::kLow, const Ordering& ordering = {});
+  // Returns how many of those records have each value of a feature, the commonest value first.
+  absl::StatusOr<std::vector<ValueCount>> CountBy(std::string_view collection,
+                                                  std::string_view feature,
+                                                  const Selection& selection = {},
+                                                  const Ordering& ordering = {});
 
   // Returns statistics of each feature, as the JSON that `examplectl describe --json` prints.
   absl::StatusOr<std::string> Describe(std::string_view collection,
                                        const Selection& selection = {});
+  // Ranks the features by how far they differ between two selections, as the JSON that
+  // `examplectl describe --compare --json` prints.
+  absl::StatusOr<std::string> Compare(std::string_view collection, const Selection& selection,
+                                      const Selection& baseline);
 
   // Makes the daemon refuse appends that do not fit `schema`, which is a
   // tensorflow.ExampleParserConfiguration in text or binary form. Unless `force` is set, it fails
@@ -226,6 +284,10 @@ class Client {
   // of records removed, and only after their bytes are gone from the store's files.
   absl::StatusOr<uint64_t> Delete(std::string_view collection);
   absl::StatusOr<uint64_t> Erase(std::string_view collection, const Erasure& erasure);
+  // Works like Erase, for the records that up to 16,384 tokens name. It skips those that are gone
+  // already, and erases nothing if a token is unknown.
+  absl::StatusOr<uint64_t> EraseRecords(std::string_view collection,
+                                        std::span<const std::string> tokens, bool dry_run = false);
 
   // Runs an integrity check of the whole store. The report lists any damage that it finds.
   absl::StatusOr<CheckReport> Check();

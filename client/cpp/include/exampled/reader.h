@@ -68,6 +68,9 @@ class ReadState {
   // Returns how many records the read has missed so far because they had expired or been erased.
   uint64_t missed() const;
 
+  // Returns the number of records in each window, or 0 if the read has no windows.
+  uint32_t window_length() const;
+
   // Ends the read with Cancelled. It is safe to call from any thread, and from a signal handler.
   void Cancel() const;
 
@@ -120,7 +123,12 @@ class Reader : public ReadState {
   // Returns the rest of the current batch, or else the next batch. Returns nullopt at the end and
   // after an error. A batch is empty if the daemon only reports progress past records that were
   // filtered out or removed.
+  // A batch of windows has the records of one after another.
   std::optional<std::span<const RecordView>> NextBatch();
+
+  // Takes the place of Next in a read of windows. Only a window's last record has a token, which
+  // resumes after the window. The result is empty at the end and after an error.
+  std::span<const RecordView> NextWindow();
 
  private:
   friend class Client;

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -52,6 +53,31 @@ struct Selection {
   std::optional<Shard> shard = {};
   // A filter such as "label in (1, 3) and bucket(user, 100) < 90".
   std::string where = {};
+};
+
+// Chooses what a read trains on, where a Selection would give every record once. Set at most one of
+// `balance`, `window` and `rehearse`. Like a shuffle, each fixes the read's range, and tokens and
+// cursors remember it. docs/choosing.md has the rules.
+struct Ordering {
+  struct Window {
+    uint32_t length = 0;
+    // The number of records from the start of one window to that of the next, or 0 for `length`.
+    uint32_t stride = 0;
+    // If this is set, a window's records are consecutive among those with one value of this
+    // feature.
+    std::string within = {};
+  };
+
+  // Takes each value of this feature in turn.
+  std::string balance = {};
+  // Gives these values of `balance` more or fewer turns than the others, whose weight is 1. A
+  // number is written in decimal.
+  std::map<std::string, double> weights = {};
+  // Delivers windows of consecutive records. Limits, counts and batches are then in windows.
+  std::optional<Window> window = {};
+  // Gives each record of the range once, among draws from earlier records, which are this share of
+  // all.
+  std::optional<double> rehearse = {};
 };
 
 // The special results of a count, which have the same values as in tf.data.

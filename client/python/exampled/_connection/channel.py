@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from google.protobuf.message import DecodeError
 
@@ -59,8 +60,11 @@ class Channel:
         self.endpoint = endpoint
         self.reply_lost = False
         """Whether an attempt of the last call got no reply, and so may have taken effect."""
+        self.buffer: Any = None
+        """The data of the last call's reply, if that was a batch of tensors."""
         self._socket: FrameSocket | None = None
         self._greeted = False
+        self._knows_orderings = False
         self._timeout: Timeout | None = None
         self._give_up_at: float | None = None
         self._pause = 0.0
@@ -87,7 +91,9 @@ class Channel:
         try:
             self._use(Timeout(max(seconds, _MIN_TIMEOUT)))
             self._send(_HELLO)
-            if self._receive_any().hello.version != _VERSION:
+            hello = self._receive_any().hello
+            self._knows_orderings = hello.knows_orderings
+            if hello.version != _VERSION:
                 raise FailedPreconditionError(
                     f"what listens at {path} does not speak version {_VERSION} of exampled's "
                     "protocol"
@@ -121,6 +127,10 @@ class Channel:
 
         That is not raised here, because replies may have come first. `receive` raises after them.
         """
+        if not self._knows_orderings and _has_newer_fields(request):
+            raise FailedPreconditionError(
+                f"the daemon at {self.endpoint.socket} is too old for this request; upgrade it"
+            )
         payload = request.SerializeToString()
         check_size("the request", len(payload), MAX_REQUEST_BYTES, "; send less at a time")
         return self._send(payload)
@@ -192,11 +202,14 @@ class Channel:
     def _exchange(self, request: wire.Request) -> wire.Reply:
         # A lookup of the kinds is the first step of an append, and waits as long as that would.
         is_write = request.WhichOneof("body") in _WRITES or request.get_schema.with_kinds
-        self.start_timeout(write=is_write)
+        # A replacement waits for the store to be purged, which may take long.
+        self.start_timeout(write=is_write and not request.append.replace)
         try:
             self.send(request)
             while (reply := self.receive()).WhichOneof("body") in (None, "notice"):
                 pass
+            if reply.HasField("tensors"):
+                self.buffer = self.socket.receive_array()
             return reply
         except BaseException:
             # On an open connection, the next call would get this one's reply.
@@ -215,3 +228,15 @@ class Channel:
         if reply.id == 0 and reply.HasField("error"):
             raise error_from_wire(reply.error)
         return reply
+
+
+def _has_newer_fields(request: wire.Request) -> bool:
+    """Returns whether a daemon that does not know orderings would ignore a part of the request."""
+    body = getattr(request, request.WhichOneof("body") or "hello")
+    return bool(
+        (hasattr(body, "selection") and body.selection.HasField("ordering"))
+        or request.append.replace
+        or request.erase.tokens
+        or request.get.skip_missing
+        or request.describe.HasField("baseline")
+    )

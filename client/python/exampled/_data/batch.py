@@ -69,7 +69,7 @@ class Batch:
         """Each row's token, as `Client.read` would give it."""
         if ":token" not in self._tensors:
             raise FailedPreconditionError("this batch has no tokens; read with tokens=True")
-        return list(self._array(self._tensors[":token"]))
+        return self._strings(self._tensors[":token"])
 
     def uint8(self, key: str) -> NDArray[np.uint8]:
         """Returns byte strings of equal length, such as raw images, as [rows, *shape, length]."""
@@ -152,6 +152,8 @@ class Batch:
         data, shape = self._data(tensor), tuple(tensor.shape)
         if tensor.dtype != tensor_pb2.DT_STRING:
             return data.view(NUMPY_DTYPES[tensor.dtype]).reshape(shape)
-        joined, offsets = data.tobytes(), self._offsets(tensor).tolist()
-        strings = [joined[begin:end] for begin, end in zip(offsets, offsets[1:])]
-        return np.array(strings, object).reshape(shape)
+        return np.array(self._strings(tensor), object).reshape(shape)
+
+    def _strings(self, tensor: wire.Tensor) -> list[bytes]:
+        joined, offsets = self._data(tensor).tobytes(), self._offsets(tensor).tolist()
+        return [joined[begin:end] for begin, end in zip(offsets, offsets[1:])]

@@ -73,9 +73,9 @@ Appendable = TrainingExampleRecord | Example
 
 
 def record_to_wire(
-    item: Appendable, encoder: Encoder = default_encoder
+    item: Appendable, encoder: Encoder = default_encoder, token: Token | None = None
 ) -> wire.TrainingExampleRecord:
-    example, token = _encoded(item, None, encoder)
+    example, token = _encoded(item, token, encoder)
     return wire.TrainingExampleRecord(training_example=example, resumption_token=token)
 
 

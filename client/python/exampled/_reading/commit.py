@@ -19,6 +19,7 @@ def commit(
     cursors: Iterable[CursorTokens],
     state: bytes | None,
     loader_position: wire.LoaderPosition | None = None,
+    mix_credits: Iterable[float] = (),
 ) -> None:
     """Moves all of the cursors or none. The state and the position go with the first."""
     commits = [
@@ -27,6 +28,8 @@ def commit(
     ]
     if not commits or not all(each.tokens for each in commits):
         raise InvalidArgumentError("a commit needs at least one token")
+    for each, credit in zip(commits, mix_credits):
+        each.mix_credit = credit
     if loader_position is not None:
         commits[0].loader_position.CopyFrom(loader_position)
     if state is not None:
@@ -45,7 +48,7 @@ def commit(
 def token_list(tokens: Iterable[Token]) -> list[bytes]:
     if isinstance(tokens, (str, bytes)):
         raise TypeError("give a list of tokens, even of one")
-    return [as_bytes(token) for token in tokens]
+    return [token if type(token) is bytes else as_bytes(token) for token in tokens]
 
 
 def _upload(channel: Channel, cursor: wire.CommitCursor, state: bytes) -> int:

@@ -58,9 +58,14 @@ class ReadBuffer(Iterator[deque[Any]]):
         contents = self._contents
         if contents.records is not None and (contents.waiting or not contents.as_batch):
             records = contents.records.records
-            if count := len(records) - len(contents.waiting):
+            if count := len(records) - len(contents.waiting) * (self._window_length or 1):
                 return bytes(records[count - 1].resumption_token)
         return self.delivered.token
+
+    @property
+    def _window_length(self) -> int:
+        opened = self.fetched.opened
+        return opened.window_length if opened else 0
 
     def cursor_state(self) -> bytes | None:
         opened = self.fetched.opened
@@ -97,7 +102,9 @@ class ReadBuffer(Iterator[deque[Any]]):
         after, reply, buffer = self.stream.fetch(before)
         contents = _Contents(before, after)
         if reply.HasField("batch"):
-            contents.waiting.extend(records_from_wire(reply.batch))
+            records, length = records_from_wire(reply.batch), self._window_length
+            windows = (records[at : at + length] for at in range(0, len(records), length or 1))
+            contents.waiting.extend(windows if length else records)
             contents.records = reply.batch
         elif reply.tensors.rows:
             contents.waiting.append(Batch(reply.tensors, buffer, self.schema()))

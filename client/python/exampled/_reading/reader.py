@@ -9,7 +9,7 @@ from .._data.record import Token, TrainingExampleRecord
 from .._data.schema import Schema
 from .._errors import FailedPreconditionError
 from .atomic_iterator import AtomicIterator
-from .commit import commit
+from .commit import CursorTokens, commit
 from .read_buffer import ReadBuffer
 
 _T = TypeVar("_T")
@@ -65,6 +65,10 @@ class BaseReader(AtomicIterator[_T]):
 
     def commit(self, state: bytes | None = None, *, token: Token | None = None) -> None:
         """Moves the cursor to `token`, by default this reader's, together with `state`."""
+        commit(self._commits, [self._cursor_tokens(token)], state)
+
+    def _cursor_tokens(self, token: Token | None = None) -> CursorTokens:
+        """Returns what a commit of this reader moves."""
         read = self._buffer.stream.read
         if not read.selection.cursor:
             raise FailedPreconditionError("this read has no cursor; name one in its Selection")
@@ -75,8 +79,7 @@ class BaseReader(AtomicIterator[_T]):
                 "exampled.keras.Dataset and Checkpoint"
             )
         self._buffer.check_state()
-        tokens = [self.token if token is None else token]
-        commit(self._commits, [(read.collection, read.selection.cursor, tokens)], state)
+        return read.collection, read.selection.cursor, [self.token if token is None else token]
 
     def cancel(self) -> None:
         """Ends the read with CancelledError. Safe from any thread and in a signal handler."""
@@ -94,7 +97,10 @@ class BaseReader(AtomicIterator[_T]):
 
 
 class Reader(BaseReader[TrainingExampleRecord]):
-    """An iterator over the records of `Client.read`."""
+    """An iterator over the records of `Client.read`.
+
+    In a read of windows, each item is a list of records, of which only the last has a token.
+    """
 
     def batches(self) -> Iterator[list[TrainingExampleRecord]]:
         """Iterates over the remaining records in the batches that they arrive in."""

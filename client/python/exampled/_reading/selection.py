@@ -1,8 +1,10 @@
 """Which records to read, and in what order."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
-from typing import Literal
+from numbers import Integral, Real
+from typing import Any, Literal
 
 from .._data.example import as_bytes
 from .._data.record import Token
@@ -15,6 +17,17 @@ Moment = datetime | timedelta
 
 _EPOCH = datetime.fromtimestamp(0, timezone.utc)
 _MILLISECOND = timedelta(milliseconds=1)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The shape of windows of consecutive records. See `Selection.window`."""
+
+    length: int
+    stride: int | None = None
+    """How many records lie between the starts of two windows. The default is `length`."""
+    within: str | None = None
+    """Keeps each window to the records that have one value of this feature."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +54,14 @@ class Selection:
     """(i, n) reads every nth record of the order, starting with number i, counting from 0."""
     where: str | None = None
     """A filter such as "label in (1, 3) and bucket(user, 100) < 90"."""
+    balance: str | None = None
+    """Take each value of this feature in turn, however many records it has."""
+    weights: Mapping[Any, float] | None = None
+    """Give these values of `balance` more or fewer turns than the others, whose weight is 1."""
+    window: Window | None = None
+    """Deliver windows of consecutive records. Limits, counts and batches are then in windows."""
+    rehearse: float | None = None
+    """Mix the range's records with draws from earlier ones, which are this share of all."""
 
 
 def selection_to_wire(selection: Selection) -> wire.Selection:
@@ -60,13 +81,18 @@ def selection_to_wire(selection: Selection) -> wire.Selection:
             replay=selection.replay,
             shard=None if shard is None else wire.Shard(index=shard[0], count=shard[1]),
             where=selection.where,
+            ordering=_ordering_to_wire(selection),
         )
     except (TypeError, ValueError) as cause:
         raise InvalidArgumentError(f"{selection} is not valid: {cause}") from None
 
 
 def options_from_wire(message: wire.Selection) -> Selection:
-    """Decodes the options that a cursor remembers."""
+    """Decodes the options that a cursor remembers. The values that have weights come as text."""
+    ordering, window = message.ordering, message.ordering.window
+    weights = {
+        each.value.decode(errors="surrogateescape"): each.weight for each in ordering.weights
+    }
     return Selection(
         since=_moment_from_wire(message.since),
         until=_moment_from_wire(message.until),
@@ -74,11 +100,48 @@ def options_from_wire(message: wire.Selection) -> Selection:
         epochs=(message.epochs or FOREVER) if message.HasField("epochs") else None,
         replay=message.replay,
         where=message.where or None,
+        balance=ordering.balance or None,
+        weights=weights or None,
+        window=Window(window.length, window.stride or None, window.within or None)
+        if ordering.HasField("window")
+        else None,
+        rehearse=ordering.rehearse if ordering.HasField("rehearse") else None,
     )
 
 
 def time_from_wire(unix_ms: int) -> datetime | None:
     return _EPOCH + unix_ms * _MILLISECOND if unix_ms else None
+
+
+def _ordering_to_wire(selection: Selection) -> wire.Ordering | None:
+    window = selection.window
+    if selection.balance == "":
+        raise ValueError("`balance` must name a feature")
+    if not isinstance(window, Window | None):
+        raise TypeError("`window` takes an exampled.Window")
+    if window and (window.stride == 0 or window.within == ""):
+        raise ValueError("leave a window's `stride` or `within` out, instead of making it empty")
+    if not isinstance(selection.weights, Mapping | None):
+        raise TypeError("`weights` maps values to their weights")
+    ordering = wire.Ordering(
+        balance=selection.balance,
+        weights=[
+            wire.Weight(value=_value_to_wire(value), weight=float(weight))
+            for value, weight in (selection.weights or {}).items()
+        ],
+        window=window
+        and wire.Window(length=window.length, stride=window.stride, within=window.within),
+        rehearse=selection.rehearse,
+    )
+    return ordering if ordering.ByteSize() else None
+
+
+def _value_to_wire(value: Any) -> bytes:
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, Real):
+        value = str(int(value) if isinstance(value, Integral) else float(value))
+    return value.encode(errors="surrogateescape") if isinstance(value, str) else as_bytes(value)
 
 
 def _moment_to_wire(moment: Moment | None) -> wire.Moment | None:

@@ -34,7 +34,7 @@ class ReadProgress(NamedTuple):
         if kind == "opened":
             opened = opened or reply.opened
         elif kind == "batch":
-            records += len(reply.batch.records)
+            records += len(reply.batch.records) // (opened and opened.window_length or 1)
         elif kind == "tensors":
             records += reply.tensors.rows
             skipped += reply.tensors.skipped

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._connection.channel import Channel, Endpoint
 from .._data.batch import Batch
 from .._data.schema import SchemaLike
-from .._errors import FailedPreconditionError, InvalidArgumentError
+from .._errors import FailedPreconditionError, InvalidArgumentError, OutOfRangeError
 from .._limits import MAX_BATCH_RECORDS
 from .._notices import RateLimitedNotice, skipped_notice
 from .._reading.read_buffer import ReadBuffer
@@ -29,13 +29,6 @@ class Step(NamedTuple):
 
     batches: Sequence[Batch]
     position: Position
-
-
-class Range(NamedTuple):
-    """What an epoch is to read: a pin's token, and how many records it selects."""
-
-    token: bytes
-    records: int
 
 
 class Epochs:
@@ -60,9 +53,15 @@ class Epochs:
                 "each loop over a loader is one epoch, which it deals out to the ranks itself; "
                 "leave `follow`, `epochs` and `shard` out of the selection"
             )
+        if selection.rehearse is not None:
+            raise InvalidArgumentError(
+                "each loop over a loader reads all that is selected, so there are no older records "
+                "to rehearse; use Client.read_tensors or exampled.torch.Dataset with a cursor"
+            )
         if not isinstance(batch_size, int) or not 1 <= batch_size <= MAX_BATCH_RECORDS:
             raise InvalidArgumentError(f"batch_size must be from 1 to {MAX_BATCH_RECORDS:,}")
-        if selection.shuffle is None and shuffle:
+        # Without a new seed for each epoch, a balanced one would always leave out the same records.
+        if selection.shuffle is None and (shuffle or selection.balance):
             selection = replace(selection, shuffle=seed % 2**64)
         self.endpoint = endpoint
         self.collection = collection
@@ -71,41 +70,56 @@ class Epochs:
         self._batch_size = batch_size
         self._drop_last = drop_last
         self._tensors = tensor_options(schema, skip_invalid=skip_invalid, tokens=tokens)
-        # A range, and how many of its records the filter selects.
-        self._counted = Range(b"", 0), 0
+        # What the filter was last run on, and how many of those records it selected.
+        self._counted: tuple[tuple[bytes, int, int | None] | None, int] = None, 0
 
-    def pin(self) -> Range:
-        """Fixes the range of all that is selected now."""
-        channel = Channel(self.endpoint)
+    def pin(self) -> bytes:
+        """Fixes the range of all that is selected now, and returns its token."""
         pin = wire.Pin(collection=self.collection, selection=self.selection)
         for option in ("cursor", "shuffle", "replay", "where"):
             pin.selection.ClearField(option)
-        token = channel.call(wire.Request(pin=pin)).pinned.token
+        return Channel(self.endpoint).call(wire.Request(pin=pin)).pinned.token
 
-        def count(where: str) -> int:
-            selection = wire.Selection(after=token, where=where)
+    def count(self, pinned: bytes, epoch: int) -> int:
+        """Returns how many records an epoch over a pinned range has."""
+        channel = Channel(self.endpoint)
+
+        def count(where: str, seed: int | None) -> int:
+            selection = wire.Selection(after=pinned, where=where, shuffle=seed)
             request = wire.Count(collection=self.collection, selection=selection, scan=True)
             return channel.call(wire.Request(count=request)).counted.cardinality
 
-        whole = Range(token, count(""))
+        whole = count("", None)
         if not self.selection.where:
             return whole
-        # A range can only lose records. While it has as many, the filter need not run again.
-        if self._counted[0] != whole:
-            self._counted = whole, count(self.selection.where)
-        return Range(token, self._counted[1])
+        # A range can only lose records. While it has as many, the filter need not run again, unless
+        # the seed decides which of them are drawn.
+        seed = self._seed_of(epoch) if self.selection.ordering.balance else None
+        if self._counted[0] != (key := (pinned, whole, seed)):
+            self._counted = key, count(self.selection.where, seed)
+        return self._counted[1]
 
     def length(self, records: int, ranks: int) -> int:
         """Returns how many steps an epoch of that many records has."""
         steps, rest = divmod(records, self._batch_size * ranks)
         return steps + (rest > 0 and not self._drop_last)
 
-    def steps(self, position: Position, ranks: int, pinned: Range | None = None) -> Iterator[Step]:
+    def steps(self, position: Position, ranks: int, pinned: bytes | None = None) -> Iterator[Step]:
         """Reads from `position` to the end of its epoch. A new epoch reads `pinned`, if given."""
+        try:
+            yield from self._steps(position, ranks, pinned)
+        except OutOfRangeError as cause:
+            if position.batch == 0 or not self.selection.HasField("ordering"):
+                raise
+            self.endpoint.notify(f"epoch {position.epoch} starts again, because {cause}")
+            yield from self._steps(position.start_of(position.epoch), ranks, None)
+
+    def _steps(self, position: Position, ranks: int, pinned: bytes | None) -> Iterator[Step]:
         if position.batch == 0:
-            pinned = pinned or self.pin()
-            _check_split(pinned.records, self.length(pinned.records, ranks), ranks)
-            position = position._replace(token=pinned.token, epoch_records=pinned.records)
+            token = pinned or self.pin()
+            records = self.count(token, position.epoch)
+            _check_split(records, self.length(records, ranks), ranks)
+            position = position._replace(token=token, epoch_records=records)
         skipped = RateLimitedNotice(self.endpoint.notify, skipped_notice)
         last_steps = None
         while last_steps is None:
@@ -157,13 +171,18 @@ class Epochs:
             position = steps[-1].position
         return steps
 
+    def _seed_of(self, epoch: int) -> int | None:
+        if not self.selection.HasField("shuffle"):
+            return None
+        return (self.selection.shuffle + epoch * _SEED_STEP) % 2**64
+
     def _open(
         self, token: bytes, position: Position, rows: int, limit: int | None = None
     ) -> TensorReader:
         selection = wire.Selection(after=token, where=self.selection.where)
         # Once an epoch has begun, its tokens hold its seed.
-        if position.batch == 0 and self.selection.HasField("shuffle"):
-            selection.shuffle = (self.selection.shuffle + position.epoch * _SEED_STEP) % 2**64
+        if position.batch == 0 and (seed := self._seed_of(position.epoch)) is not None:
+            selection.shuffle = seed
         read = wire.Read(
             collection=self.collection,
             selection=selection,

@@ -164,8 +164,9 @@ class Dataset(DataAdapter):
         if _purpose().endless:
             return sys.maxsize
         # Keras uses one number for an epoch that is resumed, and for those after it.
-        resumed, epochs = self._loader.position.epoch_records, self._loader.epochs
-        return epochs.length(max(resumed, epochs.pin().records), 1)
+        position, epochs = self._loader.position, self._loader.epochs
+        records = epochs.count(epochs.pin(), position.epoch)
+        return epochs.length(max(position.epoch_records, records), 1)
 
     @property
     def batch_size(self) -> None:

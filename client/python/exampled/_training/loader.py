@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .._data.batch import Batch
 from .._errors import FailedPreconditionError
 from .._reading.atomic_iterator import AtomicIterator
-from .epochs import Epochs, Range, Step
+from .epochs import Epochs, Step
 from .loader_cursor import LoaderCursor
 from .position import Position
 from .ranks import Ranks
@@ -108,8 +108,9 @@ class Loader:
         looping = self._loop is not None and self._loop() is not None
         if position.batch != 0 and (looping or position is self._loaded):
             return position.epoch_records
-        key = f"{self._name}/{position.epoch + (position.batch != 0)}"
-        return self.find_ranks().agree(key, self.epochs.pin().records)
+        epoch = position.epoch + (position.batch != 0)
+        records = self.epochs.count(self.epochs.pin(), epoch)
+        return self.find_ranks().agree(f"{self._name}/{epoch}", records)
 
     def length(self) -> int:
         return self.epochs.length(self.records(), self.find_ranks().count)
@@ -146,7 +147,7 @@ class _Loop(Iterator[deque[Any]]):
         self._ranks = ranks
         self._convert = convert
         starts_anew = ranks.rank == 0 and loader.position.batch == 0
-        self._pinned: Range | None = loader.epochs.pin() if starts_anew else None
+        self._pinned: bytes | None = loader.epochs.pin() if starts_anew else None
         self._delivery: _Delivery | None = None
         self._items: Iterator[tuple[list[Any], Position]] | None = None
 

@@ -19,6 +19,7 @@ class LoaderCursor:
         """Loads the last commit and the cursor's options. `claim` fences out any other trainer."""
         self._epochs = epochs
         opened = self._open(claim=claim, with_state=True)
+        epochs.selection.ClearField("ordering")
         epochs.selection.MergeFrom(opened.cursor_options)
         epochs.selection.ClearField("epochs")
         self._lease = opened.token

@@ -7,16 +7,18 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Append(_message.Message):
-    __slots__ = ["collection", "records", "skip_invalid", "source"]
+    __slots__ = ["collection", "records", "replace", "skip_invalid", "source"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
     SKIP_INVALID_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     records: _containers.RepeatedCompositeFieldContainer[TrainingExampleRecord]
+    replace: bool
     skip_invalid: bool
     source: Source
-    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., collection: _Optional[str] = ..., source: _Optional[_Union[Source, _Mapping]] = ..., skip_invalid: bool = ...) -> None: ...
+    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., collection: _Optional[str] = ..., source: _Optional[_Union[Source, _Mapping]] = ..., skip_invalid: bool = ..., replace: bool = ...) -> None: ...
 
 class AppendCounts(_message.Message):
     __slots__ = ["duplicates", "removed", "skipped", "stored"]
@@ -114,20 +116,22 @@ class CollectionList(_message.Message):
     def __init__(self, collections: _Optional[_Iterable[_Union[CollectionInfo, _Mapping]]] = ...) -> None: ...
 
 class CommitCursor(_message.Message):
-    __slots__ = ["collection", "cursor", "loader_position", "state", "tokens", "uploaded_state"]
+    __slots__ = ["collection", "cursor", "loader_position", "mix_credit", "state", "tokens", "uploaded_state"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     CURSOR_FIELD_NUMBER: _ClassVar[int]
     LOADER_POSITION_FIELD_NUMBER: _ClassVar[int]
+    MIX_CREDIT_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
     UPLOADED_STATE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     cursor: str
     loader_position: LoaderPosition
+    mix_credit: float
     state: bytes
     tokens: _containers.RepeatedScalarFieldContainer[bytes]
     uploaded_state: int
-    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ..., uploaded_state: _Optional[int] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., state: _Optional[bytes] = ..., uploaded_state: _Optional[int] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ..., mix_credit: _Optional[float] = ...) -> None: ...
 
 class CommitCursors(_message.Message):
     __slots__ = ["commits"]
@@ -146,6 +150,16 @@ class Count(_message.Message):
     scan: bool
     selection: Selection
     def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., options: _Optional[_Union[CardinalityOptions, _Mapping]] = ..., scan: bool = ...) -> None: ...
+
+class CountBy(_message.Message):
+    __slots__ = ["collection", "feature", "selection"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    FEATURE_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    feature: str
+    selection: Selection
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., feature: _Optional[str] = ...) -> None: ...
 
 class Counted(_message.Message):
     __slots__ = ["cardinality"]
@@ -234,12 +248,14 @@ class Deleted(_message.Message):
     def __init__(self, records: _Optional[int] = ...) -> None: ...
 
 class Describe(_message.Message):
-    __slots__ = ["collection", "selection"]
+    __slots__ = ["baseline", "collection", "selection"]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
+    baseline: Selection
     collection: str
     selection: Selection
-    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., baseline: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
 
 class Description(_message.Message):
     __slots__ = ["json"]
@@ -251,17 +267,29 @@ class Done(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
+class Draws(_message.Message):
+    __slots__ = ["population", "probabilities", "schema"]
+    POPULATION_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    population: int
+    probabilities: _containers.RepeatedScalarFieldContainer[float]
+    schema: bytes
+    def __init__(self, probabilities: _Optional[_Iterable[float]] = ..., population: _Optional[int] = ..., schema: _Optional[bytes] = ...) -> None: ...
+
 class Erase(_message.Message):
-    __slots__ = ["all", "collection", "dry_run", "selection"]
+    __slots__ = ["all", "collection", "dry_run", "selection", "tokens"]
     ALL_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
     all: bool
     collection: str
     dry_run: bool
     selection: Selection
-    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., all: bool = ..., dry_run: bool = ...) -> None: ...
+    tokens: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., all: bool = ..., dry_run: bool = ..., tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Error(_message.Message):
     __slots__ = ["code", "message", "refusal"]
@@ -274,12 +302,14 @@ class Error(_message.Message):
     def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
 
 class Get(_message.Message):
-    __slots__ = ["collection", "tokens"]
+    __slots__ = ["collection", "skip_missing", "tokens"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    SKIP_MISSING_FIELD_NUMBER: _ClassVar[int]
     TOKENS_FIELD_NUMBER: _ClassVar[int]
     collection: str
+    skip_missing: bool
     tokens: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, collection: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., skip_missing: bool = ...) -> None: ...
 
 class GetMetrics(_message.Message):
     __slots__ = []
@@ -298,10 +328,12 @@ class GetStatus(_message.Message):
     def __init__(self) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ["version"]
+    __slots__ = ["knows_orderings", "version"]
+    KNOWS_ORDERINGS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    knows_orderings: bool
     version: int
-    def __init__(self, version: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[int] = ..., knows_orderings: bool = ...) -> None: ...
 
 class InferSchema(_message.Message):
     __slots__ = ["collection", "selection"]
@@ -367,6 +399,18 @@ class Notice(_message.Message):
     text: str
     def __init__(self, text: _Optional[str] = ...) -> None: ...
 
+class Ordering(_message.Message):
+    __slots__ = ["balance", "rehearse", "weights", "window"]
+    BALANCE_FIELD_NUMBER: _ClassVar[int]
+    REHEARSE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FIELD_NUMBER: _ClassVar[int]
+    balance: str
+    rehearse: float
+    weights: _containers.RepeatedCompositeFieldContainer[Weight]
+    window: Window
+    def __init__(self, balance: _Optional[str] = ..., weights: _Optional[_Iterable[_Union[Weight, _Mapping]]] = ..., window: _Optional[_Union[Window, _Mapping]] = ..., rehearse: _Optional[float] = ...) -> None: ...
+
 class Pin(_message.Message):
     __slots__ = ["collection", "selection"]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
@@ -382,6 +426,12 @@ class Pinned(_message.Message):
     missed: int
     token: bytes
     def __init__(self, token: _Optional[bytes] = ..., missed: _Optional[int] = ...) -> None: ...
+
+class PrioritiesSet(_message.Message):
+    __slots__ = ["skipped"]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    skipped: int
+    def __init__(self, skipped: _Optional[int] = ...) -> None: ...
 
 class Progress(_message.Message):
     __slots__ = ["done", "total"]
@@ -433,24 +483,28 @@ class ReadEnded(_message.Message):
     def __init__(self, token: _Optional[bytes] = ..., range_finished: bool = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ...) -> None: ...
 
 class ReadOpened(_message.Message):
-    __slots__ = ["cardinality", "cursor_options", "cursor_state", "loader_position", "missed", "range_end", "schema", "token"]
+    __slots__ = ["cardinality", "cursor_options", "cursor_state", "loader_position", "missed", "mix_credit", "range_end", "schema", "token", "window_length"]
     CARDINALITY_FIELD_NUMBER: _ClassVar[int]
     CURSOR_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     CURSOR_STATE_FIELD_NUMBER: _ClassVar[int]
     LOADER_POSITION_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
+    MIX_CREDIT_FIELD_NUMBER: _ClassVar[int]
     RANGE_END_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_LENGTH_FIELD_NUMBER: _ClassVar[int]
     cardinality: int
     cursor_options: Selection
     cursor_state: bytes
     loader_position: LoaderPosition
     missed: int
+    mix_credit: float
     range_end: int
     schema: bytes
     token: bytes
-    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ..., cursor_options: _Optional[_Union[Selection, _Mapping]] = ...) -> None: ...
+    window_length: int
+    def __init__(self, token: _Optional[bytes] = ..., range_end: _Optional[int] = ..., cardinality: _Optional[int] = ..., cursor_state: _Optional[bytes] = ..., missed: _Optional[int] = ..., schema: _Optional[bytes] = ..., loader_position: _Optional[_Union[LoaderPosition, _Mapping]] = ..., cursor_options: _Optional[_Union[Selection, _Mapping]] = ..., window_length: _Optional[int] = ..., mix_credit: _Optional[float] = ...) -> None: ...
 
 class Reconnect(_message.Message):
     __slots__ = ["range_end"]
@@ -459,16 +513,20 @@ class Reconnect(_message.Message):
     def __init__(self, range_end: _Optional[int] = ...) -> None: ...
 
 class RecordBatch(_message.Message):
-    __slots__ = ["missed", "producer_tokens", "records", "token"]
+    __slots__ = ["draws", "missed", "producer_tokens", "records", "token", "tokens_answered"]
+    DRAWS_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
     PRODUCER_TOKENS_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_ANSWERED_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    draws: Draws
     missed: int
     producer_tokens: _containers.RepeatedScalarFieldContainer[bytes]
     records: _containers.RepeatedCompositeFieldContainer[TrainingExampleRecord]
     token: bytes
-    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., producer_tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    tokens_answered: int
+    def __init__(self, records: _Optional[_Iterable[_Union[TrainingExampleRecord, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., draws: _Optional[_Union[Draws, _Mapping]] = ..., tokens_answered: _Optional[int] = ..., producer_tokens: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Refusal(_message.Message):
     __slots__ = ["index", "reason"]
@@ -479,7 +537,7 @@ class Refusal(_message.Message):
     def __init__(self, index: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "metrics", "notice", "opened", "pinned", "progress", "schema", "source_claimed", "state_part", "status", "tensors", "workers"]
+    __slots__ = ["appended", "backup_part", "batch", "checked", "collections", "counted", "cursors", "deleted", "description", "done", "ended", "error", "hello", "id", "metrics", "notice", "opened", "pinned", "priorities_set", "progress", "schema", "source_claimed", "state_part", "status", "tensors", "value_counts", "workers"]
     APPENDED_FIELD_NUMBER: _ClassVar[int]
     BACKUP_PART_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
@@ -498,12 +556,14 @@ class Reply(_message.Message):
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     OPENED_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
+    PRIORITIES_SET_FIELD_NUMBER: _ClassVar[int]
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SOURCE_CLAIMED_FIELD_NUMBER: _ClassVar[int]
     STATE_PART_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     TENSORS_FIELD_NUMBER: _ClassVar[int]
+    VALUE_COUNTS_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
     appended: Appended
     backup_part: BackupPart
@@ -523,17 +583,19 @@ class Reply(_message.Message):
     notice: Notice
     opened: ReadOpened
     pinned: Pinned
+    priorities_set: PrioritiesSet
     progress: Progress
     schema: Schema
     source_claimed: SourceClaimed
     state_part: StatePart
     status: DaemonStatus
     tensors: TensorBatch
+    value_counts: ValueCounts
     workers: WorkerList
-    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., state_part: _Optional[_Union[StatePart, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., done: _Optional[_Union[Done, _Mapping]] = ..., appended: _Optional[_Union[Appended, _Mapping]] = ..., source_claimed: _Optional[_Union[SourceClaimed, _Mapping]] = ..., opened: _Optional[_Union[ReadOpened, _Mapping]] = ..., batch: _Optional[_Union[RecordBatch, _Mapping]] = ..., ended: _Optional[_Union[ReadEnded, _Mapping]] = ..., notice: _Optional[_Union[Notice, _Mapping]] = ..., counted: _Optional[_Union[Counted, _Mapping]] = ..., pinned: _Optional[_Union[Pinned, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., collections: _Optional[_Union[CollectionList, _Mapping]] = ..., status: _Optional[_Union[DaemonStatus, _Mapping]] = ..., deleted: _Optional[_Union[Deleted, _Mapping]] = ..., cursors: _Optional[_Union[CursorList, _Mapping]] = ..., tensors: _Optional[_Union[TensorBatch, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., workers: _Optional[_Union[WorkerList, _Mapping]] = ..., checked: _Optional[_Union[Checked, _Mapping]] = ..., backup_part: _Optional[_Union[BackupPart, _Mapping]] = ..., metrics: _Optional[_Union[Metrics, _Mapping]] = ..., progress: _Optional[_Union[Progress, _Mapping]] = ..., state_part: _Optional[_Union[StatePart, _Mapping]] = ..., value_counts: _Optional[_Union[ValueCounts, _Mapping]] = ..., priorities_set: _Optional[_Union[PrioritiesSet, _Mapping]] = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "commit_cursors", "count", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "metrics", "pin", "progress", "read", "reset_worker", "run_worker", "set_schema", "status", "upload_state"]
+    __slots__ = ["append", "backup", "cancel", "check", "claim_source", "commit_cursor", "commit_cursors", "count", "count_by", "credit", "delete", "delete_cursor", "describe", "erase", "get", "get_schema", "hello", "id", "infer_schema", "list", "list_cursors", "list_workers", "log_events", "metrics", "pin", "progress", "read", "reset_worker", "run_worker", "sample", "set_priorities", "set_schema", "status", "upload_state"]
     APPEND_FIELD_NUMBER: _ClassVar[int]
     BACKUP_FIELD_NUMBER: _ClassVar[int]
     CANCEL_FIELD_NUMBER: _ClassVar[int]
@@ -541,6 +603,7 @@ class Request(_message.Message):
     CLAIM_SOURCE_FIELD_NUMBER: _ClassVar[int]
     COMMIT_CURSORS_FIELD_NUMBER: _ClassVar[int]
     COMMIT_CURSOR_FIELD_NUMBER: _ClassVar[int]
+    COUNT_BY_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     CREDIT_FIELD_NUMBER: _ClassVar[int]
     DELETE_CURSOR_FIELD_NUMBER: _ClassVar[int]
@@ -562,6 +625,8 @@ class Request(_message.Message):
     READ_FIELD_NUMBER: _ClassVar[int]
     RESET_WORKER_FIELD_NUMBER: _ClassVar[int]
     RUN_WORKER_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_FIELD_NUMBER: _ClassVar[int]
+    SET_PRIORITIES_FIELD_NUMBER: _ClassVar[int]
     SET_SCHEMA_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     UPLOAD_STATE_FIELD_NUMBER: _ClassVar[int]
@@ -573,6 +638,7 @@ class Request(_message.Message):
     commit_cursor: CommitCursor
     commit_cursors: CommitCursors
     count: Count
+    count_by: CountBy
     credit: Credit
     delete: DeleteCollection
     delete_cursor: DeleteCursor
@@ -593,10 +659,12 @@ class Request(_message.Message):
     read: Read
     reset_worker: ResetWorker
     run_worker: RunWorker
+    sample: Sample
+    set_priorities: SetPriorities
     set_schema: SetSchema
     status: GetStatus
     upload_state: UploadState
-    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ..., metrics: _Optional[_Union[GetMetrics, _Mapping]] = ..., upload_state: _Optional[_Union[UploadState, _Mapping]] = ..., commit_cursors: _Optional[_Union[CommitCursors, _Mapping]] = ..., progress: bool = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., hello: _Optional[_Union[Hello, _Mapping]] = ..., append: _Optional[_Union[Append, _Mapping]] = ..., claim_source: _Optional[_Union[ClaimSource, _Mapping]] = ..., read: _Optional[_Union[Read, _Mapping]] = ..., credit: _Optional[_Union[Credit, _Mapping]] = ..., cancel: _Optional[_Union[Cancel, _Mapping]] = ..., count: _Optional[_Union[Count, _Mapping]] = ..., pin: _Optional[_Union[Pin, _Mapping]] = ..., get: _Optional[_Union[Get, _Mapping]] = ..., describe: _Optional[_Union[Describe, _Mapping]] = ..., list: _Optional[_Union[ListCollections, _Mapping]] = ..., status: _Optional[_Union[GetStatus, _Mapping]] = ..., delete: _Optional[_Union[DeleteCollection, _Mapping]] = ..., list_cursors: _Optional[_Union[ListCursors, _Mapping]] = ..., commit_cursor: _Optional[_Union[CommitCursor, _Mapping]] = ..., delete_cursor: _Optional[_Union[DeleteCursor, _Mapping]] = ..., set_schema: _Optional[_Union[SetSchema, _Mapping]] = ..., get_schema: _Optional[_Union[GetSchema, _Mapping]] = ..., infer_schema: _Optional[_Union[InferSchema, _Mapping]] = ..., list_workers: _Optional[_Union[ListWorkers, _Mapping]] = ..., run_worker: _Optional[_Union[RunWorker, _Mapping]] = ..., reset_worker: _Optional[_Union[ResetWorker, _Mapping]] = ..., erase: _Optional[_Union[Erase, _Mapping]] = ..., check: _Optional[_Union[Check, _Mapping]] = ..., backup: _Optional[_Union[Backup, _Mapping]] = ..., log_events: _Optional[_Union[LogEvents, _Mapping]] = ..., metrics: _Optional[_Union[GetMetrics, _Mapping]] = ..., upload_state: _Optional[_Union[UploadState, _Mapping]] = ..., commit_cursors: _Optional[_Union[CommitCursors, _Mapping]] = ..., count_by: _Optional[_Union[CountBy, _Mapping]] = ..., sample: _Optional[_Union[Sample, _Mapping]] = ..., set_priorities: _Optional[_Union[SetPriorities, _Mapping]] = ..., progress: bool = ...) -> None: ...
 
 class ResetWorker(_message.Message):
     __slots__ = ["name"]
@@ -609,6 +677,20 @@ class RunWorker(_message.Message):
     NAME_FIELD_NUMBER: _ClassVar[int]
     name: str
     def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class Sample(_message.Message):
+    __slots__ = ["collection", "priority_exponent", "records", "seed", "tensors"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    PRIORITY_EXPONENT_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TENSORS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    priority_exponent: float
+    records: int
+    seed: int
+    tensors: TensorOptions
+    def __init__(self, collection: _Optional[str] = ..., records: _Optional[int] = ..., priority_exponent: _Optional[float] = ..., seed: _Optional[int] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ...) -> None: ...
 
 class SampledFeature(_message.Message):
     __slots__ = ["dtype", "key"]
@@ -627,7 +709,7 @@ class Schema(_message.Message):
     def __init__(self, schema: _Optional[bytes] = ..., kinds: _Optional[_Iterable[_Union[SampledFeature, _Mapping]]] = ...) -> None: ...
 
 class Selection(_message.Message):
-    __slots__ = ["after", "cursor", "epochs", "follow", "loader_access", "replay", "reshuffle", "shard", "shuffle", "since", "until", "where"]
+    __slots__ = ["after", "cursor", "epochs", "follow", "loader_access", "ordering", "replay", "reshuffle", "shard", "shuffle", "since", "until", "where"]
     class LoaderAccess(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     AFTER_FIELD_NUMBER: _ClassVar[int]
@@ -638,6 +720,7 @@ class Selection(_message.Message):
     LOADER_CLAIM: Selection.LoaderAccess
     LOADER_LOOK: Selection.LoaderAccess
     LOADER_NONE: Selection.LoaderAccess
+    ORDERING_FIELD_NUMBER: _ClassVar[int]
     REPLAY_FIELD_NUMBER: _ClassVar[int]
     RESHUFFLE_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
@@ -650,6 +733,7 @@ class Selection(_message.Message):
     epochs: int
     follow: bool
     loader_access: Selection.LoaderAccess
+    ordering: Ordering
     replay: bool
     reshuffle: bool
     shard: Shard
@@ -657,7 +741,17 @@ class Selection(_message.Message):
     since: Moment
     until: Moment
     where: str
-    def __init__(self, after: _Optional[bytes] = ..., cursor: _Optional[str] = ..., follow: bool = ..., since: _Optional[_Union[Moment, _Mapping]] = ..., until: _Optional[_Union[Moment, _Mapping]] = ..., shuffle: _Optional[int] = ..., epochs: _Optional[int] = ..., replay: bool = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., where: _Optional[str] = ..., reshuffle: bool = ..., loader_access: _Optional[_Union[Selection.LoaderAccess, str]] = ...) -> None: ...
+    def __init__(self, after: _Optional[bytes] = ..., cursor: _Optional[str] = ..., follow: bool = ..., since: _Optional[_Union[Moment, _Mapping]] = ..., until: _Optional[_Union[Moment, _Mapping]] = ..., shuffle: _Optional[int] = ..., epochs: _Optional[int] = ..., replay: bool = ..., shard: _Optional[_Union[Shard, _Mapping]] = ..., where: _Optional[str] = ..., reshuffle: bool = ..., loader_access: _Optional[_Union[Selection.LoaderAccess, str]] = ..., ordering: _Optional[_Union[Ordering, _Mapping]] = ...) -> None: ...
+
+class SetPriorities(_message.Message):
+    __slots__ = ["collection", "priorities", "tokens"]
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    PRIORITIES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    priorities: _containers.RepeatedScalarFieldContainer[float]
+    tokens: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, collection: _Optional[str] = ..., tokens: _Optional[_Iterable[bytes]] = ..., priorities: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class SetSchema(_message.Message):
     __slots__ = ["collection", "force", "schema"]
@@ -732,20 +826,22 @@ class Tensor(_message.Message):
     def __init__(self, name: _Optional[str] = ..., dtype: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., data_begin: _Optional[int] = ..., data_size: _Optional[int] = ..., offsets_begin: _Optional[int] = ...) -> None: ...
 
 class TensorBatch(_message.Message):
-    __slots__ = ["missed", "producer_token", "rows", "skipped", "tensors", "token"]
+    __slots__ = ["draws", "missed", "producer_token", "rows", "skipped", "tensors", "token"]
+    DRAWS_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
     PRODUCER_TOKEN_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
     TENSORS_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    draws: Draws
     missed: int
     producer_token: bytes
     rows: int
     skipped: int
     tensors: _containers.RepeatedCompositeFieldContainer[Tensor]
     token: bytes
-    def __init__(self, rows: _Optional[int] = ..., tensors: _Optional[_Iterable[_Union[Tensor, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ..., producer_token: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, rows: _Optional[int] = ..., tensors: _Optional[_Iterable[_Union[Tensor, _Mapping]]] = ..., token: _Optional[bytes] = ..., missed: _Optional[int] = ..., skipped: _Optional[int] = ..., producer_token: _Optional[bytes] = ..., draws: _Optional[_Union[Draws, _Mapping]] = ...) -> None: ...
 
 class TensorOptions(_message.Message):
     __slots__ = ["columns", "row_arrivals", "row_tokens", "schema", "skip_invalid", "typed_arrays"]
@@ -782,6 +878,39 @@ class UploadState(_message.Message):
     part: StatePart
     token: bytes
     def __init__(self, collection: _Optional[str] = ..., cursor: _Optional[str] = ..., token: _Optional[bytes] = ..., part: _Optional[_Union[StatePart, _Mapping]] = ...) -> None: ...
+
+class ValueCounts(_message.Message):
+    __slots__ = ["missing", "values"]
+    class Value(_message.Message):
+        __slots__ = ["example", "records"]
+        EXAMPLE_FIELD_NUMBER: _ClassVar[int]
+        RECORDS_FIELD_NUMBER: _ClassVar[int]
+        example: bytes
+        records: int
+        def __init__(self, example: _Optional[bytes] = ..., records: _Optional[int] = ...) -> None: ...
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    missing: int
+    values: _containers.RepeatedCompositeFieldContainer[ValueCounts.Value]
+    def __init__(self, values: _Optional[_Iterable[_Union[ValueCounts.Value, _Mapping]]] = ..., missing: _Optional[int] = ...) -> None: ...
+
+class Weight(_message.Message):
+    __slots__ = ["value", "weight"]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    value: bytes
+    weight: float
+    def __init__(self, value: _Optional[bytes] = ..., weight: _Optional[float] = ...) -> None: ...
+
+class Window(_message.Message):
+    __slots__ = ["length", "stride", "within"]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    STRIDE_FIELD_NUMBER: _ClassVar[int]
+    WITHIN_FIELD_NUMBER: _ClassVar[int]
+    length: int
+    stride: int
+    within: str
+    def __init__(self, length: _Optional[int] = ..., stride: _Optional[int] = ..., within: _Optional[str] = ...) -> None: ...
 
 class WorkerInfo(_message.Message):
     __slots__ = ["collection", "counts", "enforced", "error", "finished_unix_ms", "name", "next_unix_ms", "not_enforced", "running", "waiting_for"]
