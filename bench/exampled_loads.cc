@@ -50,11 +50,13 @@ StatusOr<Figures> AppendSingly(const Arguments& arguments) {
   return watch.Rate(clients * each);
 }
 
-// Appends 200 records a second, through a writer that may delay each by up to a second.
+// Appends 200 records a second, through a writer that may delay each by up to `delay_ms`.
 StatusOr<Figures> Trickle(const Arguments& arguments) {
   const std::vector<std::string> examples = MakeExamples(arguments.Number("size"));
   ASSIGN_OR_RETURN(Client client, Connect(arguments));
-  ASSIGN_OR_RETURN(Writer writer, client.NewWriter("trickle", {.max_delay = 1s}));
+  ASSIGN_OR_RETURN(Writer writer,
+                   client.NewWriter(arguments.Text("collection"),
+                                    {.max_delay = arguments.Number("delay_ms") * 1ms}));
   const Stopwatch watch;
   const auto start = std::chrono::steady_clock::now();
   for (int64_t i = 0; i < arguments.Number("records"); ++i) {
@@ -65,18 +67,26 @@ StatusOr<Figures> Trickle(const Arguments& arguments) {
   return watch.Rate(arguments.Number("records"));
 }
 
+// Reads with the arguments `shuffle`, `balance`, `rehearse` in percent, `window` and `within`. The
+// rate counts each record of a window.
 StatusOr<Figures> Stream(const Arguments& arguments) {
   Selection selection{.after = arguments.Text("after")};
   if (arguments.Number("shuffle") != 0) selection.shuffle = arguments.Number("shuffle");
   ReadOptions options{.batch_records = kBatch};
   if (arguments.Number("records") != 0) options.limit = arguments.Number("records");
+  Ordering ordering{.balance = arguments.Text("balance")};
+  if (const int64_t percent = arguments.Number("rehearse"); percent != 0)
+    ordering.rehearse = static_cast<double>(percent) / 100;
+  if (const auto length = static_cast<uint32_t>(arguments.Number("window")); length != 0)
+    ordering.window = {length, length / 4, arguments.Text("within")};
   ASSIGN_OR_RETURN(Client client, Connect(arguments));
   const Stopwatch watch;
-  ASSIGN_OR_RETURN(Reader reader, client.Read(arguments.Text("collection"), selection, options));
+  ASSIGN_OR_RETURN(Reader reader,
+                   client.Read(arguments.Text("collection"), selection, options, ordering));
   int64_t records = 0;
-  for (const RecordView& record : reader) {
-    Touch(*record.example);
-    ++records;
+  while (const auto batch = reader.NextBatch()) {
+    for (const RecordView& record : *batch) Touch(*record.example);
+    records += std::ssize(*batch);
   }
   RETURN_IF_ERROR(reader.status());
   return watch.Rate(records);

@@ -121,6 +121,12 @@ class Server:
         )
         return time.perf_counter() - start
 
+    def token_at(self, *selection: object) -> str:
+        """Returns the token after this read of the collection "c"."""
+        path = self.folder / "token"
+        self.ctl("read", "c", "--format", "tfrecord", "--save-token", path, *selection)
+        return path.read_text()
+
     def client(self) -> exampled.Client:
         return exampled.Client(self.socket)
 

@@ -10,6 +10,7 @@ import tempfile
 import time
 
 import chart
+from choosing import choosing
 from costs import compression, costs, daily_writes
 from harness import Report, Server, Settings, fresh, load, run_json
 
@@ -151,7 +152,7 @@ def disk(settings: Settings, report: Report) -> None:
             report.add("bytes written for each appended, in bulk", f"{size:,} B", written, "x")
     with fresh(settings) as ours:
         records = max(50, int(2400 * settings.scale))
-        ours.load("trickle", size=1000, records=records)
+        ours.load("trickle", collection="c", delay_ms=1000, size=1000, records=records)
         ours.stop()
         written = (ours.written_bytes - empty.written_bytes) / (1000 * records)
         report.add("bytes written for each appended, 200 a second", "1,000 B", written, "x")
@@ -189,20 +190,14 @@ def memory(settings: Settings, report: Report) -> None:
         )
 
 
-def token_at(server: Server, *selection: object) -> str:
-    path = server.folder / "token"
-    server.ctl("read", "c", "--format", "tfrecord", "--save-token", path, *selection)
-    return path.read_text()
-
-
 def growth(settings: Settings, report: Report) -> None:
     step = settings.count(1_000_000)
     with fresh(settings) as ours:
         for name, stored, total in (("1 million", 0, step), ("10 million", 2 * step, 10 * step)):
             ours.load("append", collection="c", size=100, records=total - stored)
             tokens = {
-                "in order": token_at(ours, "--limit", total - 256),
-                "shuffled": token_at(ours, "--shuffle", 7, "--limit", 256),
+                "in order": ours.token_at("--limit", total - 256),
+                "shuffled": ours.token_at("--shuffle", 7, "--limit", 256),
             }
             for _ in range(settings.repeats * 3):
                 ours.stop()
@@ -249,7 +244,7 @@ def latency(settings: Settings, report: Report) -> None:
 PARTS = {
     part.__name__: part
     for part in (streams, appends, small_appends, tensors, loader, tables, disk, memory, growth)
-    + (latency, costs, daily_writes, compression)
+    + (choosing, latency, costs, daily_writes, compression)
 }
 
 

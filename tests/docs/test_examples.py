@@ -14,10 +14,12 @@ FIRST_PAGES = ["README.md", "docs/tutorial.md"]
 
 # These pages start where the tutorial leaves a reader: with a daemon, and the paths set.
 LATER_PAGES = [
+    "choosing.md",
     "command-line.md",
     "cpp-client.md",
     "events.md",
     "filters.md",
+    "keeping.md",
     "limits.md",
     "monitoring.md",
     "protocol.md",

@@ -71,8 +71,14 @@ void TestStore::Close() {
 
 void TestStore::Reopen() {
   Close();
+  const FeatureValues first_byte{
+      [](std::string_view example, std::string_view /*feature*/, std::string& value) {
+        return (value = example.substr(0, 1)) != "-";
+      },
+      [](std::string_view text) { return Strings{std::string(text)}; }};
   store = VALUE(Store::Open(scratch.path(),
-                            {[this] { return now.load(); }, [this] { return uptime.load(); }}));
+                            {[this] { return now.load(); }, [this] { return uptime.load(); }},
+                            first_byte, index_memory));
   reader = VALUE(store->NewReader());
 }
 
@@ -111,7 +117,14 @@ void TestStore::AppendAll(const Strings& examples, size_t batch_size) const {
 StatusOr<Scan> TestStore::Plan(const std::string& selection) const {
   wire::Selection parsed;
   REQUIRE(google::protobuf::TextFormat::ParseFromString(selection, &parsed));
-  return reader->Plan("c", parsed, 0);
+  ASSIGN_OR_RETURN(const Scan scan, reader->Plan("c", parsed, 0));
+  for (uint64_t left = scan.findings.lagging ? 1 : 0; left != 0;) {
+    RETURN_IF_ERROR(Write([&](Writer& writer) -> Status {
+      ASSIGN_OR_RETURN(left, writer.UpdateIndex("c", *scan.findings.lagging));
+      return OkStatus();
+    }));
+  }
+  return scan.findings.lagging ? reader->Plan("c", parsed, 0) : scan;
 }
 
 Status TestStore::Drain(Scan& scan, Strings& examples) const {

@@ -14,7 +14,8 @@ namespace exampled::storage {
 
 using Strings = std::vector<std::string>;
 
-// A real store with a clock that the test sets. Its examples may be any bytes.
+// A real store with a clock that the test sets. Its examples may be any bytes, and the value of any
+// feature is their first byte, or missing if that is a minus sign.
 struct TestStore {
   TestStore();
 
@@ -55,6 +56,8 @@ struct TestStore {
   Scratch scratch;
   // Append applies these.
   CollectionLimits limits;
+  // Reopen applies this.
+  uint64_t index_memory = 64 << 20;
   std::atomic<int64_t> now = 1'800'000'000'000;
   std::atomic<int64_t> uptime = 0;
   std::unique_ptr<Store> store;

@@ -33,18 +33,21 @@ class Scenario:
         self._logs.mkdir(exist_ok=True)
         self._clients = []
         for collection in collections:
-            self.configure_retention(collection.name, collection.max_bytes, collection.max_age)
-            if more := (settings or {}).get(collection.name):
-                self._configure(more)
+            more = (settings or {}).get(collection.name)
+            self.configure_retention(
+                collection.name, collection.max_bytes, collection.max_age, more
+            )
         for name, collection in self._workers.items():
             self.configure_worker(name, collection.name, 'every = "1s"')
 
-    def configure_retention(self, collection, max_bytes, max_age=None):
+    def configure_retention(self, collection, max_bytes, max_age=None, more=None):
         self._configure(f"[collections.{collection}]")
         if max_bytes is not None:
             self._configure(f'max_bytes = "{max_bytes}B"')
         if max_age is not None:
             self._configure(f'max_age = "{max_age}s"')
+        if more is not None:
+            self._configure(more)
 
     def configure_worker(self, name, collection, setting):
         """Adds a worker that sends the entries of a log, and returns the log's path."""

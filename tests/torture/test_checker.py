@@ -26,6 +26,7 @@ from checker.history import (
     Quota,
     Read,
     Replay,
+    Resumption,
     Round,
     Segment,
     Sent,
@@ -401,3 +402,18 @@ def test_a_collection_must_stay_within_twice_its_quota_or_16_mb_over_it(max_byte
 )
 def test_a_full_disk_must_keep_its_records_and_can_be_emptied(found, failure, kinds):
     assert verdict_on(full_disks=[FullDisk(9, found, failure)]) == kinds
+
+
+@pytest.mark.parametrize(
+    "delivered, kinds",
+    [
+        ([1, 2, 1, 3], set()),
+        ([1, 1, 3], set()),
+        ([1, 2, 3], {"skipped"}),
+        ([1, 2, 1, 3, 3], {"repeated"}),
+        ([2, 1, 1, 3], {"skipped"}),
+    ],
+)
+def test_an_ordering_must_resume_with_all_that_it_had_left_and_is_still_stored(delivered, kinds):
+    entries = [[(n,) for n in numbers] for numbers in ([1, 2, 1, 3], delivered)]
+    assert verdict_on(resumptions=[Resumption("k", *entries, frozenset({1, 3}))]) == kinds

@@ -6,9 +6,11 @@ import time
 
 import pytest
 
+import exampled
 from checker.history import Collection, Quota
 from clients.bulk import BulkImporter, QuotaSampler
 from clients.changers import PipelinedChanger, Replacer
+from clients.choosers import Chooser
 from clients.disk_filler import DiskFiller
 from clients.maintenance import Eraser, Reloader
 from clients.readers import PlainReader
@@ -19,6 +21,8 @@ from clients.writers import Producer
 from sample_input import Samples
 from scenario import Scenario
 
+# The first release's Python package, which runs this test too, has none.
+HAS_ORDERINGS = hasattr(exampled, "Window")
 # A run goes on until it has done this much, so a slow machine takes longer and tests no less.
 LEAST_WORK = {
     "uploads by python": 4,
@@ -31,6 +35,7 @@ LEAST_WORK = {
     "replace by replacer": 3,
     "trainings with notices": 2,
     "notices to notified": 2,
+    "resumed orderings": 20 * HAS_ORDERINGS,
     "killed clients": 1,
     "reload": 2,
 }
@@ -50,6 +55,7 @@ def make_scenario(daemon, seed, folder, with_sigint):
     history.quotas += [Quota("small", 2_000_000), Quota("large", 20_000_000)]
     for quota in history.quotas:
         scenario.configure_retention(quota.name, quota.max_bytes)
+    scenario.configure_retention("chooser", None, more=Chooser.SETTINGS)
     log = scenario.configure_worker("replacer", "replacer", "replace = true")
     scenario.start()
     samples = Samples(daemon, folder, random.Random(seed))
@@ -65,6 +71,8 @@ def make_scenario(daemon, seed, folder, with_sigint):
     scenario.add(NotifiedTrainer, "notified", 0.5, history)
     if with_sigint:
         scenario.add(SignalledTrainer, "signalled", 0.02, history)
+    if HAS_ORDERINGS:
+        scenario.add(Chooser, "chooser", 0.05, history)
     scenario.add(Reloader, "reloader", 0.5, scenario.settings)
 
     scenario.add(Producer, "producer", 0.2, steady)
@@ -119,6 +127,7 @@ def test_every_promise_holds_in_a_mix_of_failures(
         f"uploads, {len(history.bulk_imports):,} bulk imports, {changes:,} ordered changes.",
         f"mix: {counts['interrupts']:,} interrupted trainers, {counts['killed clients']:,} killed "
         f"clients, {counts['notices to notified']:,} notices to trainers.",
+        f"mix: {len(history.resumptions):,} resumptions of balanced, windowed and rehearsed reads.",
         f"mix: quotas of 2 and 20 MB peaked at {peaks} MB in "
         f"{len(history.quotas[0].samples):,} samples; no violation.",
     )

@@ -6,6 +6,7 @@ It imports nothing of exampled, so a mistake in the product cannot hide itself h
 from checker.changes import check_change_log
 from checker.collection import check_collection, check_totals
 from checker.history import Violation
+from checker.orderings import check_resumption
 from checker.space import check_full_disk, check_quota
 from checker.training import check_training
 from checker.uploads import check_bulk_import, check_upload
@@ -28,6 +29,8 @@ def check(history, final):
         add(log.name, check_change_log(log, history.inspections[-1]))
     for training in history.trainings:
         add(training.name, check_training(training))
+    for resumption in history.resumptions:
+        add(resumption.cursor, check_resumption(resumption))
     for quota in history.quotas:
         add(quota.name, check_quota(quota))
     for full_disk in history.full_disks:

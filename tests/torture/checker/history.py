@@ -222,6 +222,20 @@ class Training:
 
 
 @dataclass
+class Resumption:
+    """What a cursor had left at its last commit, and what its next reader then got.
+
+    Each entry has the numbers of one record, or of a window's records.
+    """
+
+    cursor: str
+    expected: list[tuple[int, ...]]
+    delivered: list[tuple[int, ...]]
+    still_stored: frozenset[int]
+    """The records that the collection had after that read."""
+
+
+@dataclass
 class Quota:
     """A collection's max_bytes, and samples of the bytes that it held."""
 
@@ -260,6 +274,7 @@ class History:
     bulk_imports: list[BulkImport] = field(default_factory=list)
     change_logs: list[ChangeLog] = field(default_factory=list)
     trainings: list[Training] = field(default_factory=list)
+    resumptions: list[Resumption] = field(default_factory=list)
     quotas: list[Quota] = field(default_factory=list)
     full_disks: list[FullDisk] = field(default_factory=list)
 
