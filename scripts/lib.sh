@@ -141,3 +141,19 @@ make_scratch() {
 use_built_programs() {
   PATH=$(realpath "$build_dir")/bin:$PATH
 }
+
+# Runs Maven on Debian's packages alone, with a local repository in the build folder.
+maven() {
+  need_packages default-jdk-headless maven protobuf-compiler libprotobuf-java junit5 \
+    libsurefire-java libmaven-{compiler,exec,install,jar,javadoc,resources}-plugin-java
+  local folder
+  folder=$(realpath -m "$build_dir")
+  mvn --batch-mode --quiet --lax-checksums --settings "$PWD/client/java/debian-settings.xml" \
+    -Dmaven.repo.local="$folder/maven" -Dexampled.build="$folder" "$@" >&2
+}
+
+# Builds exampled.jar without its tests, and sets $java_libraries to the class path that it needs.
+build_java() {
+  maven --file client/java package -Dmaven.test.skip
+  java_libraries=$(realpath "$build_dir")/java/exampled.jar:/usr/share/java/protobuf.jar
+}

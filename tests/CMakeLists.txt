@@ -47,3 +47,5 @@ target_link_libraries(daemon_test PRIVATE SQLite::SQLite3 PkgConfig::libzstd)
 add_dependencies(daemon_test test_worker without_calls)
 add_dependencies(faults_test failing_disk)
 add_dependencies(client_test test_worker example_next_word_worker)
+
+exampled_program(conformance_driver conformance/drivers/driver.cc LINK exampled::client)

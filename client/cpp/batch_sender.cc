@@ -94,7 +94,10 @@ void Writer::BatchSender::Run() {
 
 Status Writer::BatchSender::Step() {
   if (!channel_.connected()) sent_ = 0;
-  if (sent_ != 0 && in_flight_.front().error) return OnError(*in_flight_.front().error);
+  if (sent_ != 0 && in_flight_.front().answer) {
+    const wire::Reply answer = *std::exchange(in_flight_.front().answer, std::nullopt);
+    return answer.has_error() ? OnError(answer.error()) : OnAppended(answer.appended());
+  }
   ipc::Deadline next = ipc::kNever;
   if (sent_ == in_flight_.size() && sent_ < kMaxInFlight && refused_.ok()) {
     if (std::optional<Batch> batch = queue_.Pop(next)) in_flight_.push_back({*std::move(batch)});
@@ -102,7 +105,7 @@ Status Writer::BatchSender::Step() {
   if (sent_ < in_flight_.size()) {
     RETURN_IF_ERROR(channel_.Connect());
     InFlight& flight = in_flight_[sent_++];
-    flight.error.reset();
+    flight.answer.reset();
     header_.mutable_source()->set_sequence(acknowledged_ + sent_);
     if (channel_.Send(flight.batch.Frame(header_))) ++flight.times_sent;
     next = {};
@@ -121,9 +124,9 @@ Status Writer::BatchSender::Step() {
   if (arrived) answer_due_ = channel_.AnswerDeadline();
   const wire::Reply& reply = received.reply;
   const uint64_t index = reply.id() - acknowledged_ - 1;
-  if (!arrived || index >= sent_) return OkStatus();
-  if (reply.has_error()) in_flight_[index].error = reply.error();
-  return index == 0 && reply.has_appended() ? OnAppended(reply.appended()) : OkStatus();
+  if (arrived && index < sent_ && (reply.has_error() || reply.has_appended()))
+    in_flight_[index].answer = reply;
+  return OkStatus();
 }
 
 Status Writer::BatchSender::OnAppended(const wire::Appended& appended) {

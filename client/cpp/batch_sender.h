@@ -30,8 +30,8 @@ class Writer::BatchSender {
     Batch batch;
     // The number of copies that the daemon may have stored.
     int times_sent = 0;
-    // The daemon's refusal of the last copy, which can overtake the answers to earlier batches.
-    std::optional<wire::Error> error;
+    // The daemon's answer to the last copy, which can overtake the answers to earlier batches.
+    std::optional<wire::Reply> answer;
   };
 
   BatchSender(const ClientOptions& client, WriterOptions options, ipc::Wakeup wakeup);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -29,6 +30,14 @@ constexpr size_t kTailBytes = 2048;
 constexpr std::chrono::seconds kTimeToExit{1};
 
 constexpr std::string_view kNotStarted = "could not be started";
+
+// What the JVM, Python and C++ print when they cannot get memory.
+constexpr std::array<std::string_view, 6> kOutOfMemorySigns = {"Could not reserve enough space",
+                                                               "Could not allocate",
+                                                               "Failed to reserve",
+                                                               "insufficient memory",
+                                                               "MemoryError",
+                                                               "bad_alloc"};
 
 std::string EncodeInput(const WorkerInput& input) {
   wire::TrainingExamplesInput message;
@@ -64,10 +73,20 @@ class Run {
     process_.Stop();
     if (Status committed = stream_.Commit(); !committed.ok()) status = std::move(committed);
     for (size_t bytes = 0; bytes <= kMaxOutputBytes && ReadOutput();) bytes += kTailBytes;
-    return {std::move(status), Tail()};
+    return {WithMemoryAdvice(status), Tail()};
   }
 
  private:
+  // A runtime that reaches the limit on its address space cannot know which setting that was.
+  Status WithMemoryAdvice(const Status& status) const {
+    const bool ran_out = std::ranges::any_of(kOutOfMemorySigns, [&](std::string_view sign) {
+      return tail_.find(sign) != std::string::npos;
+    });
+    if (status.ok() || !ran_out || command_.max_memory_bytes == 0) return status;
+    return ErrorKind{status.code()}("{}; it ran out of memory, so raise its max_memory from {}",
+                                    Message(status), ByteSize(command_.max_memory_bytes));
+  }
+
   Status RunUntilEnd() {
     bool ended = false;
     while (!ended) {

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <cerrno>
@@ -63,6 +64,9 @@ constexpr uint64_t kEscapingCloneFlags = CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_
 
 // musl's O_ACCMODE includes O_PATH.
 constexpr int kAccessMode = O_RDONLY | O_WRONLY | O_RDWR;
+
+// A socket's type without its flags.
+constexpr uint64_t kSocketTypeMask = 0xf;
 
 // The kernel reads only the low half of an int argument.
 scmp_arg_cmp Is(unsigned argument, uint64_t value, uint64_t mask = 0xffff'ffff) {
@@ -161,6 +165,9 @@ StatusOr<std::vector<sock_filter>> CompileFilter(GuardedElsewhere guarded) {
   AllowOpening(rules, "openat", 2, guarded.writing);
   AllowDescriptorControl(rules);
   AllowProcessControl(rules, guarded.signals);
+  // A JVM needs such a pair before it can use any file. Unlike a pair for datagrams, it can reach
+  // nothing but its own other end.
+  rules.Allow("socketpair", {Is(0, AF_UNIX), Is(1, SOCK_STREAM, kSocketTypeMask)});
   // These two keep their flags in memory, where a filter cannot see them.
   rules.FailWithEnosys(SYS_clone3);
   rules.FailWithEnosys(SYS_openat2);

@@ -26,11 +26,15 @@ constexpr int kControl = 4;
 constexpr int kRuleset = 5;
 constexpr int kDescriptors = 6;
 
-// With a thread for each core, NumPy's BLAS would use up the memory limit on a large machine.
-constexpr std::array<const char*, 6> kEnvironment = {
-    "EXAMPLED_WORKER_FD=3", "PATH=/usr/local/bin:/usr/bin:/bin",
-    "HOME=/nonexistent",    "LANG=C.UTF-8",
-    "OMP_NUM_THREADS=1",    nullptr};
+constexpr std::array<const char*, 8> kEnvironment = {
+    "EXAMPLED_WORKER_FD=3", "PATH=/usr/local/bin:/usr/bin:/bin", "HOME=/nonexistent",
+    "LANG=C.UTF-8",
+    // Without these, NumPy's BLAS, glibc and a JVM reserve more address space than the memory limit
+    // allows. A JVM also needs leave to use an inherited descriptor. Its own options win over ours.
+    "OMP_NUM_THREADS=1", "MALLOC_ARENA_MAX=2",
+    "JDK_JAVA_OPTIONS=-XX:CompressedClassSpaceSize=128m -XX:ReservedCodeCacheSize=64m "
+    "-XX:-UsePerfData --add-opens=java.base/java.io=ALL-UNNAMED",
+    nullptr};
 
 [[noreturn]] void Report(const WorkerExit& exit, int control = kControl) {
   ::_exit(::write(control, &exit, sizeof exit) < 0 ? 1 : 0);
