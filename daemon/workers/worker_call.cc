@@ -39,6 +39,9 @@ constexpr std::array<std::string_view, 6> kOutOfMemorySigns = {"Could not reserv
                                                                "MemoryError",
                                                                "bad_alloc"};
 
+// Under this limit, a JVM may crash before it can print anything.
+constexpr uint64_t kTightMemoryBytes = 1 << 30;
+
 std::string EncodeInput(const WorkerInput& input) {
   wire::TrainingExamplesInput message;
   message.set_population_name(input.population_name);
@@ -79,12 +82,13 @@ class Run {
  private:
   // A runtime that reaches the limit on its address space cannot know which setting that was.
   Status WithMemoryAdvice(const Status& status) const {
-    const bool ran_out = std::ranges::any_of(kOutOfMemorySigns, [&](std::string_view sign) {
-      return tail_.find(sign) != std::string::npos;
-    });
-    if (status.ok() || !ran_out || command_.max_memory_bytes == 0) return status;
-    return ErrorKind{status.code()}("{}; it ran out of memory, so raise its max_memory from {}",
-                                    Message(status), ByteSize(command_.max_memory_bytes));
+    const auto printed = [&](std::string_view sign) { return tail_.find(sign) != tail_.npos; };
+    const uint64_t limit = command_.max_memory_bytes;
+    const bool likely = std::ranges::any_of(kOutOfMemorySigns, printed) ||
+                        (crashed_ && limit < kTightMemoryBytes);
+    if (status.ok() || !likely || limit == 0) return status;
+    return ErrorKind{status.code()}("{}; it seems short of memory, so raise its max_memory from {}",
+                                    Message(status), ByteSize(limit));
   }
 
   Status RunUntilEnd() {
@@ -116,6 +120,7 @@ class Run {
       }
     }
     const WorkerExit exit = process_.Stop();
+    crashed_ = exit.kind == WorkerExit::kSignalled && !stream_.end();
     // After this, reads return whatever the worker left in the socket, and then end of file.
     ::shutdown(process_.socket(), SHUT_RD);
     while (socket_open_) RETURN_IF_ERROR(ReadSocket());
@@ -191,6 +196,7 @@ class Run {
   const ipc::Wakeup& cancel_;
   WorkerProcess process_;
   WorkerStream stream_;
+  bool crashed_ = false;
   bool socket_open_ = true;
   Clock::time_point last_received_;
   bool output_open_ = true;

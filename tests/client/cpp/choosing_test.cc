@@ -55,6 +55,7 @@ TEST_CASE("append --replace takes any number of corrections, as read wrote them"
   const Outcome outcome = daemon.Shell(
       "examplectl read c --shuffle 1 | sed 's/\"n\":\\[/\"n\":[-/' >fixed && examplectl append c "
       "fixed --replace");
+  CHECK(outcome.err == "");
   CHECK(outcome.out == "stored 2,499 records, 1 duplicate, 0 skipped\n");
   Client client = daemon.Connect();
   CHECK(Sorted(ReadAll(client, "c").numbers) == Sequence(-2499, 1));

@@ -152,7 +152,7 @@ class Stream:
         if not reply.HasField("state_part"):
             return reply
         state = io.BytesIO()
-        while reply.HasField("state_part"):
+        while reply.WhichOneof("body") not in ("opened", "error"):
             state.write(reply.state_part.data)
             reply = self._channel.receive()
         if reply.HasField("opened"):

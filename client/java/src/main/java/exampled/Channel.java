@@ -277,7 +277,7 @@ final class Channel {
     long half = Math.max(endpoint.retryNanos(), SHORTEST_TIMEOUT) / 2;
     while (!await(SelectionKey.OP_READ, half)) {
       if (!answersElsewhere(half)) {
-        return socket.readable();
+        return socket.await(SelectionKey.OP_READ, 0);
       }
     }
     return true;

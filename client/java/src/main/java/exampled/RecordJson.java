@@ -74,11 +74,10 @@ final class RecordJson {
     do {
       shortest = new BigDecimal(value).round(new MathContext(++digits, RoundingMode.HALF_EVEN));
     } while (Float.parseFloat(shortest.toString()) != value);
-    int exponent = shortest.precision() - shortest.scale() - 1;
-    if (exponent < -4 || exponent >= 16) {
-      return String.format(Locale.ROOT, "%." + (digits - 1) + "e", shortest);
-    }
-    return shortest.setScale(Math.max(shortest.scale(), 1)).toPlainString();
+    String scientific = String.format(Locale.ROOT, "%." + (digits - 1) + "e", shortest);
+    boolean whole = shortest.scale() <= 0;
+    String plain = (whole ? new BigDecimal(value) : shortest).toPlainString();
+    return scientific.length() < plain.length() ? scientific : whole ? plain + ".0" : plain;
   }
 
   private static String string(String text) {

@@ -74,6 +74,7 @@ final class RecordQueue {
     if (resumable) {
       failure = null;
       resumable = false;
+      signal();
     }
     long target = queued;
     hurry();
@@ -137,8 +138,11 @@ final class RecordQueue {
   }
 
   private void hurry() {
-    urgent = queued;
-    signal();
+    // Callers that wait would otherwise keep waking each other.
+    if (urgent != queued) {
+      urgent = queued;
+      signal();
+    }
   }
 
   private void signal() {
