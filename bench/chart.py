@@ -7,7 +7,7 @@ import math
 
 from harness import Report
 
-PEERS = ("Redis", "Redis, in order", "tf.data")
+PEERS = ("Redis", "LMDB", "tf.data")
 WIDTH, LEFT, RIGHT, TOP, ROW = 860, 330, 190, 44, 24
 OURS, THEIRS, INK, GRID = "#1f6fb4", "#b8bec6", "#24292f", "#d8dce1"
 

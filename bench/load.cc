@@ -53,6 +53,7 @@ int main(int argc, char** argv) {
   namespace bench = exampled::bench;
   bench::Loads loads = bench::ExampledLoads();
   loads.merge(bench::RedisLoads());
+  loads.merge(bench::LmdbLoads());
   loads.merge(bench::MachineLoads());
   if (argc < 2 || !loads.contains(argv[1])) {
     fmt::print(stderr, "usage: bench_load LOAD [NAME=VALUE]...; scripts/bench runs them all\n");

@@ -34,6 +34,7 @@ using Loads = std::map<std::string, std::function<StatusOr<Figures>(const Argume
 
 Loads ExampledLoads();
 Loads RedisLoads();
+Loads LmdbLoads();
 Loads MachineLoads();
 
 // A timer that starts when it is constructed.

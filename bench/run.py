@@ -1,7 +1,8 @@
-"""Measures exampled beside Redis Streams, tf.data and the bare machine. See scripts/bench."""
+"""Measures exampled beside Redis Streams, LMDB, tf.data and the bare machine. See scripts/bench."""
 
 import argparse
 import concurrent.futures
+import contextlib
 import os
 import pathlib
 import subprocess
@@ -13,6 +14,7 @@ import chart
 from choosing import choosing
 from costs import compression, costs, daily_writes
 from harness import Report, Server, Settings, fresh, load, run_json
+from shuffles import evict, shuffles
 
 # A name, the examples' size, and how many of them to move.
 SIZES = [("100 B", 100, 1_000_000), ("1 KB", 1000, 200_000), ("50 KB", 50_000, 5000)]
@@ -33,10 +35,6 @@ def streams(settings: Settings, report: Report) -> None:
                 report.add(stream, "bare socket", load("socket", **work)["rate"])
                 seconds = ours.ctl("read", "c", "--format", "tfrecord")
                 report.add(stream, "examplectl read", settings.count(full) / seconds)
-                if size == 1000:
-                    shuffled = ours.load("stream", shuffle=7, **work)["rate"]
-                    report.add("shuffled stream 1 KB", "exampled", shuffled)
-                    report.add("shuffled stream 1 KB", "Redis, in order", in_order)
 
 
 def appends(settings: Settings, report: Report) -> None:
@@ -79,6 +77,30 @@ def small_appends(settings: Settings, report: Report) -> None:
         with fresh(settings) as ours, fresh(settings, redis=True) as redis:
             report.add(name, "exampled", ours.load("append-singly", **work)["rate"])
             report.add(name, "Redis", redis.load("redis-append", pipeline=1, **work)["rate"])
+
+
+def java(settings: Settings, report: Report) -> None:
+    program, records = pathlib.Path(__file__).with_name("JavaLoads.java"), settings.count(1_000_000)
+    for _ in range(settings.repeats):
+        with fresh(settings) as ours:
+            rates = run_json("java", program, ours.socket, records)
+        with fresh(settings) as ours:
+            for work in ("append", "stream"):
+                name = f"{work} 1 KB from Java"
+                report.add(name, "Java", rates[work])
+                report.add(
+                    name, "C++", ours.load(work, collection="c", size=1000, records=records)["rate"]
+                )
+                report.add(name, "Java, in a new JVM", rates[f"first {work}"])
+
+
+def federated(settings: Settings, report: Report) -> None:
+    script = settings.pytorch, pathlib.Path(__file__).with_name("federated.py")
+    for hosts in (2, 4, 8):
+        with contextlib.ExitStack() as stack:
+            sockets = [stack.enter_context(fresh(settings)).socket for _ in range(hosts)]
+            for part, time_ms in run_json(*script, 3 * settings.repeats, *sockets).items():
+                report.add(f"a federated round, {hosts} hosts", part, time_ms, "ms")
 
 
 def store_fashion_mnist(server: Server) -> None:
@@ -162,9 +184,7 @@ def memory(settings: Settings, report: Report) -> None:
     with fresh(settings) as ours:
         ours.load("append", collection="c", size=20_000, records=settings.count(150_000))
         ours.stop()
-        file = os.open(ours.folder / "store.db", os.O_RDONLY)
-        os.posix_fadvise(file, 0, 0, os.POSIX_FADV_DONTNEED)
-        os.close(file)
+        evict(ours.folder / "store.db")
         ours.start()
         ours.ctl("status")
         report.add("resident memory, idle", "exampled", ours.megabytes("VmRSS"), "MB")
@@ -244,7 +264,7 @@ def latency(settings: Settings, report: Report) -> None:
 PARTS = {
     part.__name__: part
     for part in (streams, appends, small_appends, tensors, loader, tables, disk, memory, growth)
-    + (choosing, latency, costs, daily_writes, compression)
+    + (shuffles, choosing, java, federated, latency, costs, daily_writes, compression)
 }
 
 
@@ -255,7 +275,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--scale", type=float, default=1, help="of every count of records")
-    parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 6 GB")
+    parser.add_argument("--dir", default="/var/tmp", help="on the disk to measure; needs 10 GB")
     parser.add_argument("--tensorflow", metavar="PYTHON", help="without it, tf.data is left out")
     parser.add_argument("--tables", metavar="PYTHON", default=sys.executable, help="has pandas")
     parser.add_argument("--pytorch", metavar="PYTHON", default=sys.executable, help="has PyTorch")

@@ -1,7 +1,9 @@
 #include "cli/record_output.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/collection_kinds.h"
+#include "formats/example/identity_feature.h"
 #include "formats/json/json_writer.h"
 #include "formats/json/record_json.h"
 #include "formats/tfrecord/tfrecord.h"
@@ -21,6 +23,20 @@ void AddFormat(Command& command, RecordFormat& format) {
       "jsonl (the default), csv, or tfrecord for the exact bytes");
 }
 
+void AddOrigin(Command& command, std::string& origin) {
+  command.Option(
+      "--origin", "NAME",
+      [&origin](const std::string& name) { return CheckName("origin", origin = name); },
+      "Name this device, and give each record an identity that an import takes as its token");
+}
+
+RecordView RecordOutput::Shown(const RecordView& record) {
+  if (!identities_) return record;
+  if (format_ == RecordFormat::kJsonLines) return {record.example, record.producer_token};
+  example_ = WithIdentityFeature(*record.example, record.producer_token);
+  return {example_, record.token};
+}
+
 Status RecordOutput::Preview(std::span<const RecordView> records) {
   if (!csv_) {
     ColumnSettings collection;
@@ -28,7 +44,7 @@ Status RecordOutput::Preview(std::span<const RecordView> records) {
     csv_.emplace(std::move(collection.schema), ::isatty(STDOUT_FILENO) != 0);
   }
   for (const RecordView& record : records)
-    RETURN_IF_ERROR(csv_->AddColumns(record.example.value_or("")));
+    RETURN_IF_ERROR(csv_->AddColumns(Shown(record).example.value_or("")));
   return OkStatus();
 }
 
@@ -38,11 +54,11 @@ Status RecordOutput::Write(std::span<const RecordView> records) {
   std::string line;
   for (const RecordView& record : records) {
     if (format_ == RecordFormat::kTfRecord) {
-      RETURN_IF_ERROR(WriteTfRecord(record.example.value_or(""), context_.out));
+      RETURN_IF_ERROR(WriteTfRecord(Shown(record).example.value_or(""), context_.out));
       continue;
     }
     line.clear();
-    RETURN_IF_ERROR(AppendLine(record, line));
+    RETURN_IF_ERROR(AppendLine(Shown(record), line));
     RETURN_IF_ERROR(context_.out.Write(line));
   }
   return OkStatus();

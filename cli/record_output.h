@@ -18,10 +18,15 @@ enum class RecordFormat { kJsonLines, kTfRecord, kCsv };
 
 void AddFormat(Command& command, RecordFormat& format);
 
+// Adds --origin, for Client::ReadWithOrigin.
+void AddOrigin(Command& command, std::string& origin);
+
 // A writer of records to standard output.
 class RecordOutput {
  public:
-  RecordOutput(Context& context, RecordFormat format) : context_(context), format_(format) {}
+  // With `identities`, the records come from Client::ReadWithOrigin.
+  RecordOutput(Context& context, RecordFormat format, bool identities = false)
+      : context_(context), format_(format), identities_(identities) {}
 
   // CSV has to be shown the records before it writes any, to know its columns.
   bool needs_preview() const { return format_ == RecordFormat::kCsv; }
@@ -32,10 +37,14 @@ class RecordOutput {
   Status WriteWindows(std::span<const RecordView> records, size_t length);
 
  private:
+  // Returns the record as the format shows it. It is valid until the next call.
+  RecordView Shown(const RecordView& record);
   Status AppendLine(const RecordView& record, std::string& to);
 
   Context& context_;
   RecordFormat format_;
+  bool identities_;
+  std::string example_;
   std::optional<CsvWriter> csv_;
   bool has_header_ = false;
   bool warned_of_formulas_ = false;

@@ -70,6 +70,15 @@ need_trainer_libraries() {
       torchdata keras 'jaxlib=*=cpu*' jax scikit-learn protobuf pytest
 }
 
+spark_env=$cache_dir/spark
+
+# Makes the conda environment $spark_env, if need be, and installs the JVM that it runs on.
+need_spark() {
+  need_packages default-jdk-headless
+  [[ -x $spark_env/bin/pytest ]] ||
+    install_from_conda "$spark_env" python=3.12 pyspark pyarrow protobuf pytest
+}
+
 # Sets $EXAMPLED_PROMTOOL. Debian 12 has promtool only in the package of the server, which installing
 # would start, so the package is only unpacked.
 need_promtool() {

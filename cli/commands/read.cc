@@ -22,6 +22,7 @@ struct Options {
   std::optional<uint64_t> batch;
   RecordFormat format = RecordFormat::kJsonLines;
   bool commit = false;
+  std::string origin;
   std::string token_file;
   std::string state_file;
   bool tensors = false;
@@ -113,6 +114,7 @@ std::string_view Conflict(const Options& options) {
   }
   if (options.tensors && options.format != RecordFormat::kJsonLines)
     return "--tensors gives JSON, not TFRecord or CSV";
+  if (options.tensors && !options.origin.empty()) return "--origin is for records, not --tensors";
   if (binary && ::isatty(STDOUT_FILENO) != 0)
     return "TFRecord is binary; send it to a file or a pipe";
   return {};
@@ -133,8 +135,8 @@ AnyOptions Common(const Options& options) {
 Status Preview(Client& client, std::string_view collection, Options options, RecordOutput& out) {
   constexpr uint64_t kOfEndlessRead = 1'000'000;
   const bool follow = std::exchange(options.selection.follow, false);
-  StatusOr<Reader> reader =
-      client.Read(collection, options.selection, Common<ReadOptions>(options), options.ordering);
+  StatusOr<Reader> reader = client.ReadWithOrigin(options.origin, collection, options.selection,
+                                                  Common<ReadOptions>(options), options.ordering);
   if (follow && absl::IsNotFound(reader.status())) return OkStatus();
   RETURN_IF_ERROR(reader.status());
   RETURN_IF_ERROR(CheckWindows(*reader, options.format));
@@ -154,13 +156,14 @@ Status Run(Context& context, Options& options) {
   if (!Conflict(options).empty()) return context.UsageError(Conflict(options));
   ASSIGN_OR_RETURN(Client client, context.Connect());
   if (!options.tensors) {
-    RecordOutput out(context, options.format);
+    RecordOutput out(context, options.format, !options.origin.empty());
     if (out.needs_preview()) {
       RETURN_IF_ERROR(Preview(client, context.collection, options, out));
       options.refresh = false;
     }
-    ASSIGN_OR_RETURN(Reader reader, client.Read(context.collection, options.selection,
-                                                Common<ReadOptions>(options), options.ordering));
+    ASSIGN_OR_RETURN(Reader reader,
+                     client.ReadWithOrigin(options.origin, context.collection, options.selection,
+                                           Common<ReadOptions>(options), options.ordering));
     RETURN_IF_ERROR(CheckWindows(reader, options.format));
     return Copy(context, options, reader, out);
   }
@@ -182,6 +185,7 @@ void AddRead(Command& root) {
   AddSelection(command, options.selection);
   AddOrdering(command, options.ordering);
   AddFormat(command, options.format);
+  AddOrigin(command, options.origin);
   command.Option("--limit", "N", Number(options.limit), "Stop after this many records")
       .Option("--batch", "N", Number(options.batch, 1, kMaxBatchRecords),
               "Records in a batch. Default: 256")

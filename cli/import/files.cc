@@ -10,6 +10,7 @@
 #include <exampled/limits.h>
 
 #include "cli/terminal.h"
+#include "formats/example/identity_feature.h"
 #include "formats/io/output.h"
 #include "formats/table/csv_rows.h"
 #include "formats/table/json_rows.h"
@@ -150,7 +151,8 @@ Status ImportFiles::ReadPipedTable(File& file, Input input, FileFormat format, V
 }
 
 Status ImportFiles::ReadTfRecords(Input input, Visitor visit) const {
-  ASSIGN_OR_RETURN(TfRecordReader reader, TfRecordReader::Open(std::move(input), kMaxExampleBytes));
+  ASSIGN_OR_RETURN(TfRecordReader reader, TfRecordReader::Open(std::move(input), kMaxExampleBytes,
+                                                               kMaxIdentityFeatureBytes));
   const auto kind =
       reader.input().is_decoded() ? RecordPlace::Kind::kDecompressedByte : RecordPlace::Kind::kByte;
   Progress progress("importing", true);
@@ -166,7 +168,8 @@ Status ImportFiles::ReadTfRecords(Input input, Visitor visit) const {
     }
     ASSIGN_OR_RETURN(
         const bool more,
-        visit({record.problem.ok() ? StatusOr<RecordView>(RecordView{record.data}) : record.problem,
+        visit({record.problem.ok() ? StatusOr<RecordView>(WithoutIdentityFeature(record.data))
+                                   : record.problem,
                record.length << 32 | record.crc,
                {record.index, record.offset, kind}}));
     if (!more) break;

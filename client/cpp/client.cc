@@ -88,7 +88,18 @@ StatusOr<AppendCounts> Client::State::Append(std::string_view collection,
 
 StatusOr<Reader> Client::Read(std::string_view collection, const Selection& selection,
                               const ReadOptions& options, const Ordering& ordering) {
+  return ReadWithOrigin("", collection, selection, options, ordering);
+}
+
+StatusOr<Reader> Client::ReadWithOrigin(std::string_view origin, std::string_view collection,
+                                        const Selection& selection, const ReadOptions& options,
+                                        const Ordering& ordering) {
   wire::Read read;
+  if (!origin.empty()) {
+    RETURN_IF_ERROR(CheckName("origin", origin));
+    RETURN_IF_ERROR(state_->channel.RequireOrderings());
+    read.set_origin(std::string(origin));
+  }
   RETURN_IF_ERROR(MakeRead(collection, selection, options, ordering, read));
   ASSIGN_OR_RETURN(auto stream,
                    ReadState::Stream::Open(state_->channel.options(), std::move(read)));

@@ -3,6 +3,7 @@
 
 #include <exampled/limits.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "daemon/events/events.h"
 #include "daemon/handlers/batcher.h"
@@ -217,6 +218,7 @@ wire::Reply Opened(const wire::Read& read, storage::Scan& scan) {
 Task HandleRead(Service& service, Call& call) {
   wire::Read& read = *call.request().mutable_read();
   CO_RETURN_IF_ERROR(FilteredScan::Prepare(*read.mutable_selection()));
+  if (!read.origin().empty()) CO_RETURN_IF_ERROR(CheckName("origin", read.origin()));
   call.credit = read.credit();
   // Clients take a notice that precedes ReadOpened to mean that the collection, and so their
   // cursor, does not exist.
@@ -238,7 +240,10 @@ Task HandleRead(Service& service, Call& call) {
   call.SetMemoryUsage(schema_bytes);
   FilteredScan source;
   CO_RETURN_IF_ERROR(co_await Open(service, call, schema_bytes, source));
+  source.scan().origin = read.origin();
   // A token or a cursor may have brought windows that the selection did not name.
+  if (source.scan().spec.window_length() != 0 && !read.origin().empty())
+    co_return InvalidArgument("windows have no identities, so they cannot be read with an origin");
   if (const uint32_t length = source.scan().spec.window_length();
       length != 0 && read.has_tensors()) {
     if (!schema)

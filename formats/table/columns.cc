@@ -1,6 +1,7 @@
 #include "formats/table/columns.h"
 
 #include "base/wire_format.h"
+#include "formats/example/identity_feature.h"
 
 namespace exampled {
 namespace {
@@ -21,7 +22,7 @@ StatusOr<Column*> Columns::Find(std::string_view name) {
   }
   Column& column = columns_.emplace_back(std::string(name));
   by_name_[column.name()] = &column;
-  if (!name.empty() && name == settings_.token_column) {
+  if (name == (settings_.token_column.empty() ? kIdentityKey : settings_.token_column)) {
     token_column_ = &column;
     column.Fix(ColumnKind::kBytes, Column::Basis::kOption);
     return &column;

@@ -22,7 +22,7 @@ struct ColumnSettings {
   Schema schema;
   std::map<std::string, ColumnKind, std::less<>> types;
   std::map<std::string, FeatureKind, std::less<>> stored_kinds;
-  // The column that has each row's token, and is no feature.
+  // The column that has each row's token, and is no feature. The default is "_token", if any.
   std::string token_column;
   // If this is set, rows that cannot be stored do not make Observe or Settle fail.
   bool skip_invalid = false;

@@ -37,8 +37,10 @@ bool StartsWithTfRecordHeader(std::string_view bytes) {
                                              Load<uint32_t>(bytes.data() + kRecordLengthBytes);
 }
 
-StatusOr<TfRecordReader> TfRecordReader::Open(Input input, size_t max_record_bytes) {
+StatusOr<TfRecordReader> TfRecordReader::Open(Input input, size_t max_record_bytes,
+                                              size_t allowance) {
   TfRecordReader reader(std::move(input), max_record_bytes);
+  reader.allowance_ = allowance;
   RETURN_IF_ERROR(reader.Recognize());
   return reader;
 }
@@ -89,7 +91,7 @@ bool TfRecordReader::Next() {
   record_.length = Load<uint64_t>(input_.buffered().data());
   input_.Consume(kHeaderBytes);
   ++next_index_;
-  if (record_.length > max_record_bytes_) return SkipOversized();
+  if (record_.length > max_record_bytes_ + allowance_) return SkipOversized();
 
   if (!Need(record_.length + kCrcBytes)) return false;
   const std::string_view data(input_.buffered().data(), record_.length);

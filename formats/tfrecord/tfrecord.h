@@ -40,8 +40,8 @@ class TfRecordReader {
  public:
   // Detects the compression from the content. If the input is not a TFRecord file, the error says
   // what it seems to be. An empty file has no records. Records over `max_record_bytes` are never
-  // held in memory.
-  static StatusOr<TfRecordReader> Open(Input input, size_t max_record_bytes);
+  // held in memory, unless they exceed it by at most `allowance`, which leaves them to the caller.
+  static StatusOr<TfRecordReader> Open(Input input, size_t max_record_bytes, size_t allowance = 0);
 
   // Moves to the next record. Returns false at the end, and always once status() is an error.
   bool Next();
@@ -68,6 +68,7 @@ class TfRecordReader {
 
   Input input_;
   size_t max_record_bytes_;
+  size_t allowance_ = 0;
   Compression compression_ = Compression::kNone;
   uint64_t next_index_ = 0;
   TfRecord record_;

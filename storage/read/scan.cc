@@ -193,6 +193,18 @@ class ScanTurn {
     return OkStatus();
   }
 
+  // A position is used again only after the store has gone back in time, under another identity.
+  Status NameForExport(Record& record) {
+    if (!named_.Contains(record.position)) {
+      ASSIGN_OR_RETURN(const Identity identity, IdentityFor(db_, collection_, record.position + 1));
+      named_ = {record.position, identity.horizon};
+      history_ = identity.value;
+    }
+    export_name_ = fmt::format("{}/{:016x}/{}", scan_.origin, history_, record.position);
+    record.producer_token = export_name_;
+    return OkStatus();
+  }
+
   [[gnu::always_inline]] Status TakeRecord(uint64_t step, uint64_t index,
                                            const RecordVisitor* visit) {
     const uint64_t position = order_.PositionAt(index);
@@ -211,6 +223,7 @@ class ScanTurn {
     if (!record.producer_token.empty() && scan_.plain()) {
       ASSIGN_OR_RETURN(record.replacement, replacements_.Contains(position));
     }
+    if (!scan_.origin.empty()) RETURN_IF_ERROR(NameForExport(record));
     RETURN_IF_ERROR(Pass(step, position));
     ++passed_;
     if (visit == nullptr) return OkStatus();
@@ -257,6 +270,10 @@ class ScanTurn {
   ValueFilter* filter_ = nullptr;
   // The positions of the current window. It is empty unless the order has windows.
   std::vector<uint64_t> window_;
+  // The last name for an export, the identity in it, and positions that share that identity.
+  std::string export_name_;
+  uint64_t history_ = 0;
+  Range named_;
   int64_t budget_ = kBudget;
   int misses_ = 0;
   uint64_t passed_ = 0;
@@ -282,7 +299,7 @@ std::string Scan::Token() const {
 }
 
 std::string Scan::TokenOf(const Record& record) const {
-  return DeliversOwnToken(record) ? std::string(record.producer_token) : Token();
+  return DeliversOwnToken(record) || !origin.empty() ? std::string(record.producer_token) : Token();
 }
 
 std::string Scan::EndToken() const {

@@ -44,6 +44,9 @@ struct Scan {
   bool follow = false;
   // The selection's filter, or the one that its cursor remembers. The caller has to apply it.
   std::string where;
+  // If the caller sets this, each record is visited with its identity for exports in place of its
+  // producer's token. See Read.origin in protocol.proto.
+  std::string origin;
   // The caller may set this, to spare itself the records that an index shows to fail the filter.
   std::shared_ptr<ValueFilter> value_filter;
   // The number of records to come, as far as the counters showed when the scan was planned. It may
@@ -89,7 +92,7 @@ struct Scan {
 
   // Returns whether a record is delivered with its producer's token, and not with a minted one.
   bool DeliversOwnToken(const Record& record) const {
-    return plain() && !record.producer_token.empty() && !record.replacement;
+    return plain() && !record.producer_token.empty() && !record.replacement && origin.empty();
   }
 
   // Returns the token of the resume point. During a visit, it resumes after the visited record.

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -33,6 +34,12 @@ def shard(text: str) -> tuple[int, int]:
     return int(index), int(count)
 
 
+def origin(text: str) -> str:
+    if not text or not text.isascii():
+        raise ValueError(text)
+    return text
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m exampled", description="Imports and exports Parquet files."
@@ -53,7 +60,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--again", action="store_true", help="import from the start, whatever was imported before")
 
     add = exporting.add_argument
-    add("path", type=Path)
+    add("path", help="a file, or FOLDER/ for a new file with what is new to --cursor")
+    add(
+        "--origin",
+        metavar="NAME",
+        type=origin,
+        help="name this device, and give each row an identity",
+    )
     add("--after", metavar="TOKEN", type=os.fsencode, help="only the records after this token")
     add("--cursor", metavar="NAME", help="only the records after the cursor's last commit")
     add("--since", metavar="TIME", type=time_or_age, help="an age like 30d, or a time")
@@ -83,18 +96,40 @@ def _import(client: Client, options: argparse.Namespace) -> None:
 
 
 def _export(client: Client, options: argparse.Namespace) -> None:
-    from ._tables.parquet import export_file
+    from ._tables.export import FolderExport, export_file, locked
     from ._tables.table_read import TableRead
 
     names = "after", "cursor", "since", "until", "where", "shuffle", "epochs", "shard", "replay"
     selection = Selection(**{name: getattr(options, name) for name in names})
-    read = TableRead(client, options.collection, selection, options.tokens, options.limit)
-    records = export_file(read, options.path)
-    if options.commit:
-        read.reader.commit()
-    report = {"records": records, "token": read.reader.token.decode(), "missed": read.reader.missed}
+    path, into_folder = Path(options.path), _is_folder(options.path)
+    with locked(path) if into_folder else nullcontext():
+        read = TableRead(
+            client,
+            options.collection,
+            selection,
+            options.tokens,
+            options.limit,
+            origin=options.origin or "",
+            with_state=into_folder,
+        )
+        if into_folder:
+            records, files = FolderExport(read).write(path, options.origin or options.collection)
+        else:
+            records, files = export_file(read, path), [path]
+            if options.commit:
+                read.reader.commit()
+    report = {
+        "records": records,
+        "token": read.reader.token.decode(),
+        "missed": read.reader.missed,
+        "files": [str(file) for file in files],
+    }
     text = "exported {records:,} records\nlast token: {token}"
     print(json.dumps(report) if options.json else text.format(**report))
+
+
+def _is_folder(path: str) -> bool:
+    return path.endswith("/") or os.path.isdir(path)
 
 
 def main() -> int:
@@ -102,6 +137,9 @@ def main() -> int:
     options = parser.parse_args()
     if options.command == "export" and options.commit and not options.cursor:
         parser.error("--commit needs --cursor")
+    if options.command == "export" and _is_folder(options.path):
+        if not options.cursor or options.shard:
+            parser.error("an export into a folder needs --cursor, and takes no --shard")
     try:
         require_pyarrow()
         with Client(options.socket, on_notice=_say) as client:

@@ -409,8 +409,8 @@ def test_after_many_turnovers_a_token_is_refused_and_cursors_start_again(client,
 
     model.append([0, 1, 1, 1])
     with client.read("c", Selection(cursor="k", balance="v"), limit=1) as reader:
-        token = next(reader).resumption_token
-        reader.commit(b"weights")
+        next(reader), reader.commit(b"weights")
+    token = next(client.read("c", Selection(balance="v"), limit=1)).resumption_token
     first = loader()
     next(iter(first)), first.commit()
     for turnover in range(9):

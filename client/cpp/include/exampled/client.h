@@ -194,6 +194,13 @@ class Client {
   absl::StatusOr<Reader> Read(std::string_view collection, const Selection& selection = {},
                               const ReadOptions& options = {}, const Ordering& ordering = {});
 
+  // Works like Read, for records that are to leave this device, which `origin` names. Each record's
+  // `producer_token` is then an identity that is unique among devices, and the same in every read.
+  absl::StatusOr<Reader> ReadWithOrigin(std::string_view origin, std::string_view collection,
+                                        const Selection& selection = {},
+                                        const ReadOptions& options = {},
+                                        const Ordering& ordering = {});
+
   // Starts reading the selected records as batches of tensors, which the daemon parses.
   absl::StatusOr<TensorReader> ReadTensors(std::string_view collection,
                                            const Selection& selection = {},

@@ -237,6 +237,7 @@ def _has_newer_fields(request: wire.Request) -> bool:
         (hasattr(body, "selection") and body.selection.HasField("ordering"))
         or request.append.replace
         or request.erase.tokens
+        or request.read.origin
         or request.get.skip_missing
         or request.describe.HasField("baseline")
     )

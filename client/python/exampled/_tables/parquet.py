@@ -1,13 +1,13 @@
-"""Importing and exporting Parquet files."""
+"""Importing Parquet files."""
 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
-import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,13 @@ import pyarrow.parquet as pq
 from .._errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError
 from .._reports import AppendCounts
 from .appender import TableAppender, row_in
-from .table_read import TableRead
+from .read_column import FEATURE_LIST_MARK
 
 _BATCH_ROWS = 4096
-_ROW_GROUP_BYTES = 32 << 20
 # A file ends with its statistics and offsets, which any other content would change.
 _STAMPED_BYTES = 64 << 10
 _INT64 = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -40,8 +40,9 @@ class ParquetFile:
             # pandas stores an index that is a range only as metadata.
             indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             ranges = [each for each in indexes if isinstance(each, dict) and each["name"]]
-            done = 0
+            schema, done = _with_marks_from_spark(file.schema_arrow), 0
             for batch in file.iter_batches(_BATCH_ROWS):
+                batch = pa.RecordBatch.from_arrays(batch.columns, schema=schema)
                 for each in ranges:
                     numbers = range(each["start"], each["stop"], each["step"])
                     if len(numbers) == file.metadata.num_rows:
@@ -61,6 +62,16 @@ class ParquetFile:
         with self.path.open("rb") as file:
             file.seek(max(self.path.stat().st_size - _STAMPED_BYTES, 0))
             return int.from_bytes(hashlib.sha256(file.read()).digest()[:8], "little")
+
+
+def _with_marks_from_spark(schema: Any) -> Any:
+    """Marks the feature lists. Spark keeps a column's metadata in a schema of its own."""
+    of_spark = json.loads((schema.metadata or {}).get(_SPARK_SCHEMA, "{}")).get("fields", [])
+    marked = {each["name"] for each in of_spark if FEATURE_LIST_MARK.decode() in each["metadata"]}
+    return pa.schema(
+        each.with_metadata({FEATURE_LIST_MARK: b""}) if each.name in marked else each
+        for each in schema
+    )
 
 
 def find_files(path: Path) -> list[ParquetFile]:
@@ -112,42 +123,6 @@ def import_files(appender: TableAppender, files: list[ParquetFile], again: bool)
         counts = total, writer.counts, AppendCounts(skipped=skipped)
         total = AppendCounts(*map(sum, zip(*map(astuple, counts))))
     return total
-
-
-def export_file(read: TableRead, path: Path) -> int:
-    """Writes the table, and returns its number of rows. The file is whole and synced, or absent."""
-    batches, rows = read.batches(), 0
-    with _replacing(path) as file, pq.ParquetWriter(file, batches.schema) as writer:
-        group: list[Any] = []
-        group_bytes = 0
-        for batch in batches:
-            group.append(batch)
-            rows, group_bytes = rows + len(batch), group_bytes + batch.nbytes
-            if group_bytes >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group))
-                group, group_bytes = [], 0
-        if group:
-            writer.write_table(pa.Table.from_batches(group))
-    return rows
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Any]:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 @contextmanager

@@ -32,8 +32,21 @@ class TableRead:
     """A read that goes through its range twice: for the columns' types, and then for the rows."""
 
     def __init__(
-        self, client: Client, collection: str, selection: Selection, tokens: bool, limit: int | None
+        self,
+        client: Client,
+        collection: str,
+        selection: Selection,
+        tokens: bool,
+        limit: int | None,
+        *,
+        origin: str = "",
+        with_state: bool = False,
     ) -> None:
+        """With an `origin`, the table has the records' identities as its tokens."""
+        tokens = tokens or bool(origin)
+        delivery = (
+            protocol_pb2.Read.STATE_IN_PARTS if with_state else protocol_pb2.Read.STATE_NOT_WANTED
+        )
         read = protocol_pb2.Read(
             collection=collection,
             selection=selection_to_wire(selection),
@@ -42,7 +55,8 @@ class TableRead:
             tensors=protocol_pb2.TensorOptions(
                 columns=True, row_tokens=tokens, row_arrivals=tokens
             ),
-            state_delivery=protocol_pb2.Read.STATE_NOT_WANTED,
+            state_delivery=delivery,
+            origin=origin,
         )
         if selection.follow:
             raise InvalidArgumentError("a table cannot follow, since its columns must be known")

@@ -442,7 +442,7 @@ class Progress(_message.Message):
     def __init__(self, done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Read(_message.Message):
-    __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "reconnect", "refresh", "selection", "state_delivery", "tensors"]
+    __slots__ = ["batch_records", "collection", "credit", "limit", "min_records", "origin", "reconnect", "refresh", "selection", "state_delivery", "tensors"]
     class StateDelivery(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     BATCH_RECORDS_FIELD_NUMBER: _ClassVar[int]
@@ -450,6 +450,7 @@ class Read(_message.Message):
     CREDIT_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     MIN_RECORDS_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
     RECONNECT_FIELD_NUMBER: _ClassVar[int]
     REFRESH_FIELD_NUMBER: _ClassVar[int]
     SELECTION_FIELD_NUMBER: _ClassVar[int]
@@ -463,12 +464,13 @@ class Read(_message.Message):
     credit: int
     limit: int
     min_records: int
+    origin: str
     reconnect: Reconnect
     refresh: bool
     selection: Selection
     state_delivery: Read.StateDelivery
     tensors: TensorOptions
-    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., batch_records: _Optional[int] = ..., limit: _Optional[int] = ..., credit: _Optional[int] = ..., reconnect: _Optional[_Union[Reconnect, _Mapping]] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ..., refresh: bool = ..., min_records: _Optional[int] = ..., state_delivery: _Optional[_Union[Read.StateDelivery, str]] = ...) -> None: ...
+    def __init__(self, collection: _Optional[str] = ..., selection: _Optional[_Union[Selection, _Mapping]] = ..., batch_records: _Optional[int] = ..., limit: _Optional[int] = ..., credit: _Optional[int] = ..., reconnect: _Optional[_Union[Reconnect, _Mapping]] = ..., tensors: _Optional[_Union[TensorOptions, _Mapping]] = ..., refresh: bool = ..., min_records: _Optional[int] = ..., state_delivery: _Optional[_Union[Read.StateDelivery, str]] = ..., origin: _Optional[str] = ...) -> None: ...
 
 class ReadEnded(_message.Message):
     __slots__ = ["missed", "range_finished", "skipped", "token"]

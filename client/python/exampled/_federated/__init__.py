@@ -1,0 +1,1 @@
+"""What `exampled.federated` is made of."""

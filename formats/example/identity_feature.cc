@@ -1,0 +1,47 @@
+#include "formats/example/identity_feature.h"
+
+#include "formats/example/example.h"
+#include "formats/example/feature_encoding.h"
+
+namespace exampled {
+namespace {
+
+std::string IdentityFeature(std::string_view identity) {
+  std::string entry;
+  AppendEntryStart(kIdentityKey, FeatureKind::kBytes, FieldSize(identity.size()), entry);
+  AppendField(1, identity, entry);
+  std::string features;
+  AppendField(1, entry, features);
+  return features;
+}
+
+// Returns whether the text ends as ORIGIN/HISTORY/POSITION does.
+bool LooksLikeIdentity(std::string_view text) {
+  constexpr size_t kHistoryDigits = 16;
+  const size_t slash = text.find_last_not_of("0123456789");
+  return slash != text.npos && slash > kHistoryDigits && slash + 1 < text.size() &&
+         text[slash] == '/' && text[slash - kHistoryDigits - 1] == '/';
+}
+
+}  // namespace
+
+std::string WithIdentityFeature(std::string_view example, std::string_view identity) {
+  return std::string(example) + IdentityFeature(identity);
+}
+
+RecordView WithoutIdentityFeature(std::string_view example) {
+  // The identity would end where the example does, which rules out nearly all examples quickly.
+  if (!LooksLikeIdentity(example) || !ValidateExample(example).ok()) return {example};
+  std::string_view last;
+  std::string_view rest = example;
+  for (FieldReader field(example); field.Next(); rest = field.rest()) last = rest;
+  std::string_view identity;
+  ForEachFeature(last, [&](std::string_view /*key*/, const FeatureView& feature) {
+    feature.ForEachBytes([&](std::string_view value) { identity = value; });
+  });
+  if (last == IdentityFeature(identity) && LooksLikeIdentity(identity))
+    return {example.substr(0, example.size() - last.size()), identity};
+  return {example};
+}
+
+}  // namespace exampled
