@@ -179,6 +179,7 @@ Status Serve(const Flags& flags, Config config) {
   ::umask(077);
   const MemoryLimits limits(ChooseMaxMemory(config.max_daemon_memory));
   PrepareProcess(limits);
+  ReleaseLoaderPages();
   // With these signals ignored, write() returns an error instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -201,8 +202,7 @@ Status Serve(const Flags& flags, Config config) {
                                                           {FindFeatureValue, FeatureValuesNamed},
                                                           limits.index_bytes));
   RETURN_IF_ERROR(store->SetCacheBytes(limits.write_cache_bytes));
-  ASSIGN_OR_RETURN(const auto readers,
-                   ReadPool::Start(*loop, *store, limits.read_threads, config.direct_reads));
+  ASSIGN_OR_RETURN(const auto readers, ReadPool::Start(*loop, *store, limits, config.direct_reads));
   WriteThread writer(*loop, *store);
   Runtime runtime{*loop, writer, *readers, store->monitor(), limits};
   Server server(flags, std::move(config), runtime, socket_file.get());

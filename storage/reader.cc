@@ -44,10 +44,11 @@ Status Describe(Database& db, const Collection& collection, wire::CollectionInfo
 
 }  // namespace
 
-Reader::Reader(std::unique_ptr<Database> db, Indexes& indexes, Clock clock, bool direct_reads)
+Reader::Reader(std::unique_ptr<Database> db, Indexes& indexes, Clock clock, bool direct_reads,
+               FileMap* map)
     : db_(std::move(db)),
       indexes_(indexes),
-      direct_(direct_reads ? std::make_unique<DirectChunkReader>(*db_) : nullptr),
+      direct_(direct_reads ? std::make_unique<DirectChunkReader>(*db_, map) : nullptr),
       sparse_(std::make_unique<SparseShuffles>()),
       clock_(std::move(clock)) {}
 
@@ -204,7 +205,12 @@ StatusOr<uint64_t> Reader::Sample(const wire::Sample& request, Owner owner, Draw
   lock = {};
   RecordFetcher fetcher(*db_, found, direct_.get(), false);
   RecordTokens tokens(*db_, found);
-  for (const Draw& draw : draws) {
+  std::vector<uint64_t> positions(draws.size());
+  std::ranges::transform(draws, positions.begin(), &Draw::position);
+  for (size_t i = 0; i < draws.size(); ++i) {
+    constexpr size_t kGroup = DirectChunkReader::kPrefetched;
+    if (i % kGroup == 0) fetcher.Prefetch({&positions[i], std::min(kGroup, draws.size() - i)});
+    const Draw& draw = draws[i];
     Record record;
     RETURN_IF_ERROR(fetcher.Read(draw.position, record));
     ASSIGN_OR_RETURN(const std::string_view token, tokens.Of(draw.position));

@@ -16,6 +16,7 @@
 
 namespace exampled::storage {
 
+class FileMap;
 class IntegrityCheck;
 
 // A read-only connection to the store, for one thread at a time. Each call is a short transaction
@@ -23,7 +24,8 @@ class IntegrityCheck;
 class Reader {
  public:
   // Use Store::NewReader.
-  Reader(std::unique_ptr<Database> db, Indexes& indexes, Clock clock, bool direct_reads);
+  Reader(std::unique_ptr<Database> db, Indexes& indexes, Clock clock, bool direct_reads,
+         FileMap* map);
   ~Reader();
 
   Status List(wire::CollectionList& list);

@@ -13,6 +13,7 @@
 #include "storage/index/indexes.h"
 #include "storage/maintenance/compaction.h"
 #include "storage/maintenance/purge.h"
+#include "storage/sqlite/file_map.h"
 #include "storage/sqlite/folder.h"
 #include "storage/sqlite/format.h"
 #include "storage/sqlite/snapshot.h"
@@ -59,8 +60,8 @@ Store::Store(std::string folder, Descriptor lock, Clock clock, std::unique_ptr<I
       clock_(std::move(clock)),
       run_(RandomId()),
       indexes_(std::move(indexes)),
-      source_quota_(std::make_unique<SourceQuota>()),
-      checkpoint_at_(kCheckpointPages) {}
+      map_(std::make_unique<FileMap>(DatabasePath(folder_))),
+      source_quota_(std::make_unique<SourceQuota>()) {}
 
 Store::~Store() = default;
 
@@ -90,10 +91,11 @@ Status Store::Load() {
   return OkStatus();
 }
 
-StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads) const {
+StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads, bool mapped) const {
   ASSIGN_OR_RETURN(auto db, Database::Open(DatabasePath(folder_), Database::Access::kRead));
   RETURN_IF_ERROR(PrepareForReading(*db));
-  return std::make_unique<Reader>(std::move(db), *indexes_, clock_, direct_reads);
+  return std::make_unique<Reader>(std::move(db), *indexes_, clock_, direct_reads,
+                                  mapped ? map_.get() : nullptr);
 }
 
 Status Store::SetCacheBytes(size_t bytes) {
@@ -207,11 +209,14 @@ StatusOr<uint64_t> Store::SavePriorities(bool begin) {
   return *bytes;
 }
 
-Status Store::CheckpointIfDue() {
-  if (!monitor_->Writable().ok() || db_->wal_pages() < checkpoint_at_) return OkStatus();
+bool Store::IsCheckpointDue(int pages) {
+  return monitor_->Writable().ok() && db_->wal_pages() >= left_in_wal_ + pages;
+}
+
+Status Store::Checkpoint() {
   RETURN_IF_ERROR(db_->Checkpoint(false).status());
   // If a long reader was in the way, trying after every commit would make each wait for it.
-  checkpoint_at_ = db_->wal_pages() + kCheckpointPages;
+  left_in_wal_ = db_->wal_pages();
   return OkStatus();
 }
 

@@ -40,8 +40,9 @@ class Store {
   ~Store();
 
   // Readers must be destroyed before the store is. Without `direct_reads`, a reader gets every
-  // record through SQLite, and none through a DirectChunkReader.
-  StatusOr<std::unique_ptr<Reader>> NewReader(bool direct_reads = true) const;
+  // record through SQLite, and none through a DirectChunkReader. Without `mapped`, it never maps
+  // the file into memory.
+  StatusOr<std::unique_ptr<Reader>> NewReader(bool direct_reads = true, bool mapped = true) const;
   // Sets the size of the writing connection's page cache, which is 6 MiB at first.
   Status SetCacheBytes(size_t bytes);
   StoreMonitor& monitor() { return *monitor_; }
@@ -59,8 +60,10 @@ class Store {
   // Returns how many bytes, which is 0 once there are none.
   StatusOr<uint64_t> SavePriorities(bool begin);
 
-  // Keeps the WAL short. Call it after each Write, once its results have been passed on.
-  Status CheckpointIfDue();
+  // These keep the WAL short. Ask after each Write, once its results have been passed on, whether
+  // the WAL has grown by this many pages.
+  bool IsCheckpointDue(int pages);
+  Status Checkpoint();
 
   // Overwrites a few megabytes of what has been removed. Returns whether the pass needs another
   // step. A pass over all collections also purges what is erased before its last step.
@@ -105,7 +108,8 @@ class Store {
   // A random number that is different each time that the store is opened. See identity.h.
   uint64_t run_;
   std::unique_ptr<Indexes> indexes_;
-  // This must outlive the connection, so it is declared before `db_`.
+  // These two must outlive the connection, so they are declared before `db_`.
+  std::unique_ptr<FileMap> map_;
   DiskSpace space_;
   std::unique_ptr<Database> db_;
   std::unique_ptr<SourceQuota> source_quota_;
@@ -117,7 +121,8 @@ class Store {
   // How many of the free pages ShrinkStep has kept for appends.
   uint64_t kept_pages_ = 0;
   WorkLimit work_limit_;
-  int checkpoint_at_;
+  // The pages that the last checkpoint could not take.
+  int left_in_wal_ = 0;
   int64_t idle_sources_dropped_at_ = 0;
   // How many commits have erased something.
   uint64_t erasures_ = 0;

@@ -169,19 +169,31 @@ Task SendBatches(Service& service, Call& call, CollectionWatcher& watcher, Filte
   // memory before any was done. This many turns are enough for the largest. The limit keeps a read
   // whose filter matches little from blocking the others.
   constexpr int kMaxTurns = 16;
+  // This bounds how long the connection's other calls wait for a read that keeps its thread.
+  constexpr int kMaxTurnsInOneJob = 32;
   for (int turns = 0; !batcher.limit_reached() && !source.scan().finished();) {
     if (source.scan().caught_up) CO_RETURN_IF_ERROR(co_await watcher.AwaitChange());
     CO_RETURN_IF_ERROR(co_await call.Until([&] { return call.credit > 0; }));
-    const uint64_t credit = call.credit;
-    const auto turn = [&](storage::Reader& reader) {
-      if (watcher.TakeErasure()) batcher.Rewind();
-      return batcher.Produce(reader, credit);
+    const size_t reserved = batcher.PlanTurn();
+    Batcher::Output output;
+    uint64_t records = 0;
+    const auto work = [&](storage::Reader& reader) {
+      for (int turn = 1;; ++turn) {
+        if (watcher.TakeErasure()) batcher.Rewind();
+        Status status = batcher.Produce(reader, call.credit);
+        output = batcher.Take();
+        records += output.records;
+        const bool more = (call.credit -= output.batches) != 0 && output.batches != 0 &&
+                          !batcher.limit_reached() && !source.scan().caught_up;
+        if (!status.ok() || !more || turn == kMaxTurnsInOneJob || !call.MayGoOn() ||
+            batcher.PlanTurn() > reserved)
+          return status;
+        call.SendFromReadThread(std::move(output.frames));
+      }
     };
-    const Status status = co_await call.Read(turn, batcher.PlanTurn());
-    Batcher::Output output = batcher.Take();
-    call.credit -= output.batches;
-    if (output.records != 0) service.events.Note({.records_streamed = output.records});
-    if (output.batches != 0 || source.scan().caught_up || ++turns == kMaxTurns) {
+    const Status status = co_await call.Read(work, reserved);
+    if (records != 0) service.events.Note({.records_streamed = records});
+    if (output.batches != 0 || records != 0 || source.scan().caught_up || ++turns == kMaxTurns) {
       turns = 0;
       if (service.runtime.memory.under_pressure()) batcher.Shrink();
       call.SetMemoryUsage(batcher.held());

@@ -1,10 +1,15 @@
 #include "daemon/runtime/memory_limits.h"
 
+#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <span>
 #include <thread>
 
 #include <exampled/limits.h>
@@ -26,6 +31,16 @@ constexpr uint64_t kLeastAddressSpace = 96 * kMiB;
 
 // Statistics of the most features take this much, with their result and its JSON.
 constexpr size_t kFullStatisticsBytes = 32 * kMiB;
+
+uint64_t AddressSpaceLimit() {
+  uint64_t bytes = UINT64_MAX;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit = {};
+    if (::getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+      bytes = std::min<uint64_t>(bytes, limit.rlim_cur);
+  }
+  return bytes;
+}
 
 }  // namespace
 
@@ -51,6 +66,7 @@ MemoryLimits::MemoryLimits(uint64_t bytes)
       // most four, because the trainers need the cores.
       read_threads(total < 128 * kMiB ? 2
                                       : std::clamp(std::thread::hardware_concurrency(), 2U, 4U)),
+      maps_store(total >= kUsualMaxMemory && AddressSpaceLimit() == UINT64_MAX),
       write_cache_bytes(std::min<uint64_t>(total / 64, 6 * kMiB)),
       index_bytes(std::min<uint64_t>((total - 28 * kMiB) / 8 * 3, SIZE_MAX / 4)) {}
 
@@ -62,12 +78,7 @@ Status MemoryLimits::CheckSchemaSize(size_t bytes) const {
 }
 
 uint64_t ChooseMaxMemory(std::optional<uint64_t> setting) {
-  uint64_t address_space = UINT64_MAX;
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit = {};
-    if (::getrlimit(resource, &limit) == 0)
-      address_space = std::min<uint64_t>(address_space, limit.rlim_cur);
-  }
+  const uint64_t address_space = AddressSpaceLimit();
   if (address_space < kLeastAddressSpace) {
     Log(Severity::kWarning,
         "this process may use {} of address space, and will abort under load "
@@ -98,6 +109,22 @@ void PrepareProcess([[maybe_unused]] const MemoryLimits& limits) {
   // Each further arena takes 64 MiB of address space, and keeps free memory from the others.
   if (limits.total < kUsualMaxMemory) ::mallopt(M_ARENA_MAX, 1);
 #endif
+}
+
+void ReleaseLoaderPages() {
+  const auto release = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
+    const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      const uintptr_t begin = (start + page - 1) / page * page;
+      const uintptr_t end = (start + segment.p_filesz) / page * page;
+      // Nothing has written to such a segment, so the file has the same bytes.
+      if (segment.p_type == PT_LOAD && segment.p_flags == PF_R && begin < end)
+        ::madvise(std::bit_cast<void*>(begin), end - begin, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  ::dl_iterate_phdr(release, nullptr);
 }
 
 }  // namespace exampled::daemon

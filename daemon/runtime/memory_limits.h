@@ -40,6 +40,8 @@ struct MemoryLimits {
   size_t running_workers;
   size_t connections;
   size_t read_threads;
+  // Whether the store's file may be mapped. Its cached pages then count as resident memory.
+  bool maps_store;
   size_t write_cache_bytes;
   // What the indexes of features and the priorities may hold together, outside the budget.
   size_t index_bytes;
@@ -52,5 +54,9 @@ uint64_t ChooseMaxMemory(std::optional<uint64_t> setting);
 
 // Sets up the allocator and threads' stacks for these limits. Call it before starting any thread.
 void PrepareProcess(const MemoryLimits& limits);
+
+// Unmaps the read-only data of the program and its libraries, most of which is symbol tables that
+// only the loader needed. A page that is used again comes back from its file.
+void ReleaseLoaderPages();
 
 }  // namespace exampled::daemon

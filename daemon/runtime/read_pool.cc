@@ -10,10 +10,11 @@ struct ReadPool::Job {
 };
 
 StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
-                                                    size_t threads, bool direct_reads) {
+                                                    const MemoryLimits& limits, bool direct_reads) {
   std::unique_ptr<ReadPool> pool(new ReadPool(loop));
-  for (size_t i = 0; i < threads; ++i) {
-    ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader, store.NewReader(direct_reads));
+  for (size_t i = 0; i < limits.read_threads; ++i) {
+    ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader,
+                     store.NewReader(direct_reads, limits.maps_store));
     pool->threads_.emplace_back(
         [self = pool.get(), reader = std::move(reader)] { self->Run(*reader); });
   }

@@ -7,6 +7,7 @@
 #include <absl/functional/function_ref.h>
 
 #include "daemon/runtime/job_queue.h"
+#include "daemon/runtime/memory_limits.h"
 #include "daemon/runtime/task.h"
 #include "ipc/server/loop.h"
 #include "storage/store.h"
@@ -20,10 +21,12 @@ using ReadWork = absl::FunctionRef<Status(storage::Reader&)>;
 class ReadPool {
  public:
   static StatusOr<std::unique_ptr<ReadPool>> Start(ipc::Loop& loop, const storage::Store& store,
-                                                   size_t threads, bool direct_reads);
+                                                   const MemoryLimits& limits, bool direct_reads);
   ~ReadPool();
 
   Task Read(ReadWork work);
+  // Returns whether any work waits for a thread. Any thread may call it.
+  bool has_backlog() { return queue_.size() != 0; }
 
  private:
   struct Job;

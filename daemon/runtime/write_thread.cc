@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "daemon/runtime/log.h"
+#include "storage/sqlite/format.h"
 
 namespace exampled::daemon {
 namespace {
@@ -18,6 +19,12 @@ constexpr size_t kGroupBytes = 4 << 20;
 constexpr size_t kJobCost = kGroupBytes / 64;
 // How long a transaction waits for another job while GroupCommitSizer expects one.
 constexpr auto kLinger = 100us;
+// While clients make small changes, bulk work goes in smaller transactions and checkpoints, so that
+// those changes never wait long. That slows it, so it ends soon after the last of them.
+constexpr size_t kSmallJobBytes = 64 << 10;
+constexpr size_t kHurriedGroupBytes = 256 << 10;
+constexpr int kHurriedCheckpointPages = 128;
+constexpr auto kHurryFor = 1s;
 // With this much work held, a sync costs little beside it, and a bulk import must not be slowed.
 constexpr size_t kMaxHeldBytes = 256 << 10;
 constexpr size_t kMaxHeldJobs = 1024;
@@ -26,6 +33,10 @@ constexpr size_t kMaxHeldJobs = 1024;
 
 // One queued piece of work. It lives in the frame of the coroutine that awaits it.
 struct WriteThread::Job {
+  bool is_urgent() const {
+    return write != nullptr && lane != nullptr && !was_held && bytes < kSmallJobBytes;
+  }
+
   // Exactly one of these two is set.
   const WriteWork* write = nullptr;
   const StoreWork* maintain = nullptr;
@@ -114,35 +125,58 @@ void WriteThread::Enqueue(Job& job) {
 
 void WriteThread::Run() {
   while (Job* const first = queue_.Pop()) {
-    std::vector<Job*> group{first};
-    if (first->maintain != nullptr) {
-      first->result = (*first->maintain)(store_);
-    } else {
-      CommitGroup(group);
-    }
-    loop_.Post([group = std::move(group)] {
-      for (const Job* job : group) job->waiter.resume();
-    });
-    if (const Status status = store_.CheckpointIfDue(); !status.ok()) {
+    const bool bulk_in_a_hurry = RunGroup(first) >= kSmallJobBytes && hurried();
+    if (!store_.IsCheckpointDue(bulk_in_a_hurry ? kHurriedCheckpointPages
+                                                : storage::kCheckpointPages))
+      continue;
+    const auto is_urgent = [](const Job& next) { return next.is_urgent(); };
+    if (Job* const urgent = bulk_in_a_hurry ? queue_.PopIf(is_urgent, 0us) : nullptr)
+      RunGroup(urgent);
+    if (const Status status = store_.Checkpoint(); !status.ok()) {
       LogSparingly(Severity::kError, Message(Annotate(status, "checkpoint")));
     }
   }
 }
 
+bool WriteThread::hurried() const { return std::chrono::steady_clock::now() < hurried_until_; }
+
+size_t WriteThread::RunGroup(Job* first) {
+  std::vector<Job*> group{first};
+  if (first->maintain != nullptr) {
+    first->result = (*first->maintain)(store_);
+  } else {
+    CommitGroup(group);
+  }
+  const size_t largest = (*std::ranges::max_element(group, {}, &Job::bytes))->bytes;
+  loop_.Post([group = std::move(group)] {
+    for (const Job* job : group) job->waiter.resume();
+  });
+  return largest;
+}
+
 void WriteThread::CommitGroup(std::vector<Job*>& group) {
   auto last_job_done = std::chrono::steady_clock::now();
+  const bool hurry = hurried();
+  bool urgent = false;
   const Status committed = store_.Write([&](storage::Writer& writer) {
     size_t bytes = 0;
     for (Job* job = group.front();; group.push_back(job)) {
       job->result = (*job->write)(writer);
       bytes += job->bytes;
-      if (bytes >= kGroupBytes || (group.size() >= sizer_.most() && !job->was_held)) break;
-      job = queue_.PopIf([](const Job& next) { return next.write != nullptr; },
-                         group.size() < sizer_.expected() ? kLinger : 0us);
+      urgent |= job->is_urgent();
+      if (bytes >= (hurry && job->bytes >= kSmallJobBytes ? kHurriedGroupBytes : kGroupBytes) ||
+          (group.size() >= sizer_.most() && !job->was_held))
+        break;
+      const auto may_join = [&](const Job& next) {
+        return next.write != nullptr &&
+               (!urgent || next.bytes < kSmallJobBytes || next.lane == job->lane);
+      };
+      job = queue_.PopIf(may_join, group.size() < sizer_.expected() ? kLinger : 0us);
       if (job == nullptr) break;
     }
     last_job_done = std::chrono::steady_clock::now();
   });
+  if (urgent) hurried_until_ = last_job_done + kHurryFor;
   sizer_.NoteCommit(group.size() + queue_.size(), std::chrono::steady_clock::now() - last_job_done);
   if (committed.ok()) return;
   LogSparingly(Severity::kError, Message(committed));

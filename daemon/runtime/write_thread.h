@@ -58,6 +58,9 @@ class WriteThread {
   void ReleaseHeld();
   void Enqueue(Job& job);
   void Run();
+  bool hurried() const;
+  // Runs the job, with any that join it, and completes them. Returns the size of the largest.
+  size_t RunGroup(Job* first);
   // Runs and commits the one job that `group` starts with. Queued jobs that join its transaction
   // are added to `group`.
   void CommitGroup(std::vector<Job*>& group);
@@ -75,6 +78,7 @@ class WriteThread {
 
   JobQueue<Job> queue_;
   GroupCommitSizer sizer_;
+  std::chrono::steady_clock::time_point hurried_until_;
   std::thread thread_;
 };
 

@@ -77,7 +77,24 @@ Task Call::Read(ReadWork work, size_t memory) {
   const FifoGate::Ticket ticket(session_.read_gate_, [this] { Wake(); });
   CO_RETURN_IF_ERROR(co_await Until([&] { return ticket.first() && can_send(); }));
   if (memory != 0) CO_RETURN_IF_ERROR(co_await Reserve(memory, "the read"));
+  must_yield_ = session_.context_.runtime.memory.under_pressure() || !cancelled_.ok();
   co_return co_await session_.context_.runtime.readers.Read(work);
+}
+
+bool Call::MayGoOn() const {
+  return !must_yield_ && !session_.context_.runtime.readers.has_backlog() &&
+         in_transit_ + session_.connection_->unsent() < limits().read_batch_bytes / 4 * 5;
+}
+
+// The call outlives what is posted here, because the end of its work is posted later.
+void Call::SendFromReadThread(std::string frames) {
+  in_transit_ += frames.size();
+  session_.context_.runtime.loop.Post([this, frames = std::move(frames)]() mutable {
+    const size_t bytes = frames.size();
+    SendFrames(std::move(frames));
+    in_transit_ -= bytes;
+    if (session_.context_.runtime.memory.under_pressure()) must_yield_ = true;
+  });
 }
 
 Task Call::AcquireChangeGate() {
@@ -121,6 +138,7 @@ void Call::Wake() {
 
 void Call::Cancel(const Status& reason) {
   cancelled_.Update(reason);
+  must_yield_ = true;
   Wake();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <coroutine>
 #include <cstdint>
@@ -71,6 +72,12 @@ class Call {
   // calls do this one at a time, which bounds its memory and its share of the threads.
   Task Read(ReadWork work, size_t memory = 0);
 
+  // These two are for `work` that goes on while its earlier output is sent, since handing the
+  // thread back would leave it idle for a while. MayGoOn() returns whether the client keeps up, and
+  // nobody else waits for the thread or for memory.
+  bool MayGoOn() const;
+  void SendFromReadThread(std::string frames);
+
   // Waits for this call's turn to change the store. A connection's changes run in the order in
   // which they were sent: the next starts when this one calls ReleaseChangeGate() or its handler
   // returns.
@@ -94,7 +101,7 @@ class Call {
   const Status& cancelled() const { return cancelled_; }
 
   // The number of further batches that the client is ready to receive (flow control).
-  uint64_t credit = 0;
+  std::atomic<uint64_t> credit = 0;
 
  private:
   friend class Session;
@@ -111,6 +118,9 @@ class Call {
   MemoryBudget::Allocation work_memory_;
   std::chrono::milliseconds progress_due_{0};
   Status cancelled_;
+  // The bytes on their way from a read thread to the loop, and whether that thread should stop.
+  std::atomic<size_t> in_transit_ = 0;
+  std::atomic<bool> must_yield_ = false;
   std::coroutine_handle<> waiter_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -53,6 +54,7 @@ class Connection {
   // Queues bytes to be sent, or does nothing if the connection is closed. The queue is unbounded,
   // so the caller must watch unsent().
   void Send(std::string bytes);
+  // Unlike the other methods, this one may be called from any thread.
   size_t unsent() const { return unsent_; }
   // Returns the memory that outgoing frames hold, which is 0 once closed.
   size_t unsent_capacity() const { return unsent_capacity_; }
@@ -82,7 +84,7 @@ class Connection {
   FrameDecoder decoder_;
   Handler* handler_ = nullptr;
   std::vector<std::string> outbox_;
-  size_t unsent_ = 0;
+  std::atomic<size_t> unsent_ = 0;
   size_t unsent_capacity_ = 0;
   bool paused_ = false;
   bool reading_ = false;

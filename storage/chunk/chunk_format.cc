@@ -84,6 +84,32 @@ size_t Directory::PackedFrameAt(int64_t key) const {
          position_ends_.begin();
 }
 
+bool SeekFrame(std::string_view row, int64_t key, FramePlace& place) {
+  const auto flagged = Load<uint16_t>(&row[kCountOffset]);
+  const size_t count = flagged % kFullFlag;
+  place.packed = flagged >= kPackedFlag;
+  if (EntryOffset(count, place.packed) > kLocalBytes) return false;
+  if (!place.packed && key > place.end_key) {
+    const auto wanted = place.next + static_cast<uint64_t>(key - place.end_key);
+    if (wanted >= count) return false;
+    // Four sizes are summed at once, in two lanes of 32 bits.
+    uint64_t lanes = 0;
+    for (; place.next + 4 <= wanted; place.next += 4, place.end_key += 4) {
+      const auto sizes = Load<uint64_t>(&row[EntryOffset(place.next, false)]);
+      lanes += (sizes & 0x0000'ffff'0000'ffff) + (sizes >> 16 & 0x0000'ffff'0000'ffff);
+    }
+    place.extent.end += (lanes >> 32) + (lanes & 0xffff'ffff);
+  }
+  while (key >= place.end_key) {
+    if (place.next >= count) return false;
+    const char* const entry = &row[EntryOffset(place.next++, place.packed)];
+    place.extent = {place.extent.end, place.extent.end + Load<uint16_t>(entry)};
+    place.key = place.end_key;
+    place.end_key += place.packed ? Load<uint32_t>(entry + sizeof(uint16_t)) : 1;
+  }
+  return true;
+}
+
 void SetFrameChecksum(int64_t key, uint32_t salt, std::span<char> frame) {
   Put(Checksum(key, salt, {frame.data(), frame.size()}), frame.data());
 }

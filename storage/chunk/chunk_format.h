@@ -96,6 +96,24 @@ class Directory {
   std::vector<uint32_t> position_ends_;
 };
 
+// Where one frame lies in its chunk.
+struct FramePlace {
+  // The number of the next frame, the Key() of this one's first position, and that of the position
+  // after its last.
+  size_t next = 0;
+  int64_t key = 0;
+  int64_t end_key = 0;
+  // Its bytes, counted from the start of the first frame.
+  Range extent;
+  bool packed = false;
+};
+
+// Moves `place` on to the frame that covers `key`, or returns false if the chunk has none. To
+// search from the start, pass a place that has only `end_key` set, to the chunk's key. `row` has
+// the first kLocalBytes of the chunk. They are not verified, since a wrong place fails the frame's
+// checksum.
+bool SeekFrame(std::string_view row, int64_t key, FramePlace& place);
+
 // These two set and verify the checksum at the start of any frame.
 void SetFrameChecksum(int64_t key, uint32_t salt, std::span<char> frame);
 bool HasRightChecksum(int64_t key, uint32_t salt, std::string_view frame);

@@ -1,76 +1,88 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
-#include <absl/container/btree_map.h>
-
+#include "storage/chunk/chunk_finder.h"
 #include "storage/chunk/packed_frame.h"
 #include "storage/collection/collection.h"
-#include "storage/sqlite/file_pages.h"
 
 namespace exampled::storage {
 
-// A reader that gets records straight from the database file. It makes one system call for a chunk
-// or for a single record, where SQLite makes one for each page on the way.
+class FileMap;
+class Mapping;
+
+// A reader that gets records straight from the database file. In order, it makes one system call
+// for a chunk, where SQLite makes one for each page. Otherwise it copies them from the mapped file.
 //
-// The file lags behind the write-ahead log, and what this class has cached may be out of date. That
-// is safe because a position's record never changes, and a frame's checksum covers its collection
-// and position: a frame that passes is the right record. The caller reads any other record through
-// SQLite, and also asks SQLite whether the position still has a record at all.
+// The file lags behind the write-ahead log, and may change while it is read. That is safe because a
+// position's record never changes, and a frame's checksum covers its collection and position: a
+// frame that passes is the right record. The caller reads any other record through SQLite, and also
+// asks SQLite whether the position still has a record at all.
 class DirectChunkReader {
  public:
-  explicit DirectChunkReader(Database& db) : db_(db) {}
+  // The most positions in one call of Prefetch.
+  static constexpr size_t kPrefetched = 64;
 
-  // Call this in each transaction, before the first Read. If `in_order` is set, reading a record
-  // also loads the rest of its chunk.
+  // Without a `map`, a random read takes two system calls.
+  DirectChunkReader(Database& db, FileMap* map) : db_(db), map_(map), finder_(db) {}
+
+  // Call these in each transaction, before the first Read and after the last, on the same thread.
+  // If `in_order` is set, reading a record also loads the rest of its chunk.
   void Begin(const Collection& collection, bool in_order);
+  void End();
+
+  // Announces the next reads, so that memory and the disk can fetch for all of them at once.
+  void Prefetch(std::span<const uint64_t> positions);
 
   // Returns false if the record cannot be found intact. Its bytes are valid until the next call.
-  // The records at the next `ahead` positions are loaded with it, as far as its chunk has them.
-  bool Read(uint64_t position, Record& record, uint64_t ahead = 0);
+  // If `nearby` is set, the next reads are of later records in the same chunk.
+  bool Read(uint64_t position, Record& record, bool nearby = false);
 
  private:
-  // A chunk and its location in the file.
+  // A record's place in the file.
   struct Located {
-    Directory directory;
-    // The numbers of its overflow pages. They are guesses until their links have been followed.
-    std::vector<uint32_t> pages;
+    uint64_t position = 0;
+    Cell cell;
+    FramePlace place;
   };
 
-  Located* Find(int64_t key);
-  // Searches the chunks table's B-tree in the file, and caches the chunk that holds `key`.
-  void Search(int64_t key);
-  bool CacheChunkInLeaf(uint32_t page, int64_t key, uint32_t& before);
-  void CacheChunk(const Cell& cell);
-  bool ReadFrom(Located& chunk, int64_t key, uint64_t ahead, Record& record);
-  bool LoadFrames(const Located& chunk, Range extent);
-  bool LoadPages(Located& chunk, size_t first);
+  // Returns whether this thread has had to read from the disk since the last call.
+  bool IsCold();
+  void PrefetchFrame(const Located& at, bool cold) const;
+  bool Locate(uint64_t position, ChunkFinder::Path path, Located& at);
+  bool LoadChunk(const Cell& cell);
+  bool CopyFrame(const Located& at);
+  bool Copy(uint64_t offset, std::span<char> to);
+  bool ReadFrom(const Located& at, bool loaded, Record& record);
 
   Database& db_;
-  uint32_t root_ = 0;
-  absl::btree_map<int64_t, Located> chunks_;
-  size_t chunk_bytes_ = 0;
+  FileMap* const map_;
+  ChunkFinder finder_;
+  FrameParser parser_;
+  int64_t disk_reads_ = 0;
 
   // Begin resets these for each transaction.
+  std::shared_ptr<Mapping> mapping_;
+  std::string_view mapped_;
   int64_t collection_ = 0;
   uint32_t salt_ = 0;
   bool in_order_ = false;
+  // Whether a chunk's pages have turned out not to be consecutive, so that links must be followed.
+  bool scattered_ = false;
   // Records from this position on seem not to have been checkpointed into the file yet.
   uint64_t not_in_file_from_ = 0;
-  // The B-tree's inner pages that have been read, and the leaf that was read last.
-  std::unordered_map<uint32_t, std::string> inner_;
-  uint32_t leaf_number_ = 0;
-  std::string leaf_;
-
-  // The chunk that was read last, and the range of its frame bytes that is in the buffer.
-  Located* current_ = nullptr;
-  Range loaded_;
-  const char* loaded_at_ = nullptr;
-  std::string buffer_;
-  FrameParser parser_;
+  std::vector<Located> prefetched_;
+  size_t next_prefetched_ = 0;
+  // The record that was read last, and whether `pages_` has its chunk's overflow pages.
+  Located current_;
+  bool loaded_ = false;
+  std::string pages_;
+  // A copy of a frame that is not in one piece in `pages_`.
+  std::string frame_;
 };
 
 }  // namespace exampled::storage

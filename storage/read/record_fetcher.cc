@@ -17,7 +17,7 @@ StatusOr<std::span<const Record>> RecordFetcher::ReadWindow(std::span<const uint
   bytes_.clear();
   for (size_t i = 0; i < positions.size(); ++i) {
     Record& record = window_[i];
-    RETURN_IF_ERROR(Read(positions[i], record, dense ? positions.back() - positions[i] : 0));
+    RETURN_IF_ERROR(Read(positions[i], record, dense));
     bytes_.append(record.example).append(record.producer_token);
     if (bytes_.size() <= max_bytes) continue;
     return InvalidArgument(

@@ -20,10 +20,17 @@ class RecordFetcher {
       : direct_(direct), chunks_(db, collection, in_order) {
     if (direct != nullptr) direct->Begin(collection, in_order);
   }
+  RecordFetcher(const RecordFetcher&) = delete;
+  ~RecordFetcher() {
+    if (direct_ != nullptr) direct_->End();
+  }
 
-  // The record's bytes are valid until the next call. `ahead` is as for DirectChunkReader::Read.
-  Status Read(uint64_t position, Record& record, uint64_t ahead = 0) {
-    if (direct_ != nullptr && direct_->Read(position, record, ahead)) return OkStatus();
+  // See DirectChunkReader for these two. The record's bytes are valid until the next call.
+  void Prefetch(std::span<const uint64_t> positions) {
+    if (direct_ != nullptr) direct_->Prefetch(positions);
+  }
+  Status Read(uint64_t position, Record& record, bool nearby = false) {
+    if (direct_ != nullptr && direct_->Read(position, record, nearby)) return OkStatus();
     return chunks_.Read(position, record);
   }
 

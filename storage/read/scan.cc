@@ -21,7 +21,7 @@ namespace {
 constexpr int64_t kBudget = 4 << 20;
 constexpr int64_t kPositionCost = 128;
 constexpr int64_t kWindowPositionCost = 16;
-constexpr int64_t kSeekCost = 4096;
+constexpr int64_t kSeekCost = 1024;
 
 // With more shards than this, most of a chunk belongs to the others.
 constexpr uint32_t kMaxShardsToReadAhead = 4;
@@ -193,6 +193,22 @@ class ScanTurn {
     return OkStatus();
   }
 
+  // Works out the positions of the next steps together, and announces them to the fetcher.
+  uint64_t PrefetchedPositionAt(uint64_t step) {
+    const uint64_t stride = scan_.point.shard.count;
+    if (step != ahead_step_ || next_ahead_ == ahead_.size()) {
+      ahead_.clear();
+      for (uint64_t next = step; next < end_step_ && ahead_.size() < DirectChunkReader::kPrefetched;
+           next += stride)
+        ahead_.push_back(order_.PositionAt(scan_.assignment.IndexAt(next)));
+      // An index may spare the reading of most of them.
+      if (filter_ == nullptr) fetcher_.Prefetch(ahead_);
+      next_ahead_ = 0;
+    }
+    ahead_step_ = step + stride;
+    return ahead_[next_ahead_++];
+  }
+
   // A position is used again only after the store has gone back in time, under another identity.
   Status NameForExport(Record& record) {
     if (!named_.Contains(record.position)) {
@@ -207,7 +223,8 @@ class ScanTurn {
 
   [[gnu::always_inline]] Status TakeRecord(uint64_t step, uint64_t index,
                                            const RecordVisitor* visit) {
-    const uint64_t position = order_.PositionAt(index);
+    const bool prefetches = !in_order_ && visit != nullptr && misses_ < kSparseMisses;
+    const uint64_t position = prefetches ? PrefetchedPositionAt(step) : order_.PositionAt(index);
     ASSIGN_OR_RETURN(const uint64_t next_left, gaps_.SkipRemoved(position));
     if (next_left != position) {
       ++misses_;
@@ -270,6 +287,10 @@ class ScanTurn {
   ValueFilter* filter_ = nullptr;
   // The positions of the current window. It is empty unless the order has windows.
   std::vector<uint64_t> window_;
+  // The positions of some steps, of which the one at `next_ahead_` is that of `ahead_step_`.
+  std::vector<uint64_t> ahead_;
+  size_t next_ahead_ = 0;
+  uint64_t ahead_step_ = 0;
   // The last name for an export, the identity in it, and positions that share that identity.
   std::string export_name_;
   uint64_t history_ = 0;

@@ -1,6 +1,7 @@
 #include "storage/sqlite/file_pages.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/bytes.h"
 #include "storage/sqlite/format.h"
@@ -29,14 +30,43 @@ uint32_t Load32(std::string_view page, size_t at) {
   return at + kLinkBytes <= page.size() ? LoadBigEndian32(&page[at]) : 0;
 }
 
-uint64_t TakeVarint(std::string_view page, size_t& at) {
-  uint64_t value = 0;
+[[gnu::always_inline]] inline uint64_t TakeVarint(std::string_view page, size_t& at) {
+  // Keys have about seven bytes, and a search decodes twenty, so up to eight are decoded at once.
+  uint64_t value =
+      at + 8 <= page.size() ? __builtin_bswap64(Load<uint64_t>(&page[at])) : ~uint64_t{0};
+  if (const uint64_t last_bytes = ~value & 0x8080'8080'8080'8080; last_bytes != 0) {
+    const int bits = std::countl_zero(last_bytes) + 8;
+    at += bits / 8;
+    value >>= 64 - bits;
+    value = (value & 0x007f'007f'007f'007f) | (value & 0x7f00'7f00'7f00'7f00) >> 1;
+    value = (value & 0x0000'3fff'0000'3fff) | (value & 0x3fff'0000'3fff'0000) >> 2;
+    return (value & 0x0fff'ffff) | (value & 0x0fff'ffff'0000'0000) >> 4;
+  }
+  value = 0;
   for (int i = 0; i < 9 && at < page.size(); ++i) {
     const auto byte = static_cast<uint8_t>(page[at++]);
     value = i == 8 ? value << 8 | byte : value << 7 | (byte & 0x7f);
     if (byte < 0x80) break;
   }
   return value;
+}
+
+size_t CellCount(std::string_view leaf) {
+  if (leaf[0] != kTableLeaf) return 0;
+  return std::min<size_t>(Load16(leaf, kCellCountOffset), kPageBytes / kLocalBytes);
+}
+
+// Returns nullopt unless the cell is laid out like a chunk's, and its key is at most `most`.
+std::optional<Cell> CellAt(std::string_view leaf, size_t index, int64_t most = INT64_MAX) {
+  size_t at = Load16(leaf, kLeafHeaderBytes + 2 * index);
+  const uint64_t size = TakeVarint(leaf, at) - kRowHeaderBytes;
+  const auto key = static_cast<int64_t>(TakeVarint(leaf, at));
+  at += kRowHeaderBytes;
+  if (key > most || size <= kLocalBytes || size > kLargestRow || at + kLocalBytes > leaf.size())
+    return std::nullopt;
+  const size_t pages = (size - kLocalBytes + kOverflowBytes - 1) / kOverflowBytes;
+  return Cell{key, leaf.substr(at, kLocalBytes), static_cast<uint32_t>(pages),
+              Load32(leaf, at + kLocalBytes)};
 }
 
 }  // namespace
@@ -48,19 +78,22 @@ bool ReadPage(Database& db, uint32_t number, std::string& page) {
 
 std::vector<Cell> CellsOf(std::string_view page) {
   std::vector<Cell> cells;
-  if (page[0] != kTableLeaf) return cells;
-  const size_t count = std::min<size_t>(Load16(page, kCellCountOffset), kPageBytes / kLocalBytes);
-  for (size_t i = 0; i < count; ++i) {
-    size_t at = Load16(page, kLeafHeaderBytes + 2 * i);
-    const uint64_t size = TakeVarint(page, at) - kRowHeaderBytes;
-    const auto key = static_cast<int64_t>(TakeVarint(page, at));
-    at += kRowHeaderBytes;
-    if (size <= kLocalBytes || size > kLargestRow || at + kLocalBytes > page.size()) continue;
-    const size_t pages = (size - kLocalBytes + kOverflowBytes - 1) / kOverflowBytes;
-    cells.push_back({key, page.substr(at, kLocalBytes), static_cast<uint32_t>(pages),
-                     Load32(page, at + kLocalBytes)});
+  for (size_t i = 0, count = CellCount(page); i < count; ++i) {
+    if (const std::optional<Cell> cell = CellAt(page, i)) cells.push_back(*cell);
   }
   return cells;
+}
+
+std::optional<Cell> CellFor(std::string_view page, int64_t key) {
+  for (size_t i = CellCount(page); i > 0; --i) {
+    if (const std::optional<Cell> cell = CellAt(page, i - 1, key)) return cell;
+  }
+  return std::nullopt;
+}
+
+void PrefetchCells(std::string_view page) {
+  for (size_t i = 0, count = CellCount(page); i < count; ++i)
+    __builtin_prefetch(&page[Load16(page, kLeafHeaderBytes + 2 * i) % kPageBytes]);
 }
 
 Children ChildrenFor(std::string_view page, int64_t key) {
@@ -71,16 +104,14 @@ Children ChildrenFor(std::string_view page, int64_t key) {
   const auto cell = [&](size_t i) -> size_t {
     return i < count ? Load16(page, kInnerHeaderBytes + 2 * i) : kInnerHeaderBytes - kLinkBytes;
   };
+  const auto is_before = [&](size_t i) {
+    size_t at = Load16(page, kInnerHeaderBytes + 2 * i) + kLinkBytes;
+    return static_cast<int64_t>(TakeVarint(page, at)) < key;
+  };
+  // This binary search has no branch that depends on the random key.
   size_t low = 0;
-  for (size_t high = count; low < high;) {
-    const size_t middle = (low + high) / 2;
-    size_t at = cell(middle) + kLinkBytes;
-    if (static_cast<int64_t>(TakeVarint(page, at)) < key) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  for (size_t left = count + 1; left > 1; left -= left / 2)
+    low += (left / 2) & -static_cast<size_t>(is_before(low + left / 2 - 1));
   return {Load32(page, cell(low)), low == 0 ? 0 : Load32(page, cell(low - 1))};
 }
 
@@ -120,7 +151,10 @@ bool HasZeroedTail(std::string_view page, uint32_t number) {
 
 uint32_t LinkOf(const char* page) { return LoadBigEndian32(page); }
 
-uint32_t PageAfter(uint32_t number) { return number + (IsMap(number + 1) ? 2 : 1); }
+uint32_t PageAfter(uint32_t number, uint32_t steps) {
+  const uint32_t to_next_map = kMapEvery - (number + kMapEvery - 2) % kMapEvery;
+  return number + steps + (steps >= to_next_map ? 1 : 0);
+}
 
 uint64_t OverflowOffset(uint32_t number) { return uint64_t{number - 1} * kPageBytes + kLinkBytes; }
 

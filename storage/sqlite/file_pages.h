@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +32,11 @@ bool ReadPage(Database& db, uint32_t number, std::string& page);
 // Returns the page's cells, which point into `page`. There are none unless it is a table's leaf.
 std::vector<Cell> CellsOf(std::string_view page);
 
+// Returns the leaf's last cell whose key is at most `key`, if it has one.
+std::optional<Cell> CellFor(std::string_view page, int64_t key);
+// Has the processor start fetching the keys of a leaf's cells.
+void PrefetchCells(std::string_view page);
+
 // Two children of an inner page: the one that holds `key` if the table has that key, and the one
 // before it. Either is 0 if there is none, as when the page is not an inner page of a table.
 struct Children {
@@ -50,9 +56,9 @@ bool HasZeroedTail(std::string_view page, uint32_t number);
 // Returns the number of the page that an overflow page links to.
 uint32_t LinkOf(const char* page);
 
-// Returns the next page after `number` that can hold data. SQLite lays out a new row's pages in
-// this sequence.
-uint32_t PageAfter(uint32_t number);
+// Returns the page that comes `steps` after `number`, among those that can hold data. SQLite lays
+// out a new row's pages in this sequence. `steps` must be below a thousand.
+uint32_t PageAfter(uint32_t number, uint32_t steps = 1);
 
 // Returns the byte offset in the file at which an overflow page's share of the blob starts.
 uint64_t OverflowOffset(uint32_t number);

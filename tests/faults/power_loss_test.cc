@@ -117,7 +117,7 @@ void CommitLargeState(const OpenStore& open, const Scan& scan, char letter) {
   part.set_data(std::string(kStatePartBytes, letter));
   for (; part.offset() < part.total_bytes(); part.set_offset(part.offset() + kStatePartBytes)) {
     REQUIRE_OK(Change(open, [&](Writer& writer) { return writer.UploadState(upload, 0); }));
-    REQUIRE_OK(open.store->CheckpointIfDue());
+    if (open.store->IsCheckpointDue(kCheckpointPages)) REQUIRE_OK(open.store->Checkpoint());
   }
   wire::CommitCursor commit;
   commit.set_collection("c");

@@ -1,7 +1,10 @@
 #include "storage/chunk/direct_chunk_reader.h"
 
+#include <filesystem>
 #include <random>
 
+#include "storage/sqlite/file_map.h"
+#include "storage/sqlite/folder.h"
 #include "tests/storage/test_store.h"
 #include "tests/support/test.h"
 
@@ -27,7 +30,10 @@ std::optional<std::string> ReadDirectly(DirectChunkReader& direct, Database& db,
                                         bool in_order) {
   direct.Begin(VALUE(GetCollection(db, "c")), in_order);
   Record record;
-  return direct.Read(position, record) ? std::optional(std::string(record.example)) : std::nullopt;
+  if (position % 2 == 0) direct.Prefetch({{position + 7, position}});
+  const bool found = direct.Read(position, record);
+  direct.End();
+  return found ? std::optional(std::string(record.example)) : std::nullopt;
 }
 
 }  // namespace
@@ -37,8 +43,9 @@ TEST_CASE("The direct reader finds every checkpointed record and none that is on
   AppendExamples(test, 0, 600);
   test.PurgeRemoved();
   AppendExamples(test, 600, 610);
+  FileMap map(DatabasePath(test.scratch.path()));
   const auto db = test.Sql();
-  DirectChunkReader direct(*db);
+  DirectChunkReader direct(*db, GENERATE(true, false) ? &map : nullptr);
   const bool in_order = GENERATE(true, false);
   for (uint64_t i = 0; i < 600; ++i) {
     const uint64_t position = in_order ? i : i * 251 % 600;
@@ -51,8 +58,9 @@ TEST_CASE("The direct reader never serves what it remembers of an earlier collec
   const TestStore test;
   AppendExamples(test, 0, 100);
   test.PurgeRemoved();
+  FileMap map(DatabasePath(test.scratch.path()));
   const auto db = test.Sql();
-  DirectChunkReader direct(*db);
+  DirectChunkReader direct(*db, GENERATE(true, false) ? &map : nullptr);
   REQUIRE(ReadDirectly(direct, *db, 50, false));
   REQUIRE_OK(test.Write([](Writer& writer) { return writer.DeleteCollection("c").status(); }));
   for (PurgePass pass; VALUE(test.store->PurgeStep(pass));) {
@@ -62,6 +70,26 @@ TEST_CASE("The direct reader never serves what it remembers of an earlier collec
   CHECK(!ReadDirectly(direct, *db, 50, false));
   test.PurgeRemoved();
   CHECK(ReadDirectly(direct, *db, 50, false) == ExampleAt(50, 'y'));
+}
+
+TEST_CASE("A mapped file that cannot be read gives no record and no signal") {
+  const TestStore test;
+  AppendExamples(test, 0, 600);
+  test.PurgeRemoved();
+  // Pages past the end of a file raise the same signal as those that the disk cannot read.
+  const std::string copy = test.scratch.Path("copy");
+  std::filesystem::copy_file(DatabasePath(test.scratch.path()), copy);
+  FileMap map(copy);
+  const auto db = test.Sql();
+  DirectChunkReader direct(*db, &map);
+  REQUIRE(ReadDirectly(direct, *db, 599, false) == ExampleAt(599));
+  const std::shared_ptr<Mapping> first = map.Current();
+  std::filesystem::resize_file(copy, 0);
+  CHECK(!ReadDirectly(direct, *db, 598, false));
+  CHECK(first->spoiled());
+  std::filesystem::copy_file(DatabasePath(test.scratch.path()), copy,
+                             std::filesystem::copy_options::overwrite_existing);
+  CHECK(ReadDirectly(direct, *db, 598, false) == ExampleAt(598));
 }
 
 TEST_CASE("Reads give the same records with direct reads on and off while pages move") {
