@@ -22,9 +22,7 @@ def compare(report: Report, ours: Server, work: str, stored: int, shuffle: int, 
 
 
 def shuffles(settings: Settings, report: Report) -> None:
-    for name, full in (("400 MB", 400_000), ("4 GB", 4_000_000))[
-        : 1 if os.environ.get("QUICK") else 2
-    ]:
+    for name, full in (("400 MB", 400_000), ("4 GB", 4_000_000)):
         records = settings.count(full)
         with fresh(settings) as ours:
             ours.load("append", collection="c", size=1000, records=records)

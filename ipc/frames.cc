@@ -1,6 +1,6 @@
 #include "ipc/frames.h"
 
-#include <array>
+#include <algorithm>
 #include <tuple>
 
 #include <absl/functional/function_ref.h>
@@ -168,17 +168,19 @@ Status ParseRecords(std::string_view encoded, std::vector<RecordView>& records) 
 void EncodeRecord(const RecordView& record, std::string& to) {
   const size_t example = record.example ? FieldSize(record.example->size()) : 0;
   const size_t token = record.token.empty() ? 0 : FieldSize(record.token.size());
-  // The headers are appended in one call, because each append to a string has a fixed cost.
-  std::array<char, 24> headers;
+  const size_t start = to.size();
+  // The string grows in one call, because each append to it has a fixed cost.
+  to.resize(start + FieldSize(example + token));
   const auto put = [](uint32_t field, size_t size, char* at) {
     return PutVarint(size, PutVarint(Tag(field), at));
   };
-  char* end = put(kRecordsField, example + token, headers.data());
-  if (example != 0) end = put(kExampleField, record.example->size(), end);
-  to.append(headers.data(), end - headers.data()).append(record.example.value_or(""));
-  if (token == 0) return;
-  end = put(kTokenField, record.token.size(), headers.data());
-  to.append(headers.data(), end - headers.data()).append(record.token);
+  char* end = put(kRecordsField, example + token, &to[start]);
+  if (example != 0)
+    end = std::copy_n(record.example->data(), record.example->size(),
+                      put(kExampleField, record.example->size(), end));
+  if (token != 0)
+    std::copy_n(record.token.data(), record.token.size(),
+                put(kTokenField, record.token.size(), end));
 }
 
 size_t BeginFrame(int body_field, std::string& to) {

@@ -1,6 +1,7 @@
 #include "ipc/socket.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -18,6 +19,9 @@ namespace exampled::ipc {
 namespace {
 
 constexpr size_t kReplyBufferBytes = 16 << 10;
+// A large frame is usually followed by another, which the kernel passes on in pieces of 32 KB.
+// Being woken for each piece costs more than copying it, so we try this many times before we sleep.
+constexpr int kYields = 200;
 
 // Returns whether `fd` became ready before the deadline without `wakeup` being signalled. `fd` may
 // be -1, and `wakeup` may be null.
@@ -115,9 +119,16 @@ Status Socket::Send(std::string_view bytes, Deadline deadline) {
 
 StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Wakeup* wakeup) {
   while (true) {
-    if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
-    if (bool woken = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, wakeup, woken))
+    if (auto frame = decoder_.Next(); !frame.ok() || *frame) {
+      if (frame.ok() && (*frame)->bytes().size() > kReplyBufferBytes) yields_left_ = kYields;
+      return frame;
+    }
+    if (drained_ && yields_left_ > 0) {
+      --yields_left_;
+      ::sched_yield();
+    } else if (bool woken = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, wakeup, woken)) {
       return std::nullopt;
+    }
     const std::span<char> room = decoder_.ReceiveBuffer();
     const ssize_t received = ::recv(fd_.get(), room.data(), room.size(), MSG_DONTWAIT);
     drained_ = received < std::ssize(room);

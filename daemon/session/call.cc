@@ -83,7 +83,7 @@ Task Call::Read(ReadWork work, size_t memory) {
 
 bool Call::MayGoOn() const {
   return !must_yield_ && !session_.context_.runtime.readers.has_backlog() &&
-         in_transit_ + session_.connection_->unsent() < limits().read_batch_bytes / 4 * 5;
+         in_transit_ + session_.connection_->unsent() < limits().read_batch_bytes / 2 * 3;
 }
 
 // The call outlives what is posted here, because the end of its work is posted later.

@@ -103,7 +103,8 @@ bool SeekFrame(std::string_view row, int64_t key, FramePlace& place) {
   while (key >= place.end_key) {
     if (place.next >= count) return false;
     const char* const entry = &row[EntryOffset(place.next++, place.packed)];
-    place.extent = {place.extent.end, place.extent.end + Load<uint16_t>(entry)};
+    place.extent.begin = place.extent.end;
+    place.extent.end += Load<uint16_t>(entry);
     place.key = place.end_key;
     place.end_key += place.packed ? Load<uint32_t>(entry + sizeof(uint16_t)) : 1;
   }

@@ -71,7 +71,16 @@ void DirectChunkReader::Prefetch(std::span<const uint64_t> positions) {
   prefetched_.resize(positions.size());
   next_prefetched_ = 0;
   for (size_t i = 0; i < positions.size(); ++i) {
-    if (Locate(positions[i], paths[i], prefetched_[i])) PrefetchFrame(prefetched_[i], cold);
+    Located& at = prefetched_[i];
+    if (!FindChunk(positions[i], paths[i], at)) continue;
+    // Most entries of a directory have two bytes.
+    const std::string_view entries =
+        at.cell.local.substr(0, 2 * (positions[i] - PositionOf(at.cell.key)) + kCacheLineBytes);
+    for (size_t byte = 0; byte < entries.size(); byte += kCacheLineBytes)
+      __builtin_prefetch(&entries[byte]);
+  }
+  for (Located& at : prefetched_) {
+    if (FindFrame(at.position, at)) PrefetchFrame(at, cold);
   }
 }
 
@@ -97,31 +106,32 @@ bool DirectChunkReader::Read(uint64_t position, Record& record, bool nearby) {
     if (ReadFrom(prefetched_[i], false, record)) return true;
     break;
   }
-  const int64_t key = Key(collection_, position);
   const bool goes_on = in_order_ || nearby;
-  if (goes_on && !current_.cell.local.empty() && position >= current_.position &&
-      SeekFrame(current_.cell.local, key, current_.place)) {
-    current_.position = position;
-    if (ReadFrom(current_, loaded_, record)) return true;
-  }
-  if (Locate(position, finder_.Descend(key), current_)) {
+  if (goes_on && position >= current_.position && FindFrame(position, current_) &&
+      ReadFrom(current_, loaded_, record))
+    return true;
+  if (FindChunk(position, finder_.Descend(Key(collection_, position)), current_) &&
+      FindFrame(position, current_)) {
     loaded_ = goes_on && mapping_ == nullptr && LoadChunk(current_.cell);
     if (ReadFrom(current_, loaded_, record)) return true;
-    if (!std::exchange(scattered_, true) && ReadFrom(current_, false, record)) return true;
+    if (!std::exchange(scattered_, true) && (scattered_ = ReadFrom(current_, false, record)))
+      return true;
   }
   not_in_file_from_ = position;
   return false;
 }
 
-bool DirectChunkReader::Locate(uint64_t position, ChunkFinder::Path path, Located& at) {
-  const int64_t key = Key(collection_, position);
-  const std::optional<Cell> cell = finder_.CellOn(path, key);
-  if (cell && cell->key >= Key(collection_, 0) && cell->overflow_pages <= kMaxChunkPages) {
-    at = {position, *cell, {.end_key = cell->key}};
-    if (SeekFrame(cell->local, key, at.place)) return true;
-  }
-  at = {};
-  return false;
+bool DirectChunkReader::FindChunk(uint64_t position, ChunkFinder::Path path, Located& at) {
+  const std::optional<Cell> cell = finder_.CellOn(path, Key(collection_, position));
+  const bool found =
+      cell && cell->key >= Key(collection_, 0) && cell->overflow_pages <= kMaxChunkPages;
+  at = found ? Located{position, *cell, {.end_key = cell->key}} : Located{};
+  return found;
+}
+
+bool DirectChunkReader::FindFrame(uint64_t position, Located& at) const {
+  at.position = position;
+  return !at.cell.local.empty() && SeekFrame(at.cell.local, Key(collection_, position), at.place);
 }
 
 // Reads the chunk's overflow pages, as many at once as are consecutive.
@@ -185,7 +195,7 @@ bool DirectChunkReader::ReadFrom(const Located& at, bool loaded, Record& record)
     };
     if (!(loaded ? ForEachPiece(extent, join) : CopyFrame(at))) return false;
   }
-  if (!at.place.packed) return ParseFrame(at.place.key, salt_, frame, record);
+  if (!at.place.packed) return ParseFrame(Key(collection_, at.position), salt_, frame, record);
   return parser_.Unpack(at.place.key, salt_, frame) && parser_.Recall(at.position, record);
 }
 

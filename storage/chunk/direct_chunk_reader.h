@@ -53,7 +53,9 @@ class DirectChunkReader {
   // Returns whether this thread has had to read from the disk since the last call.
   bool IsCold();
   void PrefetchFrame(const Located& at, bool cold) const;
-  bool Locate(uint64_t position, ChunkFinder::Path path, Located& at);
+  bool FindChunk(uint64_t position, ChunkFinder::Path path, Located& at);
+  // Moves on to a position in the same chunk. If the chunk lacks it, the place is then useless.
+  bool FindFrame(uint64_t position, Located& at) const;
   bool LoadChunk(const Cell& cell);
   bool CopyFrame(const Located& at);
   bool Copy(uint64_t offset, std::span<char> to);

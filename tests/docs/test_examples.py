@@ -19,6 +19,8 @@ LATER_PAGES = [
     "cpp-client.md",
     "events.md",
     "filters.md",
+    "fleet.md",
+    "java.md",
     "keeping.md",
     "limits.md",
     "monitoring.md",
@@ -42,6 +44,7 @@ def follow(private_folder, programs, monkeypatch):
     for folder in (checkout / "build", logs, private_folder / "home"):
         folder.mkdir(parents=True, mode=0o700, exist_ok=True)
     (checkout / "build/bin").symlink_to(programs)
+    (checkout / "build/java").symlink_to(programs.parent / "java")
     (checkout / "client").symlink_to(ROOT / "client")
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
