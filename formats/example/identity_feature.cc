@@ -31,10 +31,11 @@ std::string WithIdentityFeature(std::string_view example, std::string_view ident
 
 RecordView WithoutIdentityFeature(std::string_view example) {
   // The identity would end where the example does, which rules out nearly all examples quickly.
-  if (!LooksLikeIdentity(example) || !ValidateExample(example).ok()) return {example};
+  if (!LooksLikeIdentity(example)) return {example};
   std::string_view last;
   std::string_view rest = example;
   for (FieldReader field(example); field.Next(); rest = field.rest()) last = rest;
+  if (!ValidateExample(last).ok()) return {example};
   std::string_view identity;
   ForEachFeature(last, [&](std::string_view /*key*/, const FeatureView& feature) {
     feature.ForEachBytes([&](std::string_view value) { identity = value; });

@@ -58,7 +58,7 @@ def test_identities_differ_among_devices_and_are_the_same_in_every_export(
     assert all(list(each.features()) == ["n"] for each in client.read("all"))
 
 
-def test_a_restored_device_gives_new_records_new_identities(daemon, client, fill, tmp_path):
+def test_a_restored_device_gives_new_records_new_identities(daemon, fill, tmp_path):
     def identities():
         lines = daemon.ctl("read", "c", "--origin", "a").splitlines()
         return [json.loads(line)["token"] for line in lines]
@@ -68,7 +68,7 @@ def test_a_restored_device_gives_new_records_new_identities(daemon, client, fill
     fill(1, 2)
     before = identities()
     daemon.restore(tmp_path / "backup")
-    fill(2, 3)
+    daemon.ctl("append", "c", input=b'{"n":2}')
     assert identities()[0] == before[0] and identities()[1] != before[1]
 
 
@@ -134,7 +134,8 @@ def test_after_a_kill_at_any_step_each_record_is_in_one_finished_file(
         name, outbox, sent = f"c{step}", tmp_path / f"outbox{step}", tmp_path / f"sent{step}"
         sent.mkdir()
         export = "export", name, f"{outbox}/", "--cursor", "k"
-        killer = "strace", "-o", os.devnull, "-e", f"inject={calls}:signal=KILL:when={step}"
+        killer = "strace", "-f", "--seccomp-bpf", "-o", os.devnull, "-e", f"trace={calls}"
+        killer += "-e", f"inject={calls}:signal=KILL:when={step}"
         killed = False
         for n, wrapper in enumerate([(), killer, killer, ()]):
             client.append(name, [{"n": n}])
