@@ -21,7 +21,7 @@ SCHEMA = {
 
 
 class SumTree:
-    """The usual replay buffer: arrays in memory, and a binary sum tree that takes a batch at once."""
+    """The usual replay buffer: arrays in memory, and a sum tree that takes a batch at once."""
 
     def __init__(self, records: int) -> None:
         self._leaves = 1 << (records - 1).bit_length()
@@ -102,7 +102,6 @@ def orders(settings: Settings, report: Report, server: Server, name: str, half: 
         report.add(f"windows of 100 B, {name}", "an ordered read", in_order)
         for system, options in windows.items():
             report.add(f"windows of 100 B, {name}", system, stream(options, records // 64))
-    report.add("resident memory with those reads, peak", name, server.megabytes("VmHWM"), "MB")
 
 
 def flags(options: dict[str, object]) -> list[str]:
@@ -124,7 +123,6 @@ def sampling(settings: Settings, report: Report, server: Server, name: str, reco
             report.add(work, "exampled, beside a writer", rate(ours, steps), "batches/s")
         theirs = rate(lambda: tree.update(tree.sample()[0], random.random(BATCH)), steps)
         report.add(work, "NumPy sum tree", theirs, "batches/s")
-    report.add("resident memory with priorities too, peak", name, server.megabytes("VmHWM"), "MB")
 
 
 def choosing(settings: Settings, report: Report) -> None:
@@ -135,5 +133,7 @@ def choosing(settings: Settings, report: Report) -> None:
             half = server.token_at("--limit", records // 2)
             server.stop()
             server.start()
-            orders(settings, report, server, name, half)
-            sampling(settings, report, server, name, records)
+            with server.watching_memory(report, "those reads", name):
+                orders(settings, report, server, name, half)
+            with server.watching_memory(report, "priorities too", name):
+                sampling(settings, report, server, name, records)

@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 
@@ -161,6 +162,24 @@ class Server:
         written = (process / "io").read_text().split("\nwrite_bytes:")[1].split()[0]
         threads = (path.read_text().split()[0] for path in process.glob("task/*/schedstat"))
         return Cost(int(written), sum(map(int, threads)) / 1e9)
+
+    @contextlib.contextmanager
+    def watching_memory(self, report: Report, work: str, system: str) -> Iterator[None]:
+        """Reports the most anonymous memory that it has in the block, looking every 10 ms."""
+        done, samples = threading.Event(), [self.megabytes("RssAnon")]
+
+        def watch() -> None:
+            while not done.wait(0.01):
+                samples.append(self.megabytes("RssAnon"))
+
+        thread = threading.Thread(target=watch)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+        report.add(f"anonymous memory, {work}", system, max(samples), "MB")
 
     def megabytes(self, field: str) -> float:
         assert self._process is not None

@@ -188,10 +188,12 @@ def memory(settings: Settings, report: Report) -> None:
         ours.start()
         ours.ctl("status")
         report.add("resident memory, idle", "exampled", ours.megabytes("VmRSS"), "MB")
+        report.add("anonymous memory, idle", "exampled", ours.megabytes("RssAnon"), "MB")
         work = {"collection": "c", "records": settings.count(20_000)}
         report.add("stream 20 KB", "cold cache", ours.load("stream", **work)["rate"])
         report.add("stream 20 KB", "warm cache", ours.load("stream", **work)["rate"])
-        with concurrent.futures.ThreadPoolExecutor(16) as pool:
+        watching = ours.watching_memory(report, "8 readers and 8 writers", "peak")
+        with watching, concurrent.futures.ThreadPoolExecutor(16) as pool:
             jobs = [pool.submit(ours.load, "stream", shuffle=i % 2, **work) for i in range(8)]
             jobs += [
                 pool.submit(
@@ -205,9 +207,6 @@ def memory(settings: Settings, report: Report) -> None:
             ]
         for job in jobs:
             job.result()
-        report.add(
-            "resident memory, 8 readers and 8 writers", "peak", ours.megabytes("VmHWM"), "MB"
-        )
 
 
 def growth(settings: Settings, report: Report) -> None:

@@ -50,7 +50,8 @@ def common_type(name: str, first: Any, second: Any) -> Any:
         if first.simpleString() in widening and second.simpleString() in widening:
             return max(first, second, key=lambda each: widening.index(each.simpleString()))
     sys.exit(
-        f"column {name!r} is {first.simpleString()} in some files and {second.simpleString()} in others"
+        f"column {name!r} is {first.simpleString()} in some files and {second.simpleString()} in "
+        "others"
     )
 
 

@@ -289,7 +289,8 @@ class Client:
         """Draws records at random, with replacement, from those that are stored now.
 
         A record's chance is in proportion to its priority raised to `priority_exponent`, so by
-        default all have the same. With a `seed`, the same records and priorities give the same draws.
+        default all have the same. With a `seed`, the same records and priorities give the same
+        draws.
         """
         return draw_records(
             self._channel, sample_request(collection, draws, priority_exponent, seed)
@@ -441,8 +442,8 @@ class Client:
     ) -> int:
         """Erases records, waits until their bytes are gone, and returns how many there were.
 
-        Give up to 16,384 `tokens`, or `all`, or some of `where`, `since` and `until`. Tokens of records
-        that are gone already are skipped, and nothing is erased if a token is unknown.
+        Give up to 16,384 `tokens`, or `all`, or some of `where`, `since` and `until`. Tokens of
+        records that are gone already are skipped, and nothing is erased if a token is unknown.
         """
         selection = selection_to_wire(Selection(where=where, since=since, until=until))
         erase = wire.Erase(collection=collection, selection=selection, all=all, dry_run=dry_run)

@@ -122,7 +122,7 @@ class Task:
     def _train_here(
         self, train: Callable[[list[Batch]], object], start: dict[str, Any]
     ) -> tuple[str | None, Any, int, bytes]:
-        """Returns a reason to decline, or else the update, its records, and the token after them."""
+        """Returns a reason to decline, or the update, its records, and the token after them."""
         if self._min_interval and self._journal.contributed_within(self._min_interval):
             return "too soon", None, 0, b""
         if not self._conditions():

@@ -113,8 +113,18 @@ def test_counts_and_filters_give_the_same_with_an_index_as_without(client):
     values = [0, 1, 2, 2.5, "cat", [1, 2], None]
     rows = [{"v": rng.choice(values), "n": n} for n in range(300)]
     examples = [exampled.encode_example(row) for row in rows]
-    filters = ["v == 1", "v != 1", "not v == 1", "not has(v)", "v > 1 and n < 200", "v == 0 or n < 9",
-               "not (v in (0, 2) or n > 250)", 'v == "cat"', "bucket(v, 2) == 0", "v == 2 and bucket(2) == 1"]  # fmt: skip
+    filters = [
+        "v == 1",
+        "v != 1",
+        "not v == 1",
+        "not has(v)",
+        "v > 1 and n < 200",
+        "v == 0 or n < 9",
+        "not (v in (0, 2) or n > 250)",
+        'v == "cat"',
+        "bucket(v, 2) == 0",
+        "v == 2 and bucket(2) == 1",
+    ]
     for name in ("plain", "indexed"):
         client.append(name, examples[:250])
         if name == "indexed":

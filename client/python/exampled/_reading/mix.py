@@ -116,11 +116,12 @@ class Mix(map, Iterator[tuple[str, Any]]):  # type: ignore[type-arg]
 def mix(sources: Sources, *, when_one_ends: Literal["stop", "continue"] = "stop") -> Mix:
     """Takes items from readers in proportion to their weights, and yields `(name, item)`.
 
-    `sources` maps each name to `(reader, weight)`. The order is fixed by the weights, and a mix that
-    is made again from the same cursors goes on exactly where `commit` left it.
+    `sources` maps each name to `(reader, weight)`. The order is fixed by the weights, and a mix
+    that is made again from the same cursors goes on exactly where `commit` left it.
 
-    When it is the turn of a reader that has ended, the mix stops, so that the proportions hold. With
-    "continue", the others go on among themselves. To repeat a small source, give it endless epochs.
+    When it is the turn of a reader that has ended, the mix stops, so that the proportions hold.
+    With "continue", the others go on among themselves. To repeat a small source, give it endless
+    epochs.
     """
     if when_one_ends not in ("stop", "continue"):
         raise InvalidArgumentError('when_one_ends must be "stop" or "continue"')

@@ -73,7 +73,9 @@ public abstract class BaseReader<T> implements Iterable<T>, AutoCloseable {
     return opened != null && opened.hasCursorState() ? opened.getCursorState().toByteArray() : null;
   }
 
-  /** Moves the cursor to {@link #token}, and leaves its state as it is. */
+  /**
+   * Moves the cursor to {@link #token}, and leaves its state as it is.
+   */
   public void commit() {
     commit(null);
   }

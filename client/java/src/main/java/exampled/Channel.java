@@ -77,7 +77,9 @@ final class Channel {
     wakeUp();
   }
 
-  /** Ends a wait in {@link #tryReceive}. */
+  /**
+   * Ends a wait in {@link #tryReceive}.
+   */
   void wakeUp() {
     FrameSocket current = socket;
     if (current != null) {
@@ -117,7 +119,9 @@ final class Channel {
     return interpret(nextFrame(patience));
   }
 
-  /** Works like {@link #receive}, but waits only once, and returns null if no reply is whole. */
+  /**
+   * Works like {@link #receive}, but waits only once, and returns null if no reply is whole.
+   */
   Reply tryReceive(long nanos) {
     ByteBuffer frame = socket.tryReceive();
     if (frame == null && socket.await(SelectionKey.OP_READ, nanos)) {
@@ -137,7 +141,9 @@ final class Channel {
     return exchange(request, true);
   }
 
-  /** Works like {@link #call} for a request that may not be sent twice. */
+  /**
+   * Works like {@link #call} for a request that may not be sent twice.
+   */
   Reply callOnce(Request.Builder request) {
     return exchange(request, false);
   }

@@ -118,7 +118,9 @@ public final class Client implements AutoCloseable {
     return fetch(Get.newBuilder().setCollection(collection), tokens);
   }
 
-  /** Works like {@link #get}, but leaves out the records that are gone or unknown. */
+  /**
+   * Works like {@link #get}, but leaves out the records that are gone or unknown.
+   */
   public List<TrainingExampleRecord> getExisting(String collection, List<byte[]> tokens) {
     return fetch(Get.newBuilder().setCollection(collection).setSkipMissing(true), tokens);
   }
@@ -161,12 +163,16 @@ public final class Client implements AutoCloseable {
     return call(Request.newBuilder().setPin(pin)).getPinned().getToken().toByteArray();
   }
 
-  /** Returns exactly how many records a read would deliver, or {@link #INFINITE_CARDINALITY}. */
+  /**
+   * Returns exactly how many records a read would deliver, or {@link #INFINITE_CARDINALITY}.
+   */
   public long count(String collection, Selection selection) {
     return cardinality(Count.newBuilder().setScan(true), collection, selection);
   }
 
-  /** Counts with no more work than the level allows, and may give {@link #UNKNOWN_CARDINALITY}. */
+  /**
+   * Counts with no more work than the level allows, and may give {@link #UNKNOWN_CARDINALITY}.
+   */
   public long count(String collection, Selection selection, CardinalityOptions level) {
     return cardinality(Count.newBuilder().setOptions(level), collection, selection);
   }
@@ -199,7 +205,9 @@ public final class Client implements AutoCloseable {
     setSchema(collection, schema, false);
   }
 
-  /** Sets the schema, with {@code force} even if stored records do not fit it. */
+  /**
+   * Sets the schema, with {@code force} even if stored records do not fit it.
+   */
   public void setSchema(String collection, ExampleParserConfiguration schema, boolean force) {
     SetSchema.Builder set = SetSchema.newBuilder().setCollection(collection).setForce(force);
     call(Request.newBuilder().setSetSchema(set.setSchema(schema.toByteString())));

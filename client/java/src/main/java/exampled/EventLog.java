@@ -2,7 +2,6 @@ package exampled;
 
 import exampled.tf.Event;
 import exampled.tf.SessionLog;
-import exampled.tf.Summary;
 import exampled.wire.LogEvents;
 import exampled.wire.Request;
 
@@ -31,7 +30,7 @@ public final class EventLog implements AutoCloseable {
       throw new IllegalArgumentException("a tag cannot be empty");
     }
     Event.Builder event = eventAt(step);
-    event.getSummaryBuilder().addValue(Summary.Value.newBuilder().setTag(tag).setSimpleValue(value));
+    event.getSummaryBuilder().addValueBuilder().setTag(tag).setSimpleValue(value);
     add(event.build());
   }
 

@@ -86,9 +86,8 @@ final class FrameSocket {
         needed += length;
       }
       if (incoming.remaining() >= needed) {
-        ByteBuffer frame = incoming.slice(incoming.position() + HEADER_BYTES, needed - HEADER_BYTES);
-        incoming.position(incoming.position() + needed);
-        return frame;
+        int start = incoming.position();
+        return incoming.position(start + needed).slice(start + HEADER_BYTES, needed - HEADER_BYTES);
       }
       if (!readTowards(needed)) {
         return null;
@@ -112,7 +111,9 @@ final class FrameSocket {
     return incoming.hasRemaining() || await(SelectionKey.OP_READ, 0);
   }
 
-  /** Ends the present or the next {@link #await}. It is safe to call from any thread. */
+  /**
+   * Ends the present or the next {@link #await}. It is safe to call from any thread.
+   */
   void wakeUp() {
     selector.wakeup();
   }

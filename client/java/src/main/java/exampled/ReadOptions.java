@@ -4,7 +4,9 @@ import exampled.tf.ExampleParserConfiguration;
 import exampled.wire.Read;
 import exampled.wire.TensorOptions;
 
-/** How a read is delivered. A {@link Selection} says which records it covers. */
+/**
+ * How a read is delivered. A {@link Selection} says which records it covers.
+ */
 public final class ReadOptions {
   private final Read.Builder read =
       Read.newBuilder().setStateDelivery(Read.StateDelivery.STATE_IN_PARTS);
@@ -55,7 +57,9 @@ public final class ReadOptions {
     return this;
   }
 
-  /** In a read of tensors, adds the tensor {@code ":token"}, which has each row's token. */
+  /**
+   * In a read of tensors, adds the tensor {@code ":token"}, which has each row's token.
+   */
   public ReadOptions rowTokens() {
     tensors.setRowTokens(true);
     return this;

@@ -16,7 +16,9 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Function;
 
-/** Formats a record as a line of the JSON that {@code examplectl append} takes. */
+/**
+ * Formats a record as a line of the JSON that {@code examplectl append} takes.
+ */
 final class RecordJson {
   private RecordJson() {}
 
@@ -46,7 +48,8 @@ final class RecordJson {
     List<Float> floats = feature.getFloatList().getValueList();
     boolean finite = floats.stream().allMatch(Float::isFinite);
     return switch (feature.getKindCase()) {
-      case INT64_LIST -> list("int64", feature.getInt64List().getValueList(), String::valueOf, true);
+      case INT64_LIST ->
+          list("int64", feature.getInt64List().getValueList(), String::valueOf, true);
       case BYTES_LIST ->
           list("bytes", feature.getBytesList().getValueList(), RecordJson::bytes, true);
       case FLOAT_LIST -> list("float", floats, RecordJson::number, finite);

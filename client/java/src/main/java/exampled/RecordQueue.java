@@ -27,7 +27,9 @@ final class RecordQueue {
   private boolean closing;
   private boolean closed;
 
-  /** The queue calls {@code wakeSender} when a batch is due sooner than the sender was told. */
+  /**
+   * The queue calls {@code wakeSender} when a batch is due sooner than the sender was told.
+   */
   RecordQueue(WriterOptions options, Runnable wakeSender) {
     maxDelayNanos = Deadline.nanos(options.maxDelay);
     maxBytes = options.maxQueuedBytes;
@@ -120,7 +122,9 @@ final class RecordQueue {
     return batch;
   }
 
-  /** Frees a batch's room. If {@code refusal} is not null, the writer stops in the same step. */
+  /**
+   * Frees a batch's room. If {@code refusal} is not null, the writer stops in the same step.
+   */
   synchronized void acknowledge(PendingBatch batch, RuntimeException refusal) {
     acknowledged += batch.bytes;
     stop(refusal, false);

@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
-/** The records of {@link Client#read}. */
+/**
+ * The records of {@link Client#read}.
+ */
 public final class RecordReader extends BaseReader<TrainingExampleRecord> {
   private RecordBatch batch = RecordBatch.getDefaultInstance();
   private int next;

@@ -87,12 +87,16 @@ public final class Selection {
     return with(it -> it.setReplay(true));
   }
 
-  /** Reads one of {@code count} disjoint parts, which are numbered from 0. */
+  /**
+   * Reads one of {@code count} disjoint parts, which are numbered from 0.
+   */
   public Selection shard(int index, int count) {
     return with(it -> it.setShard(Shard.newBuilder().setIndex(index).setCount(count)));
   }
 
-  /** Applies a filter such as {@code label in (1, 3) and bucket(user, 100) < 90}. */
+  /**
+   * Applies a filter such as {@code label in (1, 3) and bucket(user, 100) < 90}.
+   */
   public Selection where(String filter) {
     return with(it -> it.setWhere(filter));
   }
@@ -123,7 +127,9 @@ public final class Selection {
     return window(length, stride, "");
   }
 
-  /** Delivers windows whose records all have the same value of the feature {@code within}. */
+  /**
+   * Delivers windows whose records all have the same value of the feature {@code within}.
+   */
   public Selection window(int length, int stride, String within) {
     Window.Builder window =
         Window.newBuilder()

@@ -31,7 +31,9 @@ final class SourceState {
     return source.getSequence();
   }
 
-  /** Returns the Source of a batch that comes {@code ahead} after the last acknowledged one. */
+  /**
+   * Returns the Source of a batch that comes {@code ahead} after the last acknowledged one.
+   */
   Source.Builder next(int ahead) {
     return source.clone().setSequence(sequence() + ahead);
   }
@@ -47,7 +49,9 @@ final class SourceState {
     return added;
   }
 
-  /** Returns {@code first + factor * second}. */
+  /**
+   * Returns {@code first + factor * second}.
+   */
   static AppendCounts sum(AppendCounts first, int factor, AppendCounts second) {
     return AppendCounts.newBuilder()
         .setStored(first.getStored() + factor * second.getStored())

@@ -9,7 +9,9 @@ public interface StreamingWorker {
   void onTrainingExamples(TrainingExamplesInput input, TrainingExamplesReceiver receiver)
       throws Exception;
 
-  /** Runs the worker once, and exits the JVM, as {@link IsolatedWorker#run} does. */
+  /**
+   * Runs the worker once, and exits the JVM, as {@link IsolatedWorker#run} does.
+   */
   static void run(StreamingWorker worker, String... args) {
     System.exit(WorkerMain.run(worker, args));
   }

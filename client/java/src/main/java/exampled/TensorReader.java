@@ -3,7 +3,9 @@ package exampled;
 import exampled.tf.ExampleParserConfiguration;
 import java.util.Iterator;
 
-/** The batches of {@link Client#readTensors}. Every batch but the last has the same size. */
+/**
+ * The batches of {@link Client#readTensors}. Every batch but the last has the same size.
+ */
 public final class TensorReader extends BaseReader<TensorBatch> {
   private ExampleParserConfiguration schema;
   private TensorBatch waiting;

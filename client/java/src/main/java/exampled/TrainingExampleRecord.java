@@ -69,7 +69,9 @@ public final class TrainingExampleRecord {
         + " bytes]";
   }
 
-  /** A builder of one record. Any use after {@link #build} throws IllegalStateException. */
+  /**
+   * A builder of one record. Any use after {@link #build} throws IllegalStateException.
+   */
   public static final class Builder {
     private exampled.wire.TrainingExampleRecord.Builder message =
         exampled.wire.TrainingExampleRecord.newBuilder();

@@ -29,12 +29,16 @@ public final class TrainingExamplesInput {
     this.arguments = List.copyOf(arguments);
   }
 
-  /** Returns the {@code population} in the worker's configuration. */
+  /**
+   * Returns the {@code population} in the worker's configuration.
+   */
   public String getPopulationName() {
     return message.getPopulationName();
   }
 
-  /** Returns the {@code task} in the worker's configuration. */
+  /**
+   * Returns the {@code task} in the worker's configuration.
+   */
   public String getTaskName() {
     return message.getTaskName();
   }

@@ -27,7 +27,9 @@ public final class TrainingExamplesOutput {
     return records.hashCode();
   }
 
-  /** A builder of one output. Any use after {@link #build} throws IllegalStateException. */
+  /**
+   * A builder of one output. Any use after {@link #build} throws IllegalStateException.
+   */
   public static final class Builder {
     private List<TrainingExampleRecord> records = new ArrayList<>();
 

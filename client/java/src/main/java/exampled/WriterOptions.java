@@ -4,7 +4,9 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** How a {@link RecordWriter} batches records and reports problems. */
+/**
+ * How a {@link RecordWriter} batches records and reports problems.
+ */
 public final class WriterOptions {
   String source;
   boolean skipInvalid;

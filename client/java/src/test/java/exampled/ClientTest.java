@@ -199,7 +199,7 @@ class ClientTest {
       event.getSummaryBuilder().addValueBuilder().setTag("loss").setSimpleValue(0.25f);
       log.add(event.build());
     }
-    String curve = daemon.ctl("events", "show", "run").out();
+    String curve = daemon.ctl("events", "show", daemon.folder.resolve("state/events/run")).out();
     assertTrue(curve.contains("0.5") && curve.contains("0.25"), curve);
   }
 

@@ -81,8 +81,8 @@ final class Daemon implements BeforeEachCallback, AfterEachCallback {
   Outcome run(Object... words) throws IOException, InterruptedException {
     Path out = folder.resolve("out");
     Path err = folder.resolve("err");
-    ProcessBuilder builder = command(words).redirectOutput(out.toFile()).redirectError(err.toFile());
-    int status = builder.start().waitFor();
+    ProcessBuilder builder = command(words).redirectOutput(out.toFile());
+    int status = builder.redirectError(err.toFile()).start().waitFor();
     return new Outcome(status, Files.readString(out), Files.readString(err));
   }
 

@@ -55,10 +55,10 @@ class RecordTest {
   @Test
   void theLimitsAreExact() {
     builder().setTrainingExample(new byte[51_200]).setResumptionToken(new byte[4096]).build();
+    byte[] tooLarge = new byte[51_201];
     assertEquals(
         "the example is 51,201 bytes; the limit is 51,200",
-        assertThrows(
-                IllegalArgumentException.class, () -> builder().setTrainingExample(new byte[51_201]))
+        assertThrows(IllegalArgumentException.class, () -> builder().setTrainingExample(tooLarge))
             .getMessage());
     assertThrows(
         IllegalArgumentException.class, () -> builder().setResumptionToken(new byte[4097]));
