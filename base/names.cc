@@ -9,6 +9,14 @@
 
 namespace exampled {
 
+bool EndsLikeIdentity(std::string_view text) {
+  constexpr size_t kHistoryBytes = 1 + kMintedPrefix.size() + 16;
+  const size_t slash = text.find_last_not_of("0123456789");
+  return slash != text.npos && slash >= kHistoryBytes && slash + 1 < text.size() &&
+         text[slash] == '/' && text[slash - kHistoryBytes] == '/' &&
+         text.substr(slash - kHistoryBytes + 1).starts_with(kMintedPrefix);
+}
+
 Status CheckName(std::string_view kind, std::string_view name) {
   const auto allowed = [](char c) {
     return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';

@@ -17,6 +17,10 @@ inline bool HasOwnToken(const RecordView& record) {
   return !record.token.empty() && !record.token.starts_with(kMintedPrefix);
 }
 
+// Returns whether the text ends as a record's identity does: ORIGIN/ex1.HISTORY/POSITION. See
+// Read.origin in protocol.proto.
+bool EndsLikeIdentity(std::string_view text);
+
 // Checks a name. `kind` says what it names, such as "collection". A name that passes is safe in
 // paths and logs.
 Status CheckName(std::string_view kind, std::string_view name);

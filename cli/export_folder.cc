@@ -66,13 +66,19 @@ StatusOr<Descriptor> ExportFolder::CreateDraft() const {
   return file;
 }
 
-void ExportFolder::DiscardDraft() const { ::unlink(draft().c_str()); }
+void ExportFolder::DiscardDraft() const {
+  ::unlink(draft().c_str());
+  ::unlink(MarkerIn(path_).c_str());
+}
 
-StatusOr<std::string> ExportFolder::Publish(Reader& reader, std::string_view prefix,
+StatusOr<std::string> ExportFolder::Publish(Reader& reader, std::string_view name,
                                             std::string_view suffix) {
   const std::string file =
-      fmt::format("{}/{}-{}-{:016x}{}", path_, prefix, CompactTime(), RandomId(), suffix);
-  RETURN_IF_ERROR(SyncParent(draft()));
+      fmt::format("{}/{}-{}-{:016x}{}", path_, CompactTime(), name, RandomId(), suffix);
+  const std::string marker = MarkerIn(path_);
+  if (!Descriptor(::open(marker.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)))
+    return SystemError(errno, "cannot write in " + Printable(path_));
+  RETURN_IF_ERROR(SyncParent(marker));
   RETURN_IF_ERROR(Commit(reader, file));
   RETURN_IF_ERROR(Finish(reader, file));
   return file;
@@ -88,11 +94,21 @@ Status ExportFolder::Commit(Reader& reader, std::string_view unfinished) const {
 
 Status ExportFolder::Finish(Reader& reader, const std::string& file) const {
   const std::string folder = std::filesystem::path(file).parent_path();
+  const std::string marker = MarkerIn(folder);
+  if (::access(marker.c_str(), F_OK) != 0) {
+    return FailedPrecondition(
+        "the last export was cut off, and its folder has been moved or emptied since. Put its "
+        "hidden "
+        "files back, or if they are gone for good, create the empty file {}",
+        Printable(marker));
+  }
   // If the draft is gone, it has been renamed, and someone may have taken the file away since.
   if (::rename(DraftIn(folder).c_str(), file.c_str()) != 0 && errno != ENOENT)
     return SystemError(errno, "cannot finish " + Printable(file));
-  RETURN_IF_ERROR(Annotate(SyncParent(file), "the last export's folder is needed to finish it"));
-  return Commit(reader, "");
+  RETURN_IF_ERROR(SyncParent(file));
+  RETURN_IF_ERROR(Commit(reader, ""));
+  ::unlink(marker.c_str());
+  return OkStatus();
 }
 
 }  // namespace exampled::cli

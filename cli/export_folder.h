@@ -31,14 +31,16 @@ class ExportFolder {
   void DiscardDraft() const;
   std::string draft() const { return DraftIn(path_); }
 
-  // Commits the reader, and gives the synced draft a new name of this form, which it returns.
-  StatusOr<std::string> Publish(Reader& reader, std::string_view prefix, std::string_view suffix);
+  // Commits the reader, and gives the synced draft a new name with these parts. Returns its path.
+  StatusOr<std::string> Publish(Reader& reader, std::string_view name, std::string_view suffix);
 
  private:
   ExportFolder(std::string path, Descriptor lock)
       : path_(std::move(path)), lock_(std::move(lock)) {}
 
   std::string DraftIn(const std::string& folder) const;
+  // An empty file that lasts while the state names a path. It shows that the folder is the same.
+  std::string MarkerIn(const std::string& folder) const { return DraftIn(folder) + ".pending"; }
   Status Commit(Reader& reader, std::string_view unfinished) const;
   Status Finish(Reader& reader, const std::string& file) const;
 

@@ -18,8 +18,8 @@ from pyspark.sql import functions as sql
 from pyspark.sql import types
 
 # Where devices disagree on a column's type, as when one has stored 18 and another 18.5, the merged
-# column gets the last of the types in one of these lists. An import stores floats as float32.
-WIDENINGS = [["bigint", "float", "double"], ["string", "binary"]]
+# column gets a type that holds both. The import warns if its float32 would change a large number.
+WIDENINGS = {("bigint", "float", "double"): "double", ("string", "binary"): "binary"}
 
 
 def schema_of(path: str) -> bytes:
@@ -46,9 +46,9 @@ def common_type(name: str, first: Any, second: Any) -> Any:
     if isinstance(first, types.ArrayType) or isinstance(second, types.ArrayType):
         elements = (getattr(each, "elementType", each) for each in (first, second))
         return types.ArrayType(common_type(name, *elements))
-    for widening in WIDENINGS:
-        if first.simpleString() in widening and second.simpleString() in widening:
-            return max(first, second, key=lambda each: widening.index(each.simpleString()))
+    for names, wider in WIDENINGS.items():
+        if first.simpleString() in names and second.simpleString() in names:
+            return types.DataType.fromDDL(wider)
     sys.exit(
         f"column {name!r} is {first.simpleString()} in some files and {second.simpleString()} in "
         "others"
@@ -84,7 +84,7 @@ def main() -> None:
         frames.append(spark.read.parquet(*files))
         if (
             "_token" not in frames[-1].columns
-            or frames[-1].where(~column("_token").rlike("/[0-9a-f]{16}/[0-9]+$")).head()
+            or frames[-1].where(~column("_token").rlike("/ex1[.][0-9a-f]{16}/[0-9]+$")).head()
         ):
             sys.exit(f"{files[0]}, or a file like it, was exported without --origin")
         for field in frames[-1].schema:

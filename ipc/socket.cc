@@ -19,9 +19,9 @@ namespace exampled::ipc {
 namespace {
 
 constexpr size_t kReplyBufferBytes = 16 << 10;
-// A large frame is usually followed by another, which the kernel passes on in pieces of 32 KB.
-// Being woken for each piece costs more than copying it, so we try this many times before we sleep.
-constexpr int kYields = 200;
+// The kernel passes a large frame on in pieces of 32 KB, and another frame usually follows. Being
+// woken for each piece costs more than copying it, so we keep trying for this long before we sleep.
+constexpr std::chrono::microseconds kSpinTime{200};
 
 // Returns whether `fd` became ready before the deadline without `wakeup` being signalled. `fd` may
 // be -1, and `wakeup` may be null.
@@ -119,12 +119,8 @@ Status Socket::Send(std::string_view bytes, Deadline deadline) {
 
 StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Wakeup* wakeup) {
   while (true) {
-    if (auto frame = decoder_.Next(); !frame.ok() || *frame) {
-      if (frame.ok() && (*frame)->bytes().size() > kReplyBufferBytes) yields_left_ = kYields;
-      return frame;
-    }
-    if (drained_ && yields_left_ > 0) {
-      --yields_left_;
+    if (auto frame = decoder_.Next(); !frame.ok() || *frame) return frame;
+    if (drained_ && std::chrono::steady_clock::now() < std::min(spin_until_, deadline)) {
       ::sched_yield();
     } else if (bool woken = false; drained_ && !Wait(fd_.get(), POLLIN, deadline, wakeup, woken)) {
       return std::nullopt;
@@ -134,6 +130,8 @@ StatusOr<std::optional<Frame>> Socket::Receive(Deadline deadline, const Wakeup* 
     drained_ = received < std::ssize(room);
     if (received > 0) {
       decoder_.Received(received);
+      if (room.size() > kReplyBufferBytes)
+        spin_until_ = std::chrono::steady_clock::now() + kSpinTime;
     } else if (received == 0 || (errno != EAGAIN && errno != EINTR)) {
       return Lost(received == 0 ? 0 : errno);
     }

@@ -65,7 +65,7 @@ class Socket {
   FrameDecoder decoder_;
   // Whether the last read emptied the socket, in which case the next read polls first.
   bool drained_ = false;
-  int yields_left_ = 0;
+  Deadline spin_until_;
 };
 
 // Asks for a send buffer that holds a whole batch, so that the two ends take turns less often.

@@ -98,6 +98,8 @@ StatusOr<std::unique_ptr<Reader>> Store::NewReader(bool direct_reads, bool mappe
                                   mapped ? map_.get() : nullptr);
 }
 
+void Store::ReleaseMapping() const { map_->Release(); }
+
 Status Store::SetCacheBytes(size_t bytes) {
   return db_->RunScript(fmt::format("PRAGMA cache_size = -{}", bytes / 1024));
 }

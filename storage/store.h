@@ -43,6 +43,8 @@ class Store {
   // record through SQLite, and none through a DirectChunkReader. Without `mapped`, it never maps
   // the file into memory.
   StatusOr<std::unique_ptr<Reader>> NewReader(bool direct_reads = true, bool mapped = true) const;
+  // Unmaps the file until a reader needs it again. Any thread may call this.
+  void ReleaseMapping() const;
   // Sets the size of the writing connection's page cache, which is 6 MiB at first.
   Status SetCacheBytes(size_t bytes);
   StoreMonitor& monitor() { return *monitor_; }

@@ -38,7 +38,10 @@ Status Writer::Append(const wire::Append& request, std::span<const RecordView> r
   if (pipeline != nullptr && pipeline->refused_at == sequence)
     pipeline->refused_at = Pipeline::kNone;
   Status status = appender_.Append(request, records, owner, check, limits, pipeline, result);
-  erased_ |= request.replace() && status.ok() && result.counts().stored() != 0;
+  if (request.replace() && status.ok() && result.counts().stored() != 0) {
+    erased_ = true;
+    status = workers().DropStaged(request.collection()).status();
+  }
   if (pipeline != nullptr && !status.ok())
     pipeline->refused_at = std::min(pipeline->refused_at, sequence);
   return status;

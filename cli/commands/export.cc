@@ -115,8 +115,13 @@ Status ExportToFiles(Context& context, const Options& options) {
 }
 
 Status ExportToFolder(Context& context, const Options& options) {
-  if (options.selection.cursor.empty() || options.selection.shard)
-    return context.UsageError("an export into a folder needs --cursor, and takes no --shard");
+  const Selection& selection = options.selection;
+  if (selection.cursor.empty() || selection.shard || selection.replay || selection.epochs ||
+      !options.ordering.balance.empty() || options.ordering.rehearse) {
+    return context.UsageError(
+        "an export into a folder needs --cursor, and takes neither --shard nor an option that "
+        "repeats records");
+  }
   ASSIGN_OR_RETURN(Client client, context.Connect());
   RETURN_IF_ERROR(Expected(context, options, client, 1).status());
   ASSIGN_OR_RETURN(ExportFolder folder, ExportFolder::Lock(options.path));
@@ -134,9 +139,9 @@ Status ExportToFolder(Context& context, const Options& options) {
     RETURN_IF_ERROR(reader.Commit());
     return Report(context, {}, 0, reader);
   }
-  const std::string& prefix = options.origin.empty() ? context.collection : options.origin;
+  const std::string& name = options.origin.empty() ? context.collection : options.origin;
   ASSIGN_OR_RETURN(const std::string file,
-                   folder.Publish(reader, prefix, options.gzip ? ".tfrecord.gz" : ".tfrecord"));
+                   folder.Publish(reader, name, options.gzip ? ".tfrecord.gz" : ".tfrecord"));
   return Report(context, {file}, records, reader);
 }
 

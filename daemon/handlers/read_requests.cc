@@ -185,8 +185,8 @@ Task SendBatches(Service& service, Call& call, CollectionWatcher& watcher, Filte
         records += output.records;
         const bool more = (call.credit -= output.batches) != 0 && output.batches != 0 &&
                           !batcher.limit_reached() && !source.scan().caught_up;
-        if (!status.ok() || !more || turn == kMaxTurnsInOneJob || !call.MayGoOn() ||
-            batcher.PlanTurn() > reserved)
+        if (!status.ok() || !more || turn == kMaxTurnsInOneJob ||
+            !call.MayGoOn(output.frames.size()) || batcher.PlanTurn() > reserved)
           return status;
         call.SendFromReadThread(std::move(output.frames));
       }

@@ -24,7 +24,7 @@ class StatisticsTurn {
       co_return InvalidArgument("only one pass over a range can be described, without following");
     if (source.scan().spec.window_length() != 0)
       co_return InvalidArgument(
-          "windows cannot be described; leave them out to describe their records");
+          "windows have no values to count or describe; leave them out to see their records");
     co_return OkStatus();
   }
 

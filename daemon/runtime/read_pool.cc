@@ -11,7 +11,7 @@ struct ReadPool::Job {
 
 StatusOr<std::unique_ptr<ReadPool>> ReadPool::Start(ipc::Loop& loop, const storage::Store& store,
                                                     const MemoryLimits& limits, bool direct_reads) {
-  std::unique_ptr<ReadPool> pool(new ReadPool(loop));
+  std::unique_ptr<ReadPool> pool(new ReadPool(loop, store));
   for (size_t i = 0; i < limits.read_threads; ++i) {
     ASSIGN_OR_RETURN(std::unique_ptr<storage::Reader> reader,
                      store.NewReader(direct_reads, limits.maps_store));
@@ -32,6 +32,7 @@ Task ReadPool::Read(ReadWork work) {
     job.waiter = waiter;
     queue_.Push(&job);
   });
+  idle_timer_.Start(std::chrono::minutes(1), [this] { store_.ReleaseMapping(); });
   co_return job.result;
 }
 

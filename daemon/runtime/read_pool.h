@@ -31,10 +31,13 @@ class ReadPool {
  private:
   struct Job;
 
-  explicit ReadPool(ipc::Loop& loop) : loop_(loop) {}
+  ReadPool(ipc::Loop& loop, const storage::Store& store)
+      : loop_(loop), store_(store), idle_timer_(loop) {}
   void Run(storage::Reader& reader);
 
   ipc::Loop& loop_;
+  const storage::Store& store_;
+  ipc::Timer idle_timer_;
   JobQueue<Job> queue_;
   std::vector<std::thread> threads_;
 };

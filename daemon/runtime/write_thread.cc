@@ -19,11 +19,12 @@ constexpr size_t kGroupBytes = 4 << 20;
 constexpr size_t kJobCost = kGroupBytes / 64;
 // How long a transaction waits for another job while GroupCommitSizer expects one.
 constexpr auto kLinger = 100us;
-// While clients make small changes, bulk work goes in smaller transactions and checkpoints, so that
-// those changes never wait long. That slows it, so it ends soon after the last of them.
+// While a client makes small changes, others' bulk work goes in smaller transactions and
+// checkpoints, so that those changes never wait long. That slows it, so it ends soon after the last
+// of them.
 constexpr size_t kSmallJobBytes = 64 << 10;
-constexpr size_t kHurriedGroupBytes = 256 << 10;
-constexpr int kHurriedCheckpointPages = 128;
+constexpr size_t kHurriedGroupBytes = 512 << 10;
+constexpr int kHurriedCheckpointPages = 256;
 constexpr auto kHurryFor = 1s;
 // With this much work held, a sync costs little beside it, and a bulk import must not be slowed.
 constexpr size_t kMaxHeldBytes = 256 << 10;
@@ -125,7 +126,7 @@ void WriteThread::Enqueue(Job& job) {
 
 void WriteThread::Run() {
   while (Job* const first = queue_.Pop()) {
-    const bool bulk_in_a_hurry = RunGroup(first) >= kSmallJobBytes && hurried();
+    const bool bulk_in_a_hurry = RunGroup(first);
     if (!store_.IsCheckpointDue(bulk_in_a_hurry ? kHurriedCheckpointPages
                                                 : storage::kCheckpointPages))
       continue;
@@ -138,25 +139,28 @@ void WriteThread::Run() {
   }
 }
 
-bool WriteThread::hurried() const { return std::chrono::steady_clock::now() < hurried_until_; }
+bool WriteThread::IsHurried(const Job& job) const {
+  return job.bytes >= kSmallJobBytes && job.lane != urgent_lane_ &&
+         std::chrono::steady_clock::now() < hurried_until_;
+}
 
-size_t WriteThread::RunGroup(Job* first) {
+bool WriteThread::RunGroup(Job* first) {
   std::vector<Job*> group{first};
   if (first->maintain != nullptr) {
     first->result = (*first->maintain)(store_);
   } else {
     CommitGroup(group);
   }
-  const size_t largest = (*std::ranges::max_element(group, {}, &Job::bytes))->bytes;
+  const bool hurried =
+      std::ranges::any_of(group, [this](const Job* job) { return IsHurried(*job); });
   loop_.Post([group = std::move(group)] {
     for (const Job* job : group) job->waiter.resume();
   });
-  return largest;
+  return hurried;
 }
 
 void WriteThread::CommitGroup(std::vector<Job*>& group) {
   auto last_job_done = std::chrono::steady_clock::now();
-  const bool hurry = hurried();
   bool urgent = false;
   const Status committed = store_.Write([&](storage::Writer& writer) {
     size_t bytes = 0;
@@ -164,7 +168,8 @@ void WriteThread::CommitGroup(std::vector<Job*>& group) {
       job->result = (*job->write)(writer);
       bytes += job->bytes;
       urgent |= job->is_urgent();
-      if (bytes >= (hurry && job->bytes >= kSmallJobBytes ? kHurriedGroupBytes : kGroupBytes) ||
+      if (job->is_urgent()) urgent_lane_ = job->lane;
+      if (bytes >= (IsHurried(*job) ? kHurriedGroupBytes : kGroupBytes) ||
           (group.size() >= sizer_.most() && !job->was_held))
         break;
       const auto may_join = [&](const Job& next) {

@@ -58,9 +58,9 @@ class WriteThread {
   void ReleaseHeld();
   void Enqueue(Job& job);
   void Run();
-  bool hurried() const;
-  // Runs the job, with any that join it, and completes them. Returns the size of the largest.
-  size_t RunGroup(Job* first);
+  bool IsHurried(const Job& job) const;
+  // Runs the job, with any that join it, and completes them. Returns whether any was hurried.
+  bool RunGroup(Job* first);
   // Runs and commits the one job that `group` starts with. Queued jobs that join its transaction
   // are added to `group`.
   void CommitGroup(std::vector<Job*>& group);
@@ -78,6 +78,8 @@ class WriteThread {
 
   JobQueue<Job> queue_;
   GroupCommitSizer sizer_;
+  // The lane of the last small change, which is only compared, and until when others must hurry.
+  const Lane* urgent_lane_ = nullptr;
   std::chrono::steady_clock::time_point hurried_until_;
   std::thread thread_;
 };

@@ -81,9 +81,10 @@ Task Call::Read(ReadWork work, size_t memory) {
   co_return co_await session_.context_.runtime.readers.Read(work);
 }
 
-bool Call::MayGoOn() const {
+bool Call::MayGoOn(size_t output_bytes) const {
   return !must_yield_ && !session_.context_.runtime.readers.has_backlog() &&
-         in_transit_ + session_.connection_->unsent() < limits().read_batch_bytes / 2 * 3;
+         output_bytes + in_transit_ + session_.connection_->unsent() <
+             limits().read_batch_bytes / 2 * 5;
 }
 
 // The call outlives what is posted here, because the end of its work is posted later.

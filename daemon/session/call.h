@@ -75,7 +75,7 @@ class Call {
   // These two are for `work` that goes on while its earlier output is sent, since handing the
   // thread back would leave it idle for a while. MayGoOn() returns whether the client keeps up, and
   // nobody else waits for the thread or for memory.
-  bool MayGoOn() const;
+  bool MayGoOn(size_t output_bytes) const;
   void SendFromReadThread(std::string frames);
 
   // Waits for this call's turn to change the store. A connection's changes run in the order in

@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -32,7 +31,8 @@ constexpr std::chrono::seconds kTimeToExit{1};
 constexpr std::string_view kNotStarted = "could not be started";
 
 // What the JVM, Python and C++ print when they cannot get memory.
-constexpr std::array<std::string_view, 6> kOutOfMemorySigns = {"Could not reserve enough space",
+constexpr std::array<std::string_view, 7> kOutOfMemorySigns = {"pthread_create failed",
+                                                               "Could not reserve enough space",
                                                                "Could not allocate",
                                                                "Failed to reserve",
                                                                "insufficient memory",
@@ -82,10 +82,8 @@ class Run {
  private:
   // A runtime that reaches the limit on its address space cannot know which setting that was.
   Status WithMemoryAdvice(const Status& status) const {
-    const auto printed = [&](std::string_view sign) { return tail_.find(sign) != tail_.npos; };
     const uint64_t limit = command_.max_memory_bytes;
-    const bool likely = std::ranges::any_of(kOutOfMemorySigns, printed) ||
-                        (crashed_ && limit < kTightMemoryBytes);
+    const bool likely = ran_out_ || (crashed_ && limit <= kTightMemoryBytes);
     if (status.ok() || !likely || limit == 0) return status;
     return ErrorKind{status.code()}("{}; it seems short of memory, so raise its max_memory from {}",
                                     Message(status), ByteSize(limit));
@@ -148,6 +146,8 @@ class Run {
     if (bytes <= 0) return false;
     output_bytes_ += bytes;
     tail_.append(piece.data(), bytes);
+    for (const std::string_view sign : kOutOfMemorySigns)
+      ran_out_ |= tail_.find(sign) != tail_.npos;
     if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
     return true;
   }
@@ -197,6 +197,7 @@ class Run {
   WorkerProcess process_;
   WorkerStream stream_;
   bool crashed_ = false;
+  bool ran_out_ = false;
   bool socket_open_ = true;
   Clock::time_point last_received_;
   bool output_open_ = true;

@@ -1,5 +1,6 @@
 #include "formats/example/identity_feature.h"
 
+#include "base/names.h"
 #include "formats/example/example.h"
 #include "formats/example/feature_encoding.h"
 
@@ -15,14 +16,6 @@ std::string IdentityFeature(std::string_view identity) {
   return features;
 }
 
-// Returns whether the text ends as ORIGIN/HISTORY/POSITION does.
-bool LooksLikeIdentity(std::string_view text) {
-  constexpr size_t kHistoryDigits = 16;
-  const size_t slash = text.find_last_not_of("0123456789");
-  return slash != text.npos && slash > kHistoryDigits && slash + 1 < text.size() &&
-         text[slash] == '/' && text[slash - kHistoryDigits - 1] == '/';
-}
-
 }  // namespace
 
 std::string WithIdentityFeature(std::string_view example, std::string_view identity) {
@@ -31,7 +24,7 @@ std::string WithIdentityFeature(std::string_view example, std::string_view ident
 
 RecordView WithoutIdentityFeature(std::string_view example) {
   // The identity would end where the example does, which rules out nearly all examples quickly.
-  if (!LooksLikeIdentity(example)) return {example};
+  if (!EndsLikeIdentity(example)) return {example};
   std::string_view last;
   std::string_view rest = example;
   for (FieldReader field(example); field.Next(); rest = field.rest()) last = rest;
@@ -40,7 +33,7 @@ RecordView WithoutIdentityFeature(std::string_view example) {
   ForEachFeature(last, [&](std::string_view /*key*/, const FeatureView& feature) {
     feature.ForEachBytes([&](std::string_view value) { identity = value; });
   });
-  if (last == IdentityFeature(identity) && LooksLikeIdentity(identity))
+  if (last == IdentityFeature(identity) && EndsLikeIdentity(identity))
     return {example.substr(0, example.size() - last.size()), identity};
   return {example};
 }

@@ -14,7 +14,7 @@ namespace exampled {
 inline constexpr std::string_view kIdentityKey = "_token";
 
 // The most bytes that the feature adds to an example.
-inline constexpr size_t kMaxIdentityFeatureBytes = 200;
+inline constexpr size_t kMaxIdentityFeatureBytes = 256;
 
 // Returns the example with the feature in a second Features message at its end. Protobuf and
 // TensorFlow merge the two, and the bytes before it stay as they were.

@@ -40,7 +40,11 @@ StatusOr<Verdict> Judge(OpenCollection& target, Corrections* corrections, Exampl
     RETURN_IF_ERROR(found.status());
     if (*found) return **found;
   }
-  return record.token.empty() ? Verdict::kNew : target.ReserveToken(record, accepted);
+  if (record.token.empty()) return Verdict::kNew;
+  ASSIGN_OR_RETURN(const Verdict verdict, target.ReserveToken(record, accepted));
+  // Two files may encode one exported record differently, as with their columns in another order.
+  return verdict == Verdict::kConflict && EndsLikeIdentity(record.token) ? Verdict::kDuplicate
+                                                                         : verdict;
 }
 
 // Sorts a batch's records into new ones, duplicates and refusals.

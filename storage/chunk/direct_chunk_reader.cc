@@ -38,7 +38,8 @@ void DirectChunkReader::Begin(const Collection& collection, bool in_order) {
   collection_ = collection.id;
   salt_ = collection.salt;
   in_order_ = in_order;
-  scattered_ = loaded_ = false;
+  scattered_ = false;
+  loaded_ = {};
   not_in_file_from_ = collection.sealed();
   prefetched_.clear();
   current_ = {};
@@ -96,7 +97,7 @@ void DirectChunkReader::PrefetchFrame(const Located& at, bool cold) const {
   });
 }
 
-bool DirectChunkReader::Read(uint64_t position, Record& record, bool nearby) {
+bool DirectChunkReader::Read(uint64_t position, Record& record, uint64_t ahead) {
   if (position >= not_in_file_from_) return false;
   if (parser_.Recall(position, record)) return true;
   // The caller may have passed over some of the positions that it announced.
@@ -106,19 +107,27 @@ bool DirectChunkReader::Read(uint64_t position, Record& record, bool nearby) {
     if (ReadFrom(prefetched_[i], false, record)) return true;
     break;
   }
-  const bool goes_on = in_order_ || nearby;
-  if (goes_on && position >= current_.position && FindFrame(position, current_) &&
-      ReadFrom(current_, loaded_, record))
+  if (position >= current_.position && loaded_.size() != 0 && FindFrame(position, current_) &&
+      loaded_.Contains(current_.place.extent.begin / kOverflowBytes) &&
+      current_.place.extent.end <= loaded_.end * kOverflowBytes && ReadFrom(current_, true, record))
     return true;
+  loaded_ = {};
   if (FindChunk(position, finder_.Descend(Key(collection_, position)), current_) &&
       FindFrame(position, current_)) {
-    loaded_ = goes_on && mapping_ == nullptr && LoadChunk(current_.cell);
-    if (ReadFrom(current_, loaded_, record)) return true;
-    if (!std::exchange(scattered_, true) && (scattered_ = ReadFrom(current_, false, record)))
-      return true;
+    if (ReadCurrent(ahead, record)) return true;
+    if (!std::exchange(scattered_, true) && (scattered_ = ReadCurrent(ahead, record))) return true;
   }
   not_in_file_from_ = position;
   return false;
+}
+
+bool DirectChunkReader::ReadCurrent(uint64_t ahead, Record& record) {
+  if (!in_order_ && ahead == 0) return ReadFrom(current_, false, record);
+  Range pages{scattered_ ? 0 : current_.place.extent.begin / kOverflowBytes,
+              current_.cell.overflow_pages};
+  if (Located last = current_; !in_order_ && FindFrame(last.position + ahead, last))
+    pages.end = std::min(pages.end, last.place.extent.end / kOverflowBytes + 1);
+  return LoadPages(current_.cell, pages) && ReadFrom(current_, true, record);
 }
 
 bool DirectChunkReader::FindChunk(uint64_t position, ChunkFinder::Path path, Located& at) {
@@ -134,13 +143,15 @@ bool DirectChunkReader::FindFrame(uint64_t position, Located& at) const {
   return !at.cell.local.empty() && SeekFrame(at.cell.local, Key(collection_, position), at.place);
 }
 
-// Reads the chunk's overflow pages, as many at once as are consecutive.
-bool DirectChunkReader::LoadChunk(const Cell& cell) {
+// Reads some of the chunk's overflow pages, as many at once as are consecutive. Where the first of
+// them lies is a guess, unless it is the chunk's first.
+bool DirectChunkReader::LoadPages(const Cell& cell, Range pages) {
+  loaded_ = {};
   pages_.resize(kMaxChunkPages * kPageBytes);
-  uint32_t number = cell.first_overflow;
-  for (size_t done = 0; done < cell.overflow_pages;) {
+  uint32_t number = PageAfter(cell.first_overflow, pages.begin);
+  for (size_t done = pages.begin; done < pages.end;) {
     // Where one page was not where it was expected, the next probably is not either.
-    size_t count = done == 0 ? cell.overflow_pages : 1;
+    size_t count = done == pages.begin ? pages.size() : 1;
     const uint64_t offset = OverflowOffset(number) - kLinkBytes;
     char* const to = &pages_[done * kPageBytes];
     // A guess may lead past the end of the file, so only the page itself has to be there.
@@ -152,6 +163,7 @@ bool DirectChunkReader::LoadChunk(const Cell& cell) {
       follows = std::exchange(number, next) + 1 == next;
     }
   }
+  loaded_ = pages;
   return true;
 }
 
@@ -177,7 +189,8 @@ bool DirectChunkReader::CopyFrame(const Located& at) {
 
 bool DirectChunkReader::ReadFrom(const Located& at, bool loaded, Record& record) {
   const Range extent = at.place.extent;
-  if (extent.end > at.cell.overflow_pages * kOverflowBytes) return false;
+  if (extent.size() < kFrameHeaderBytes || extent.end > at.cell.overflow_pages * kOverflowBytes)
+    return false;
   const auto piece = [this](size_t page, size_t offset) {
     return &pages_[page * kPageBytes + kLinkBytes + offset];
   };

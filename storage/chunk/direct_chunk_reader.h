@@ -39,8 +39,8 @@ class DirectChunkReader {
   void Prefetch(std::span<const uint64_t> positions);
 
   // Returns false if the record cannot be found intact. Its bytes are valid until the next call.
-  // If `nearby` is set, the next reads are of later records in the same chunk.
-  bool Read(uint64_t position, Record& record, bool nearby = false);
+  // The records at the next `ahead` positions are loaded with it, as far as its chunk has them.
+  bool Read(uint64_t position, Record& record, uint64_t ahead = 0);
 
  private:
   // A record's place in the file.
@@ -56,7 +56,8 @@ class DirectChunkReader {
   bool FindChunk(uint64_t position, ChunkFinder::Path path, Located& at);
   // Moves on to a position in the same chunk. If the chunk lacks it, the place is then useless.
   bool FindFrame(uint64_t position, Located& at) const;
-  bool LoadChunk(const Cell& cell);
+  bool ReadCurrent(uint64_t ahead, Record& record);
+  bool LoadPages(const Cell& cell, Range pages);
   bool CopyFrame(const Located& at);
   bool Copy(uint64_t offset, std::span<char> to);
   bool ReadFrom(const Located& at, bool loaded, Record& record);
@@ -79,9 +80,9 @@ class DirectChunkReader {
   uint64_t not_in_file_from_ = 0;
   std::vector<Located> prefetched_;
   size_t next_prefetched_ = 0;
-  // The record that was read last, and whether `pages_` has its chunk's overflow pages.
+  // The record that was read last, and which of its chunk's overflow pages are in `pages_`.
   Located current_;
-  bool loaded_ = false;
+  Range loaded_;
   std::string pages_;
   // A copy of a frame that is not in one piece in `pages_`.
   std::string frame_;

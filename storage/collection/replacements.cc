@@ -21,9 +21,10 @@ StatusOr<uint64_t> Replacements::OriginalOf(uint64_t position) {
 }
 
 StatusOr<uint64_t> Replacements::LatestOf(uint64_t position) {
-  const int64_t key = Key(collection_, position);
+  ASSIGN_OR_RETURN(const uint64_t original, OriginalOf(position));
+  const int64_t key = Key(collection_, original);
   ASSIGN_OR_RETURN(const int64_t latest,
-                   db_.Number(key, "SELECT id FROM replacements WHERE original = ?", key));
+                   db_.Number(key, "SELECT max(id) FROM replacements WHERE original = ?", key));
   return PositionOf(latest);
 }
 
@@ -35,8 +36,11 @@ Status Replacements::Add(uint64_t old_position, uint64_t new_position) {
 
 Status Replacements::Forget(Range removed) {
   return db_.Run(
-      "DELETE FROM replacements WHERE id >= ?1 + ?2 AND id < ?1 + ?3 AND NOT EXISTS (SELECT 1 FROM "
-      "retired_tokens WHERE collection = ?4 AND resume_at = id - ?1 + 1)",
+      "DELETE FROM replacements WHERE original IN (SELECT original FROM replacements AS last "
+      "WHERE id >= ?1 + ?2 AND id < ?1 + ?3 "
+      "AND NOT EXISTS (SELECT 1 FROM replacements WHERE original = last.original AND id > last.id) "
+      "AND NOT EXISTS (SELECT 1 FROM retired_tokens "
+      "WHERE collection = ?4 AND resume_at = last.id - ?1 + 1))",
       Key(collection_, 0), removed.begin, removed.end, collection_);
 }
 

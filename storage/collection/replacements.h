@@ -3,7 +3,7 @@
 // A replacement has a position of its own, so cursors see it as new. It takes over the producer's
 // token of the record that it replaced, and a row here leads to and from the first record of that
 // line. So the old tokens still find a record, and a read after them still resumes at the old
-// place. The row stays for as long as the record does, or its retired token.
+// place. A line's rows stay for as long as its last record does, or that one's retired token.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,7 @@ class Replacements {
 
   // Call this before the old record is removed.
   Status Add(uint64_t old_position, uint64_t new_position);
-  // Deletes the rows of these removed records, unless their tokens are still remembered.
+  // Deletes the lines that end in these removed records, unless their tokens are still remembered.
   Status Forget(Range removed);
 
  private:

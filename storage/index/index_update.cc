@@ -39,6 +39,11 @@ class OpenIndex {
   bool has_seen_all_removals() const { return saved_.version() == collection_.version(); }
   uint64_t most_records() const { return saved_.most_records(); }
   bool has_overflowed() const { return values_.contains(IndexEntry::kOverflow); }
+  // Returns whether it has records whose values found no room, though they would now.
+  bool has_stale_overflow() const {
+    return has_overflowed() &&
+           ids_.size() + values_.at(IndexEntry::kOverflow).records <= kMaxFeatureValues;
+  }
   bool has_only_missing() const {
     return values_.size() == 1 && values_.contains(IndexEntry::kMissing);
   }
@@ -192,9 +197,9 @@ class OpenIndex {
     const uint64_t first_rank = saved_.gaps() << kRankBits;
     if ((value.rank ^ first_rank) >> kRankBits != 0) value.rank = first_rank;
     ++value.records;
-    // A replacement belongs earlier in its recording, so it must not continue the run that it is
-    // in.
-    const uint64_t rank = is_replacement ? value.rank ^ uint64_t { 1 } << 63 : value.rank++;
+    // A replacement belongs earlier in its recording, so it gets a rank that is next to no other.
+    constexpr uint64_t kTopBit = uint64_t{1} << 63;
+    const uint64_t rank = is_replacement ? kTopBit + 2 * position : value.rank++;
     entries_.push_back({rank, id, static_cast<uint32_t>(position % kSegmentSize)});
   }
 
@@ -210,7 +215,9 @@ class OpenIndex {
 };
 
 // Returns the id for a new index: a free one, or else that of an index which is not kept.
-StatusOr<int64_t> NewIndexId(Database& db, const Collection& collection) {
+// Retention has an id in reserve, so that no read can stop it.
+StatusOr<int64_t> NewIndexId(Database& db, const Collection& collection,
+                             IndexUse::Purpose purpose) {
   ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(db, collection));
   for (size_t slot = 0; slot < kMaxIndexes; ++slot) {
     const int64_t id = Key(collection.id, slot);
@@ -218,6 +225,7 @@ StatusOr<int64_t> NewIndexId(Database& db, const Collection& collection) {
   }
   const auto spare = std::ranges::find(indexes, false, &FeatureIndex::kept);
   if (spare != indexes.end()) return spare->id;
+  if (purpose == IndexUse::Purpose::kEviction) return Key(collection.id, kMaxIndexes);
   return FailedPrecondition(
       "reads of collection {} depend on the indexes of {} other features, which is the limit",
       Quote(collection.name), kMaxIndexes);
@@ -248,7 +256,7 @@ StatusOr<bool> DropHistory(Database& db, const Collection& collection,
 StatusOr<uint64_t> UpdateIndex(Database& db, const Collection& collection,
                                const FeatureValues& values, const IndexUse& use, WorkLimit work) {
   ASSIGN_OR_RETURN(std::optional<FeatureIndex> found, FindIndex(db, collection, use.feature));
-  ASSIGN_OR_RETURN(const int64_t id, found ? found->id : NewIndexId(db, collection));
+  ASSIGN_OR_RETURN(const int64_t id, found ? found->id : NewIndexId(db, collection, use.purpose));
   OpenIndex open(db, collection, found.value_or(FeatureIndex{id, use.feature}));
   RETURN_IF_ERROR(found ? open.Load() : open.Reset());
   if (use.purpose == IndexUse::Purpose::kEviction) open.Keep();
@@ -284,6 +292,7 @@ StatusOr<bool> PurgeIndexes(Database& db, const Collection& collection, WorkLimi
     OpenIndex open(db, collection, index);
     RETURN_IF_ERROR(open.Load());
     RETURN_IF_ERROR(open.SubtractRemovals(work));
+    if (open.has_stale_overflow()) RETURN_IF_ERROR(open.Reset());
     RETURN_IF_ERROR(open.Save());
     if (!open.has_seen_all_removals()) return true;
     logged = std::max(logged, kLoggedTurnovers * open.most_records());

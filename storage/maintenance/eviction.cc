@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "exampled/proto/index.pb.h"
+#include "storage/collection/replacements.h"
 #include "storage/index/index_update.h"
 #include "storage/index/indexes.h"
 #include "storage/index/segment.h"
@@ -93,8 +94,16 @@ StatusOr<std::vector<uint64_t>> ChooseVictims(Database& db, const Collection& co
                                               const FeatureIndex* index, bool reservoir,
                                               uint64_t needed) {
   const uint64_t key = Mix64(collection.salt);
+  Replacements replacements(db, collection);
+  Status status;
+  // In a reservoir, a correction keeps the place that its original has won.
   const auto score = [&](uint64_t position) {
-    return reservoir ? Mix64(Mix64(position) ^ key) : position;
+    if (!reservoir) return position;
+    const StatusOr<bool> replaces = replacements.Contains(position);
+    const StatusOr<uint64_t> original =
+        replaces.value_or(true) ? replacements.OriginalOf(position) : position;
+    status.Update(original.status());
+    return Mix64(Mix64(original.value_or(position)) ^ key);
   };
   const Range all{collection.first, collection.next};
   VictimsByValue victims;
@@ -122,11 +131,29 @@ StatusOr<std::vector<uint64_t>> ChooseVictims(Database& db, const Collection& co
       }
     }
   }
+  RETURN_IF_ERROR(status);
   std::vector<uint64_t> positions;
   positions.reserve(needed);
   for (const auto& [id, some] : victims) some.AddTo(positions);
   std::ranges::sort(positions);
   return positions;
+}
+
+// Does a step of updating the index of `keep_by`, and the others that reads depend on. One that did
+// not know a victim would end the windows of every recording there. Returns whether more is to do.
+StatusOr<bool> UpdateIndexes(Database& db, const Collection& collection, Indexes& indexes,
+                             const std::string& keep_by, WorkLimit work) {
+  ASSIGN_OR_RETURN(const std::vector<FeatureIndex> all, ListIndexes(db, collection));
+  for (const FeatureIndex& index : all) {
+    if (!index.kept || index.feature == keep_by || index.covered == collection.next) continue;
+    const IndexUse use{index.feature, IndexUse::Purpose::kCounting};
+    const StatusOr<uint64_t> left = UpdateIndex(db, collection, indexes.values, use, work);
+    if (!absl::IsDataLoss(left.status())) RETURN_IF_ERROR(left.status());
+    if (left.value_or(0) != 0) return true;
+  }
+  const IndexUse use{keep_by, IndexUse::Purpose::kEviction};
+  ASSIGN_OR_RETURN(const uint64_t left, UpdateIndex(db, collection, indexes.values, use, work));
+  return left != 0;
 }
 
 }  // namespace
@@ -148,9 +175,9 @@ StatusOr<bool> EvictSome(Database& db, Collection& collection, Indexes& indexes,
     if (!IsOverQuota(collection, limits)) return false;
     std::optional<FeatureIndex> index;
     if (!limits.keep_by.empty()) {
-      const IndexUse use{limits.keep_by, IndexUse::Purpose::kEviction};
-      ASSIGN_OR_RETURN(const uint64_t left, UpdateIndex(db, collection, indexes.values, use, work));
-      if (left != 0) return true;
+      ASSIGN_OR_RETURN(const bool lagging,
+                       UpdateIndexes(db, collection, indexes, limits.keep_by, work));
+      if (lagging) return true;
       ASSIGN_OR_RETURN(index, FindIndex(db, collection, limits.keep_by));
     }
     const uint64_t needed =

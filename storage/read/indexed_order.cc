@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/bytes.h"
 #include "storage/index/index_use.h"
 #include "storage/index/index_view.h"
 #include "storage/index/segment.h"
@@ -162,6 +163,8 @@ class WindowOrder : public IndexedOrder {
 
 }  // namespace
 
+uint32_t IndexedOrder::digest() const { return view_->digest() + weights_digest_; }
+
 std::unique_ptr<IndexedOrder> IndexedOrder::Of(const ReadSpec& spec,
                                                std::shared_ptr<const IndexView> view,
                                                const std::map<uint32_t, uint64_t>& weights) {
@@ -169,7 +172,13 @@ std::unique_ptr<IndexedOrder> IndexedOrder::Of(const ReadSpec& spec,
     return std::make_unique<WindowOrder>(spec, std::move(view));
   if (spec.indexed->kind == IndexedSpec::Kind::kRehearsal)
     return std::make_unique<RehearsedOrder>(spec, std::move(view));
-  return std::make_unique<BalancedOrder>(spec, std::move(view), weights);
+  std::unique_ptr<IndexedOrder> order =
+      std::make_unique<BalancedOrder>(spec, std::move(view), weights);
+  for (const IndexView::Value& value : order->view().values()) {
+    if (const auto weight = weights.find(value.id); weight != weights.end())
+      order->weights_digest_ += Mix64(Mix64(value.id) ^ weight->second);
+  }
+  return order;
 }
 
 }  // namespace exampled::storage

@@ -30,6 +30,8 @@ class IndexedOrder : public Order {
   size_t values() const { return values_; }
   // Returns the most consecutive records that an order of windows has found.
   uint64_t longest_run() const { return longest_run_; }
+  // Returns a checksum of the view and the weights, by which a token knows its order again.
+  uint32_t digest() const;
   const IndexView& view() const { return *view_; }
 
  protected:
@@ -39,6 +41,7 @@ class IndexedOrder : public Order {
   uint64_t size_ = 0;
   size_t values_ = 0;
   uint64_t longest_run_ = 0;
+  uint64_t weights_digest_ = 0;
 };
 
 }  // namespace exampled::storage

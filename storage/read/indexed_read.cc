@@ -10,6 +10,8 @@
 namespace exampled::storage {
 namespace {
 
+constexpr size_t kNamesListed = 10;
+
 StatusOr<std::optional<FeatureIndex>> IndexOfSpec(Database& db, const Collection& collection,
                                                   const IndexedSpec& spec) {
   ASSIGN_OR_RETURN(const std::vector<FeatureIndex> indexes, ListIndexes(db, collection));
@@ -42,16 +44,22 @@ void Explain(const IndexedSpec& spec, const IndexUse& use, const IndexedOrder& o
   const auto found = static_cast<size_t>(std::ranges::count_if(
       view.values(), [&](const IndexView::Value& value) { return weights.contains(value.id); }));
   if (found < use.weights.size()) {
-    notices.push_back(fmt::format("no record of this range has {} of the {} with a weight",
-                                  Commas(use.weights.size() - found),
-                                  Plural(use.weights.size(), "value")));
+    std::string names;
+    for (size_t i = 0; i < use.weights.size() && i < kNamesListed; ++i)
+      names += (i == 0 ? "" : ", ") + Quote(use.weights[i].first);
+    notices.push_back(fmt::format("a weight names a value that no record of this range has: {}{}{}",
+                                  found == 0 ? "" : "it is among ", names,
+                                  use.weights.size() > kNamesListed ? " and others" : ""));
   }
+  if (spec.kind == IndexedSpec::Kind::kBalance && order.size() == 0 && found != 0)
+    notices.emplace_back("every value has the weight 0, so there is nothing to read");
   if (spec.kind != IndexedSpec::Kind::kWindows || order.size() != 0 ||
       order.longest_run() >= spec.length + spec.stride - 1) {
     return;
   }
   notices.push_back(fmt::format(
-      "there is no window of {}: the longest run{} has {}, and a removed record ends a run",
+      "there is no window of {}: the longest run{} has {}, and a removed or replaced record ends a "
+      "run",
       Plural(spec.length, "record"), use.feature.empty() ? "" : " within " + Quote(use.feature),
       Commas(order.longest_run())));
 }
@@ -70,8 +78,7 @@ Status IndexedReads::Fix(std::optional<IndexUse> use, ReadSpec& spec,
   if (!use && !weights && (indexed.feature != FeatureChecksum("") || indexed.weighting != 0)) {
     return FailedPrecondition(
         "the store no longer knows the feature or the weights of the token's read; give its "
-        "options "
-        "again");
+        "options again");
   }
   if (!use) use = {.feature = index ? index->feature : ""};
   const uint64_t covered = weights && index->kept ? index->covered : 0;
@@ -83,7 +90,7 @@ Status IndexedReads::Fix(std::optional<IndexUse> use, ReadSpec& spec,
   ASSIGN_OR_RETURN(const std::unique_ptr<IndexedOrder> order, MakeOrder(spec));
   if (RecordsWith(order->view(), IndexEntry::kOverflow) != 0) return TooManyValues(use->feature);
   indexed.size = order->size();
-  indexed.digest = static_cast<uint32_t>(order->view().digest());
+  indexed.digest = order->digest();
   Explain(indexed, *use, *order, *weights, findings.notices);
   return OkStatus();
 }
@@ -97,8 +104,7 @@ StatusOr<bool> IndexedReads::HasWeights(const IndexedSpec& spec) const {
 
 StatusOr<std::unique_ptr<IndexedOrder>> IndexedReads::Restore(const ReadSpec& spec) const {
   ASSIGN_OR_RETURN(std::unique_ptr<IndexedOrder> order, MakeOrder(spec));
-  if (order->size() != spec.indexed->size ||
-      static_cast<uint32_t>(order->view().digest()) != spec.indexed->digest) {
+  if (order->size() != spec.indexed->size || order->digest() != spec.indexed->digest) {
     return OrderIsLost();
   }
   return order;

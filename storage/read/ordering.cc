@@ -60,6 +60,8 @@ StatusOr<Ordering> ParseOrdering(const wire::Ordering& ordering) {
     spec.weighting = parsed.use.weighting();
   } else if (ordering.has_window()) {
     const wire::Window& window = ordering.window();
+    if (window.length() == 0 && (window.stride() != 0 || !window.within().empty()))
+      return InvalidArgument("`stride` and `within` need the length of a `window`");
     if (window.length() == 0 || window.length() > kMaxWindowLength)
       return InvalidArgument("a window must have 1 to {} records", Commas(kMaxWindowLength));
     parsed.use.feature = window.within();

@@ -1,5 +1,7 @@
 #include "storage/read/record_fetcher.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace exampled::storage {
@@ -17,7 +19,9 @@ StatusOr<std::span<const Record>> RecordFetcher::ReadWindow(std::span<const uint
   bytes_.clear();
   for (size_t i = 0; i < positions.size(); ++i) {
     Record& record = window_[i];
-    RETURN_IF_ERROR(Read(positions[i], record, dense));
+    if (constexpr size_t kGroup = DirectChunkReader::kPrefetched; !dense && i % kGroup == 0)
+      Prefetch(positions.subspan(i, std::min(kGroup, positions.size() - i)));
+    RETURN_IF_ERROR(Read(positions[i], record, dense ? positions.back() - positions[i] : 0));
     bytes_.append(record.example).append(record.producer_token);
     if (bytes_.size() <= max_bytes) continue;
     return InvalidArgument(

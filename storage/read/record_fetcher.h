@@ -29,8 +29,8 @@ class RecordFetcher {
   void Prefetch(std::span<const uint64_t> positions) {
     if (direct_ != nullptr) direct_->Prefetch(positions);
   }
-  Status Read(uint64_t position, Record& record, bool nearby = false) {
-    if (direct_ != nullptr && direct_->Read(position, record, nearby)) return OkStatus();
+  Status Read(uint64_t position, Record& record, uint64_t ahead = 0) {
+    if (direct_ != nullptr && direct_->Read(position, record, ahead)) return OkStatus();
     return chunks_.Read(position, record);
   }
 

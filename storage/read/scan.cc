@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "storage/collection/collection.h"
 #include "storage/collection/identity.h"
@@ -211,12 +212,15 @@ class ScanTurn {
 
   // A position is used again only after the store has gone back in time, under another identity.
   Status NameForExport(Record& record) {
+    // A gateway passes on the identities that its records came with.
+    if (EndsLikeIdentity(record.producer_token)) return OkStatus();
     if (!named_.Contains(record.position)) {
       ASSIGN_OR_RETURN(const Identity identity, IdentityFor(db_, collection_, record.position + 1));
       named_ = {record.position, identity.horizon};
       history_ = identity.value;
     }
-    export_name_ = fmt::format("{}/{:016x}/{}", scan_.origin, history_, record.position);
+    export_name_ =
+        fmt::format("{}/{}{:016x}/{}", scan_.origin, kMintedPrefix, history_, record.position);
     record.producer_token = export_name_;
     return OkStatus();
   }

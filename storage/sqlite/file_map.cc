@@ -53,6 +53,11 @@ void Mapping::StartLoading(uint64_t offset, size_t size) const {
   ::madvise(const_cast<char*>(bytes_.data()) + offset - before, before + size, MADV_WILLNEED);
 }
 
+void FileMap::Release() {
+  const std::lock_guard lock(mutex_);
+  mapping_ = nullptr;
+}
+
 std::shared_ptr<Mapping> FileMap::Current() {
   const std::lock_guard lock(mutex_);
   if (!file_) file_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));

@@ -50,6 +50,8 @@ class FileMap {
 
   // Returns a mapping of the whole file as it is now, or null if there is no room for one.
   std::shared_ptr<Mapping> Current();
+  // Lets the mapping go, with its page tables, once no reader is using it.
+  void Release();
 
  private:
   const std::string path_;

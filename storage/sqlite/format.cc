@@ -163,7 +163,8 @@ CREATE TABLE removals (
 );
 
 -- Both columns are a Key(collection, position). See replacements.h.
-CREATE TABLE replacements (id INTEGER PRIMARY KEY, original INTEGER NOT NULL UNIQUE);
+CREATE TABLE replacements (id INTEGER PRIMARY KEY, original INTEGER NOT NULL);
+CREATE INDEX replacements_by_original ON replacements (original);
 
 -- See priority_table.h.
 CREATE TABLE priorities (

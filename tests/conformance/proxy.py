@@ -12,6 +12,8 @@ from exampled.proto import protocol_pb2 as wire
 # Field 1000, with three bytes.
 UNKNOWN_FIELD = b"\xc2\x3e\x03new"
 PAUSE = 0.004
+SWAP_SECONDS = 0.2
+MODES = "newer", "older", "alien", "busy", "reorder", "forgetful"
 
 
 def framed(body):
@@ -32,7 +34,9 @@ class Proxy:
     """
 
     def __init__(self, path, target, fault=None, at=None):
+        assert fault in (None, "cut", "tear", "delay", "stall"), fault
         self.socket = path
+        self.swaps = 0
         self.mode = None
         self.fired = False
         self.stalled = threading.Event()
@@ -139,13 +143,14 @@ class Link:
                     record.MergeFromString(UNKNOWN_FIELD)
                 body = reply.SerializeToString() + UNKNOWN_FIELD
             if mode == "reorder" and kind == "appended" and self._daemon_says_more():
+                self._proxy.swaps += 1
                 yield from islice(frames, 1)
             yield body
             if kind == "tensors":
                 yield from islice(frames, 1)
 
     def _daemon_says_more(self):
-        return bool(select.select([self._daemon], [], [], 10 * PAUSE)[0])
+        return bool(select.select([self._daemon], [], [], SWAP_SECONDS)[0])
 
 
 def read_frames(connection):

@@ -52,7 +52,7 @@ def matches(answer, expected, variables):
     """Returns whether the answer is as expected, and sets the variable that `expected` ends in."""
     got, wanted = answer.split(), expand(expected, variables).split()
     if wanted == ["*"]:
-        return bool(got)
+        return got[:1] in (["ok"], ["error"])
     if wanted[1:2] == ["unordered"]:
         return got[:1] == wanted[:1] and sorted(got[1:]) == sorted(wanted[2:])
     if wanted[-1].startswith("$"):

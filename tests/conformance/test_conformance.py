@@ -6,7 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from proxy import Proxy
+from proxy import MODES, Proxy
 from scenario_files import expand, load_scenarios, matches, with_code_name
 
 NAMES = itertools.count()
@@ -47,6 +47,7 @@ def run(scenario, driver, daemon, fault=None, at=None):
             words = command.split()
             if words[:2] == ["!", "proxy"]:
                 proxy.mode = words[2]
+                assert proxy.mode in MODES
                 continue
             if words[0] == "!":
                 actions[words[1]]()
@@ -76,7 +77,11 @@ def test_scenario(scenario, driver_command, daemon):
             return run(scenario, own, daemon, "stall", at).fired
 
     with Driver(driver_command) as driver:
-        frames = range(run(scenario, driver, daemon).frames)
+        undisturbed = run(scenario, driver, daemon)
+        frames = range(undisturbed.frames)
+        # A client may happen to have only one batch on its way, but not every time.
+        if undisturbed.mode == "reorder" and not undisturbed.swaps:
+            assert any(run(scenario, driver, daemon).swaps for _ in range(10))
         for fault in scenario.faults:
             if fault == "stall":
                 with ThreadPoolExecutor(STALLS_AT_ONCE) as pool:

@@ -79,6 +79,7 @@ def test_each_format_of_read_carries_the_identities(daemon, client, fill, form):
     for _ in range(2):
         daemon.ctl("import", "all", "-", input=subprocess.check_output(command))
     assert daemon.ctl("read", "all") == daemon.ctl("read", "c", "--origin", "robot-7")
+    assert daemon.ctl("read", "all", "--origin", "gateway") == daemon.ctl("read", "all")
     assert next(client.read("all")).resumption_token.startswith(b"robot-7/")
 
 
@@ -110,6 +111,7 @@ def test_a_folder_refuses_what_would_lose_something(tool, client, fill, tmp_path
         ([], "needs --cursor"),
         (["--cursor", "k", "--shard", "0/2"], "--shard"),
         (["--cursor", "k", "--origin", "a/b"], "origin"),
+        (["--cursor", "k", "--epochs", "2"], "repeats records"),
         (["--cursor", "trainer"], "holds a state"),
     ):
         assert complaint in tool("export", "c", tmp_path, *options, check=False).stderr
@@ -147,3 +149,24 @@ def test_after_a_kill_at_any_step_each_record_is_in_one_finished_file(
         if not killed:
             break
     assert step > 1
+
+
+def test_an_export_that_was_cut_off_waits_for_its_folder(tool, client, fill, tmp_path):
+    fill(0, 3)
+    outbox, calls = tmp_path / "outbox", "rename,renameat,renameat2"
+    export = "export", "c", f"{outbox}/", "--cursor", "k", "--origin", "_a"
+    tool(*export, check=False, wrapper=("strace", "-e", f"inject={calls}:signal=KILL"))
+    outbox.rename(tmp_path / "away")
+    assert "has been moved" in tool(*export, check=False).stderr
+    (tmp_path / "away").replace(outbox)
+    tool(*export)
+    tool("import", "all", outbox)
+    assert numbers(client, "all") == [0, 1, 2]
+
+
+def test_a_record_is_a_duplicate_however_its_files_order_their_columns(daemon, client, tmp_path):
+    daemon.ctl("append", "c", input=b'{"a":1,"b":2} {"b":3,"a":4}')
+    for where in ("b > 0", "b > 2"):
+        table = daemon.ctl("read", "c", "--origin", "r", "--format", "csv", "--where", where)
+        daemon.ctl("import", "all", "-", input=table.encode())
+    assert client.count("all") == 2

@@ -256,3 +256,39 @@ def test_a_failed_round_restores_the_model_and_uses_no_record(daemon, private_fo
     fill(daemon, 0, 4)
     assert in_group(private_folder, [daemon], work) == [0]
     assert ledger(daemon) == []
+
+
+def test_no_schema_a_bad_record_and_an_infinite_mask_stop_nobody(daemons, private_folder):
+    fill(daemons[0], 0, 4)
+    with exampled.Client(daemons[0].socket) as client:
+        client.append("c", [{"other": 1}])
+        client.set_schema("c", {"n": FixedLen(int)}, force=True)
+
+    def work(daemon, _):
+        model = Tally()
+        model.register_buffer("mask", torch.tensor([0, -torch.inf]))
+        outcome = make_task(daemon, model, schema=None).run_round(model.mark)
+        return outcome.records, outcome.declined, bool(model.mask[1] == -torch.inf)
+
+    results = in_group(private_folder, daemons[:2], work)
+    assert results == [[4, None, True], [4, "too little data", True]]
+
+
+def test_hosts_with_different_tasks_do_not_train_together(daemons, private_folder):
+    def work(daemon, rank):
+        with pytest.raises(exampled.FailedPreconditionError, match="another model, or a task"):
+            make_task(daemon, Tally(), f"t{rank}")
+        return True
+
+    assert in_group(private_folder, daemons[:2], work) == [True, True]
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e30])
+def test_changes_of_any_size_are_averaged(daemons, private_folder, size):
+    def work(daemon, rank):
+        model = Tally()
+        make_task(daemon, model).run_round(lambda _: model.marks.data.fill_(size * rank))
+        return float(model.marks[0].detach()) / size
+
+    fill_all(daemons)
+    assert in_group(private_folder, daemons, work) == [pytest.approx(1)] * HOSTS

@@ -138,8 +138,11 @@ def main() -> int:
     if options.command == "export" and options.commit and not options.cursor:
         parser.error("--commit needs --cursor")
     if options.command == "export" and _is_folder(options.path):
-        if not options.cursor or options.shard:
-            parser.error("an export into a folder needs --cursor, and takes no --shard")
+        if not options.cursor or options.shard or options.replay or options.epochs:
+            parser.error(
+                "an export into a folder needs --cursor, and takes neither --shard nor an option "
+                "that repeats records"
+            )
     try:
         require_pyarrow()
         with Client(options.socket, on_notice=_say) as client:

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import io
 import secrets
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -27,6 +28,7 @@ from ._data.schema import SchemaLike
 from ._errors import FailedPreconditionError, InvalidArgumentError
 from ._federated.averaging import averaged, snapshot, update_since
 from ._federated.journal import Journal
+from ._notices import skipped_notice
 from ._reading.selection import Selection
 
 __all__ = ["Round", "Task"]
@@ -78,8 +80,14 @@ class Task:
         in its parameters. The process `group` must take tensors on the CPU, as gloo does.
         """
         self._min_records = records if min_records is None else min_records
-        if not 1 <= self._min_records <= records or not (clip is None or clip > 0):
-            raise InvalidArgumentError("a task needs 1 <= min_records <= records, and clip > 0")
+        if not 1 <= self._min_records <= records:
+            raise InvalidArgumentError(
+                f"min_records must be from 1 to {records}, not {min_records}"
+            )
+        if clip is not None and not clip > 0:
+            raise InvalidArgumentError(f"clip must be above 0, not {clip}")
+        if not isinstance(min_interval, timedelta | None):
+            raise TypeError("min_interval takes a timedelta")
         self._client, self._collection, self._model, self._group = client, collection, model, group
         self._records, self._batch_size, self._schema = records, batch_size, schema
         self._selection = Selection(shuffle=0, where=where)
@@ -87,7 +95,7 @@ class Task:
         self._journal = Journal(client, collection, name)
         self._history: list[int] = []
         self._in_doubt = False
-        self._join()
+        self._join(name)
 
     @property
     def finished_rounds(self) -> int:
@@ -142,28 +150,45 @@ class Task:
         batches: list[Batch] = []
         used = self._journal.last_used
         token, records = used.token.encode() if used else b"", 0
-        for _ in range(2):
+        # A new host has no records, and perhaps no schema either.
+        for _ in range(2 if self._client.count(self._collection) else 0):
             with self._client.read_tensors(
                 self._collection,
                 replace(self._selection, after=token),
                 schema=self._schema,
                 batch_size=self._batch_size,
                 limit=self._records - records,
+                skip_invalid=True,  # Or one record would stop every host.
             ) as reader:
                 batches += reader
                 token, records = reader.token, sum(batch.rows for batch in batches)
+            if reader.skipped:
+                self._client._endpoint.notify(skipped_notice(reader.skipped))
             if records == self._records:
                 break
         return batches, records, token
 
-    def _join(self) -> None:
+    def _join(self, name: str) -> None:
         """Takes the model from the host with the longest history."""
         if self._journal.checkpoint is not None:
-            self._load(self._journal.checkpoint)
+            try:
+                self._load(self._journal.checkpoint)
+            except RuntimeError as cause:
+                raise FailedPreconditionError(
+                    f"task {name!r} was begun with another model; give this one a new name: {cause}"
+                ) from None
+        shapes = [(key, tuple(each.shape)) for key, each in self._model.state_dict().items()]
+        signature = zlib.crc32(repr((name, shapes)).encode())
         checkpoint = self._checkpoint()
-        own = torch.tensor([self.finished_rounds, sum(self._history[-1:]), len(checkpoint)])
+        own = torch.tensor(
+            [self.finished_rounds, sum(self._history[-1:]), len(checkpoint), signature]
+        )
         everyone = [torch.empty_like(own) for _ in range(dist.get_world_size(self._group))]
         dist.all_gather(everyone, own, group=self._group)
+        if others := [rank for rank, each in enumerate(everyone) if each[3] != signature]:
+            raise FailedPreconditionError(
+                f"the hosts of rank {others} have another model, or a task that is not {name!r}"
+            )
         leader = max(range(len(everyone)), key=lambda rank: everyone[rank][:2].tolist())
         data = bytearray(
             checkpoint if leader == dist.get_rank(self._group) else int(everyone[leader][2])

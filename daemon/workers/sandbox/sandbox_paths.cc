@@ -46,8 +46,9 @@ std::vector<std::string> SystemPaths() {
   // Debian keeps a part of each Python's standard library in /etc/python3*, and files that a JVM
   // cannot start without in /etc/java*. The folder "management" there may have a password.
   for (const fs::path& folder : Entries("/etc")) {
-    if (folder.filename().string().starts_with("python3")) paths.push_back(folder);
-    if (!folder.filename().string().starts_with("java")) continue;
+    const std::string name = folder.filename();
+    if (name.starts_with("python3")) paths.push_back(folder);
+    if (name != "java" && !name.starts_with("java-")) continue;
     for (const fs::path& entry : Entries(folder)) {
       if (entry.filename() != "management") paths.push_back(entry);
     }

@@ -179,3 +179,24 @@ def test_a_comparison_ranks_features_by_drift(client):
     ]
     with pytest.raises(exampled.FailedPreconditionError, match="baseline has no records"):
         client.compare("c", Selection(), Selection(where="day == 2"))
+
+
+def test_every_token_of_a_record_names_it_after_many_replacements(daemon, client):
+    client.append("c", [{"text": "version-0"}])
+    tokens = []
+    for version in range(1, 4):
+        tokens.append(next(client.read("c")).resumption_token)
+        client.replace("c", {tokens[-1]: {"text": f"version-{version}"}})
+    assert texts(client.get("c", tokens)) == ["version-3"] * 3
+    assert client.erase("c", [tokens[1]]) == 1 and not store_holds(daemon, "version-")
+    daemon.ctl("check")
+
+
+def test_replacements_never_join_into_a_window(client, named):
+    windows = Selection(window=exampled.Window(2, stride=1))
+    assert client.count("c", windows) == 4
+    client.replace("c", {"t3": {"text": "new-3"}})
+    client.append("c", [TrainingExampleRecord.of({"text": "between"}, "between")])
+    client.replace("c", {"t0": {"text": "new-0"}})
+    client.erase("c", ["between"])
+    assert [texts(window) for window in client.read("c", windows)] == [["old-1", "old-2"]]

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from statistics_checks import assert_follows
 
-from exampled import Selection, TrainingExampleRecord
+from exampled import Selection, TrainingExampleRecord, Window
 
 
 @pytest.fixture
@@ -98,3 +98,30 @@ def test_settings_that_make_no_sense_are_refused(daemon, settings, message):
     daemon.stop()
     daemon.configure("[collections.c]\n" + settings)
     assert not daemon.try_to_start() and message in daemon.log
+
+
+def test_a_correction_keeps_its_place_in_a_reservoir(kept, client):
+    quota, is_within = 'max_records = 200\nkeep = "reservoir"', lambda c: c.records <= 200
+    kept(quota, ({"n": n} for n in range(10_000)), is_within)
+    tokens = [record.resumption_token for record in client.read("c", limit=50)]
+    client.replace("c", {token: {"n": -1} for token in tokens})
+    rows = kept(quota, ({"n": 10_000} for _ in range(100)), is_within)
+    assert sum(row["n"] == -1 for row in rows) >= 38
+
+
+def test_reads_cannot_take_the_index_that_retention_needs(kept, client):
+    quota, features = 'max_records = 100\nkeep_by = "label"', [f"f{n}" for n in range(16)]
+    kept(quota, [dict.fromkeys(features, 1)], lambda c: True)
+    for feature in features:
+        client.count("c", Selection(balance=feature))
+    assert len(kept(quota, rare_first(500), lambda c: c.records <= 100)) > 90
+
+
+def test_eviction_keeps_the_windows_of_a_recording_that_lost_nothing(kept, client):
+    quota = 'max_records = 200\nkeep_by = "label"'
+    quiet, busy = {"label": 0, "device": 0}, {"label": 1, "device": 1}
+    windows = Selection(window=Window(30, stride=1, within="device"), where="device == 0")
+    kept(quota, [quiet] * 20, lambda c: True)
+    assert client.count("c", windows) == 0
+    kept(quota, [busy] * 400 + [quiet] * 20, lambda c: c.records <= 200)
+    assert client.count("c", windows) == 11

@@ -222,7 +222,7 @@ def test_a_weight_names_a_string_an_integer_or_a_float(client, notices):
     with client.read("c", selection, limit=15) as reader:
         counts = Counter(tuple(record.features()["v"].tolist()) for record in reader)
     assert counts == {(b"cat",): 2, (3,): 3, (float(np.float32(0.1)),): 4, (b"\xff",): 5, (1, 2): 1}
-    assert notices == ["no record of this range has 1 of the 6 values with a weight"]
+    assert len(notices) == 1 and "no record of this range has: it is among" in notices[0]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -466,3 +466,40 @@ def test_a_loader_has_its_length_in_every_epoch_and_resumes_exactly(
 def test_a_loader_refuses_rehearsal(client):
     with pytest.raises(exampled.InvalidArgumentError, match="no older records to rehearse"):
         exampled.numpy.DataLoader(client, "c", Selection(rehearse=0.5), schema=SCHEMA)
+
+
+def test_weights_that_cannot_be_found_again_do_not_give_another_order(client, model):
+    model.append([0, 1, 2] * 20)
+    weighted = Selection(balance="v", weights={0: 5}, shuffle=1)
+    token = list(client.read("c", weighted, limit=10))[-1].resumption_token
+    client.erase("c", where="v == 0")
+    for weight in range(2, 19):
+        client.count("c", Selection(balance="v", weights={1: weight}))
+    with pytest.raises(exampled.OutOfRangeError, match="no longer knows the order"):
+        client.read("c", Selection(after=token, balance="v", weights={0: 5}))
+
+
+def test_a_feature_can_be_balanced_again_once_it_has_fewer_values(client, model):
+    model.append([0, 1])
+    client.count("c", Selection(balance="v"))
+    with client.writer("c") as writer:
+        for value in range(2, 65_600):
+            writer.append({"v": value})
+    with pytest.raises(exampled.Error, match="65,536"):
+        client.count("c", Selection(balance="v"))
+    client.erase("c", where="v < 65000")
+    assert client.count("c", Selection(balance="v")) == 600
+
+
+def test_a_loader_refuses_a_state_from_another_ordering(client, model):
+    def loader(**ordering):
+        selection = Selection(**ordering)
+        return exampled.numpy.DataLoader(client, "c", selection, schema=SCHEMA, batch_size=1)
+
+    model.append([0, 1] * 10)
+    first, second = loader(window=Window(3)), loader(window=Window(5))
+    batches = iter(first)
+    next(batches)
+    second.load_state_dict(first.state_dict())
+    with pytest.raises(exampled.Error, match="window"):
+        next(iter(second))

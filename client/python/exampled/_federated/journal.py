@@ -59,6 +59,12 @@ class Journal:
         """The latest contribution that is in the model. It is known after `settle`."""
 
     def contributed_within(self, interval: timedelta) -> bool:
+        """An update counts once it has been sent, even if its round failed."""
+        if (
+            self._sent
+            and 0 <= time.time() - self._sent[-1].unix_ms / 1000 < interval.total_seconds()
+        ):
+            return True
         recent = Selection(since=interval, where=f'task == "{self._task}"')
         return self._client.count(self._ledger, recent) > 0
 
@@ -79,6 +85,15 @@ class Journal:
             if history[each.round - 1 : each.round] == [each.attempt]:
                 self.last_used = each
                 position.token, position.records = each.token.encode(), each.total_records
+        if (
+            self._sent
+            and not self.last_used
+            and self._sent[0].total_records > self._sent[0].records
+        ):
+            raise FailedPreconditionError(
+                f"the hosts' model has none of this host's last {_REMEMBERED} contributions; to "
+                f"start again from the first record, delete the cursor '{self._task}.sent'"
+            )
         self._commit(self._task, checkpoint, position)
         if self.last_used is not None and self.last_used != before:
             self._enter_in_ledger(self.last_used)

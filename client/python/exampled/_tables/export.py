@@ -68,10 +68,11 @@ class FolderExport:
         if unfinished:
             self._finish(Path(unfinished))
 
-    def write(self, folder: Path, prefix: str) -> tuple[int, list[Path]]:
+    def write(self, folder: Path, name: str) -> tuple[int, list[Path]]:
         """Returns the number of rows, and the new file unless there were none."""
         draft, rows = self._draft_in(folder), 0
         draft.unlink(missing_ok=True)
+        self._marker_in(folder).unlink(missing_ok=True)
         try:
             rows = _write(self._read, draft)
         finally:
@@ -81,7 +82,8 @@ class FolderExport:
             self._read.reader.commit()
             return 0, []
         now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        file = folder.resolve() / f"{prefix}-{now}-{secrets.token_hex(8)}.parquet"
+        file = folder.resolve() / f"{now}-{name}-{secrets.token_hex(8)}.parquet"
+        self._marker_in(folder).touch()
         _sync(folder)
         self._commit(str(file))
         self._finish(file)
@@ -90,19 +92,25 @@ class FolderExport:
     def _draft_in(self, folder: Path) -> Path:
         return folder / f".exampled-{self._id}"
 
+    def _marker_in(self, folder: Path) -> Path:
+        return folder / f".exampled-{self._id}.pending"
+
     def _commit(self, unfinished: str) -> None:
         self._read.reader.commit(_STATE_MARK + os.fsencode(f"\n{self._id}\n{unfinished}"))
 
     def _finish(self, file: Path) -> None:
-        if not file.parent.is_dir():
+        if not (marker := self._marker_in(file.parent)).exists():
             raise FailedPreconditionError(
-                f"the last export's folder {str(file.parent)!r} is needed to finish it"
+                "the last export was cut off, and its folder has been moved or emptied since. Put "
+                "its hidden files back, or if they are gone for good, create the empty file "
+                f"{str(marker)!r}"
             )
         # If the draft is gone, it has been renamed, and someone may have taken the file away since.
         with suppress(FileNotFoundError):
             self._draft_in(file.parent).rename(file)
         _sync(file.parent)
         self._commit("")
+        marker.unlink(missing_ok=True)
 
 
 def _write(read: TableRead, path: Path) -> int:

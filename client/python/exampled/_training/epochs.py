@@ -180,6 +180,9 @@ class Epochs:
         self, token: bytes, position: Position, rows: int, limit: int | None = None
     ) -> TensorReader:
         selection = wire.Selection(after=token, where=self.selection.where)
+        # This makes the daemon refuse a position that was saved under another ordering.
+        if self.selection.HasField("ordering"):
+            selection.ordering.CopyFrom(self.selection.ordering)
         # Once an epoch has begun, its tokens hold its seed.
         if position.batch == 0 and (seed := self._seed_of(position.epoch)) is not None:
             selection.shuffle = seed

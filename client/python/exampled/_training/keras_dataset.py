@@ -105,6 +105,11 @@ class Dataset(DataAdapter):
             raise InvalidArgumentError(
                 "give `x`, or `x` and `y`, or those and `sample_weight`; or else only `transform`"
             )
+        if selection.balance and selection.where:
+            raise InvalidArgumentError(
+                "with both `balance` and `where`, epochs differ in length, which Keras cannot "
+                "resume exactly; leave values out with `weights`, or use a collection of its own"
+            )
         epochs = Epochs(
             client._endpoint,
             collection,

@@ -56,14 +56,14 @@ final class BatchSender implements Runnable {
     return counts;
   }
 
-  /** Returns once the queue is closed. */
+  /** Returns once the queue is closed, or is closing and has nothing more that it can send. */
   @Override
   public void run() {
     try {
       while (queue.awaitWork(!inFlight.isEmpty())) {
         stepOrStop();
       }
-    } catch (InterruptedException | Error e) {
+    } catch (Exception | Error e) {
       queue.stop(new IllegalStateException("the writer's thread has ended", e), false);
     } finally {
       channel.disconnect();
@@ -196,7 +196,7 @@ final class BatchSender implements Runnable {
     Refusal refusal =
         new Refusal(
             batch.firstIndex + index, message.getReason(), batch.offsets.get(index).toByteArray());
-    onRefusal.accept(refusal);
+    Endpoint.callBack(onRefusal, refusal);
     return refusal;
   }
 

@@ -198,6 +198,7 @@ final class Channel {
   }
 
   private Reply exchange(Request.Builder builder, boolean idempotent) {
+    Endpoint.checkNotInCallback();
     Request request = builder.setId(CALL_ID).build();
     // An idle connection is readable only if the daemon has closed it.
     if (connected() && socket.readable()) {
@@ -325,11 +326,12 @@ final class Channel {
 
   private Reply interpret(ByteBuffer frame) {
     Reply reply = parse(frame);
-    if (!reply.hasError()) {
+    // These replies can come on every attempt, and so are no sign of progress.
+    if (!reply.hasError() && !reply.hasNotice() && !reply.hasOpened()) {
       giveUp = null;
     }
     if (reply.hasNotice()) {
-      endpoint.onNotice().accept(reply.getNotice().getText());
+      endpoint.notifyUser(reply.getNotice().getText());
     }
     return reply;
   }

@@ -20,6 +20,7 @@ import exampled.wire.ListCollections;
 import exampled.wire.ListCursors;
 import exampled.wire.Pin;
 import exampled.wire.RecordBatch;
+import exampled.wire.Reply;
 import exampled.wire.Request;
 import exampled.wire.SetPriorities;
 import exampled.wire.SetSchema;
@@ -29,6 +30,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 
 /**
  * A connection to the daemon, and the maker of readers, writers and event logs. Those have their
@@ -51,6 +54,7 @@ public final class Client implements AutoCloseable {
 
   private final Endpoint endpoint;
   private final Channel channel;
+  private final ReentrantLock turn = new ReentrantLock(true);
   // Each collection's appends are numbered under an anonymous source, so that resending is safe.
   private final Map<String, SourceState> sources = new HashMap<>();
 
@@ -73,7 +77,7 @@ public final class Client implements AutoCloseable {
 
   /** Stores up to 4 MiB of records, all or none, and waits for the disk. */
   public AppendCounts append(String collection, List<TrainingExampleRecord> records) {
-    return store(appendOf(collection, records));
+    return inTurn(() -> store(appendOf(collection, records)));
   }
 
   /**
@@ -81,7 +85,7 @@ public final class Client implements AutoCloseable {
    * and comes last in the collection, so cursors see it as new.
    */
   public AppendCounts replace(String collection, List<TrainingExampleRecord> records) {
-    return store(appendOf(collection, records).setReplace(true));
+    return inTurn(() -> store(appendOf(collection, records).setReplace(true)));
   }
 
   /** Starts a writer, which stores any number of records in pipelined batches. */
@@ -178,9 +182,8 @@ public final class Client implements AutoCloseable {
   }
 
   /** Moves a cursor to the tokens of one or several shards, with a state unless that is null. */
-  public synchronized void commit(
-      String collection, String cursor, List<byte[]> tokens, byte[] state) {
-    Commits.commit(channel, collection, cursor, copies(tokens), state);
+  public void commit(String collection, String cursor, List<byte[]> tokens, byte[] state) {
+    inTurn(() -> Commits.commit(channel, collection, cursor, copies(tokens), state));
   }
 
   /** Lists the caller's cursors, or everyone's if the caller may manage the collection. */
@@ -278,8 +281,11 @@ public final class Client implements AutoCloseable {
   @Override
   public void close() {
     channel.cancel();
-    synchronized (this) {
+    turn.lock();
+    try {
       channel.disconnect();
+    } finally {
+      turn.unlock();
     }
   }
 
@@ -291,15 +297,29 @@ public final class Client implements AutoCloseable {
     }
   }
 
-  private synchronized exampled.wire.Reply call(Request.Builder request) {
-    return channel.call(request);
+  private <T> T inTurn(Supplier<T> call) {
+    try {
+      turn.lockInterruptibly();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ExampledException.Cancelled("the thread was interrupted");
+    }
+    try {
+      return call.get();
+    } finally {
+      turn.unlock();
+    }
   }
 
-  private synchronized exampled.wire.Reply callOnce(Request.Builder request) {
-    return channel.callOnce(request);
+  private Reply call(Request.Builder request) {
+    return inTurn(() -> channel.call(request));
   }
 
-  private synchronized AppendCounts store(Append.Builder append) {
+  private Reply callOnce(Request.Builder request) {
+    return inTurn(() -> channel.callOnce(request));
+  }
+
+  private AppendCounts store(Append.Builder append) {
     // The source stays out of the map for as long as its next sequence number is in doubt.
     SourceState known = sources.remove(append.getCollection());
     SourceState source = known != null ? known : SourceState.anonymous();

@@ -41,7 +41,7 @@ public final class ClientOptions {
 
   /**
    * Receives the daemon's warnings, which otherwise go to the System.Logger "exampled". A writer
-   * calls it on the writer's own thread.
+   * calls it on the writer's own thread. It may not call the client, and what it throws is logged.
    */
   public ClientOptions onNotice(Consumer<String> receiver) {
     onNotice = Objects.requireNonNull(receiver);

@@ -2,6 +2,7 @@ package exampled;
 
 import com.google.protobuf.ByteString;
 import exampled.wire.CommitCursor;
+import exampled.wire.Reply;
 import exampled.wire.Request;
 import exampled.wire.StatePart;
 import exampled.wire.UploadState;
@@ -16,7 +17,7 @@ final class Commits {
   private Commits() {}
 
   /** Moves the cursor to the tokens. If the state is null, the cursor keeps the one it has. */
-  static void commit(
+  static Reply commit(
       Channel channel, String collection, String cursor, List<ByteString> tokens, byte[] state) {
     if (tokens.isEmpty()) {
       throw new IllegalArgumentException("a commit needs at least one token");
@@ -28,7 +29,7 @@ final class Commits {
     } else if (state != null) {
       commit.setUploadedState(upload(channel, commit, state));
     }
-    channel.call(Request.newBuilder().setCommitCursor(commit));
+    return channel.call(Request.newBuilder().setCommitCursor(commit));
   }
 
   /** Sends a state in parts, and returns the id under which it can be committed. */

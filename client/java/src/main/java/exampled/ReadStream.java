@@ -40,6 +40,7 @@ final class ReadStream {
 
   /** Returns the next reply. After an exception, the next call goes on from the same point. */
   Fetched fetch() {
+    Endpoint.checkNotInCallback();
     channel.resetRetries();
     while (true) {
       try {

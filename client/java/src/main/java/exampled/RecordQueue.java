@@ -25,7 +25,6 @@ final class RecordQueue {
   private RuntimeException failure;
   private boolean resumable;
   private boolean closing;
-  private boolean closed;
 
   /**
    * The queue calls {@code wakeSender} when a batch is due sooner than the sender was told.
@@ -81,31 +80,32 @@ final class RecordQueue {
     long target = queued;
     hurry();
     while (acknowledged < target) {
-      throwIfStopped(closed);
+      throwIfStopped(false);
       await();
     }
     throwIfStopped(false);
   }
 
-  /** Refuses further records, and returns whether the queue was still open. */
-  synchronized boolean beginClosing() {
-    closing = true;
-    return !closed;
-  }
-
+  /** Refuses further records. The sender ends once it has stored the others, or has failed. */
   synchronized void close() {
-    closed = true;
-    signal();
+    if (!closing) {
+      closing = true;
+      signal();
+      flush();
+    }
   }
 
   // The methods below are for the sender's thread.
 
-  /** Waits until there is something to send or to wait for. Returns false once it is closed. */
+  /** Waits until there is something to send or to wait for. Returns false if there never will. */
   synchronized boolean awaitWork(boolean inFlight) throws InterruptedException {
-    while (!closed && (failure != null || (!inFlight && nanosUntilDue() > 0))) {
+    while (failure != null || (!inFlight && nanosUntilDue() > 0)) {
+      if (closing && (failure != null || unsent.isEmpty())) {
+        return false;
+      }
       TimeUnit.NANOSECONDS.timedWait(this, failure != null ? Deadline.FOREVER : nanosUntilDue());
     }
-    return !closed;
+    return true;
   }
 
   synchronized long nanosUntilDue() {
@@ -133,7 +133,7 @@ final class RecordQueue {
   /** Fails every caller that is waiting. If it may be resumed, a later flush tries again. */
   synchronized void stop(RuntimeException reason, boolean mayResume) {
     failure = reason;
-    resumable = mayResume;
+    resumable = mayResume && !closing;
     notifyAll();
   }
 
@@ -155,6 +155,7 @@ final class RecordQueue {
   }
 
   private void await() {
+    Endpoint.checkNotInCallback();
     try {
       wait();
     } catch (InterruptedException e) {

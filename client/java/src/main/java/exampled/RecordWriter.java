@@ -35,13 +35,13 @@ public final class RecordWriter implements AutoCloseable {
     SourceState source =
         options.source == null ? SourceState.anonymous() : claim(collection, options.source);
     sender = new BatchSender(channel, queue, header, source, options.onRefusal);
-    Thread thread = new Thread(sender, "exampled writer");
+    Thread thread = new Thread(this::send, "exampled writer");
     thread.setDaemon(true);
     thread.start();
     changeShutdownHook(() -> Runtime.getRuntime().addShutdownHook(atExit));
   }
 
-  /** Queues a record, and waits while the queue is full. */
+  /** Queues a record, and waits while the queue is full. A named source's offset becomes empty. */
   public void append(TrainingExampleRecord record) {
     queue.push(Objects.requireNonNull(record), ByteString.EMPTY, true);
   }
@@ -77,26 +77,17 @@ public final class RecordWriter implements AutoCloseable {
   }
 
   /**
-   * Flushes, and ends the writer's thread. If the flush fails, what was queued is given up. After
-   * an interruption nothing is given up, and this may be called again.
+   * Flushes, and ends the writer's thread. If the flush fails, what was queued is given up. If it
+   * is interrupted, the writer finishes in the background, and {@link #flush} waits for that.
    */
   @Override
   public void close() {
-    boolean interrupted = false;
-    try {
-      if (queue.beginClosing()) {
-        flush();
-      }
-    } catch (ExampledException.Cancelled e) {
-      interrupted = true;
-      throw e;
-    } finally {
-      if (!interrupted) {
-        queue.close();
-        channel.cancel();
-        changeShutdownHook(() -> Runtime.getRuntime().removeShutdownHook(atExit));
-      }
-    }
+    queue.close();
+  }
+
+  private void send() {
+    sender.run();
+    changeShutdownHook(() -> Runtime.getRuntime().removeShutdownHook(atExit));
   }
 
   private SourceState claim(String collection, String source) {

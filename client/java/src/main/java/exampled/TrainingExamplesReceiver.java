@@ -33,6 +33,10 @@ public final class TrainingExamplesReceiver
   /** Sends the output's records, and ends the run with success. */
   @Override
   public synchronized void onResult(TrainingExamplesOutput result) {
+    if (result == null) {
+      fail(new NullPointerException("the worker's result is null"));
+      return;
+    }
     result.getTrainingExampleRecords().forEach(this::send);
     onResult();
   }

@@ -13,6 +13,8 @@ final class WorkerMain {
   private static final int USAGE_ERROR = 2;
   // Records are sent at least this often, so that a run which times out has still made progress.
   private static final long FLUSH_MILLIS = 100;
+  // This is as long as the daemon lets a worker live after its end.
+  private static final long CLEAN_UP_MILLIS = 1000;
   // The daemon shows only the last 2 KB of what a worker printed, and a whole trace is longer.
   private static final int SHOWN_FRAMES = 5;
   private static final int SHOWN_CAUSES = 3;
@@ -53,15 +55,8 @@ final class WorkerMain {
     return text.toString();
   }
 
-  private static int call(
-      StreamingWorker worker, TrainingExamplesInput input, WorkerOutput output) {
-    TrainingExamplesReceiver receiver = new TrainingExamplesReceiver(output);
-    // A thread that dies may be the one that was to answer.
-    if (Thread.getDefaultUncaughtExceptionHandler() == null) {
-      Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> receiver.fail(failure));
-    }
-    Executors.newSingleThreadScheduledExecutor()
-        .scheduleWithFixedDelay(receiver::flush, FLUSH_MILLIS, FLUSH_MILLIS, TimeUnit.MILLISECONDS);
+  private static void callAndCatch(
+      StreamingWorker worker, TrainingExamplesInput input, TrainingExamplesReceiver receiver) {
     try {
       try {
         worker.onTrainingExamples(input, receiver);
@@ -71,8 +66,26 @@ final class WorkerMain {
     } catch (Exception | Error e) {
       receiver.fail(e);
     }
+  }
+
+  private static int call(
+      StreamingWorker worker, TrainingExamplesInput input, WorkerOutput output) {
+    TrainingExamplesReceiver receiver = new TrainingExamplesReceiver(output);
+    // A thread that dies may be the one that was to answer.
+    if (Thread.getDefaultUncaughtExceptionHandler() == null) {
+      Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> receiver.fail(failure));
+    }
+    Executors.newSingleThreadScheduledExecutor()
+        .scheduleWithFixedDelay(receiver::flush, FLUSH_MILLIS, FLUSH_MILLIS, TimeUnit.MILLISECONDS);
+    // The call has a thread of its own, since it may be waiting for another that has failed.
+    Thread calling = new Thread(() -> callAndCatch(worker, input, receiver), "worker");
+    calling.start();
     try {
       receiver.outcome.join();
+      // The worker may still be cleaning up after its answer.
+      calling.join(CLEAN_UP_MILLIS);
+      return 0;
+    } catch (InterruptedException e) {
       return 0;
     } catch (CompletionException e) {
       Throwable cause = e.getCause();

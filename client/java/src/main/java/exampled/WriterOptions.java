@@ -34,7 +34,7 @@ public final class WriterOptions {
 
   /**
    * Receives the records that the daemon refuses, up to 100 in each batch. It runs on the writer's
-   * own thread, and must not call the writer.
+   * own thread, and may not call the writer. What it throws is logged.
    */
   public WriterOptions onRefusal(Consumer<Refusal> receiver) {
     onRefusal = Objects.requireNonNull(receiver);

@@ -48,7 +48,7 @@ final class SampleWorker {
       case "code" -> throw new IsolatedServiceException(42, "no consent", null);
       case "thread" -> {
         new Thread(() -> Long.parseLong("oops")).start();
-        return;
+        new CountDownLatch(1).await();
       }
       case "hang" -> new CountDownLatch(1).await();
       case "hog" -> {

@@ -127,6 +127,28 @@ class ThreadsTest {
   }
 
   @Test
+  void callbacksThatThrowOrCallTheClientBreakNothing() {
+    Client client = daemon.client;
+    WriterOptions options = new WriterOptions().onRefusal(refusal -> client.count("c", ALL));
+    RecordWriter writer = client.writer("c", options.maxDelay(Duration.ofHours(1)));
+    writer.append(numbered(0));
+    writer.append(new TrainingExampleRecord.Builder().setTrainingExample((byte) -1).build());
+    assertThrows(ExampledException.InvalidArgument.class, writer::close);
+    assertEquals(1, client.count("c", ALL));
+  }
+
+  @Test
+  void writerThatIsInterruptedWhileClosingFinishesInTheBackground() throws Exception {
+    RecordWriter writer = daemon.client.writer("c");
+    daemon.kill();
+    writer.append(numbered(0));
+    interrupt(writer::close);
+    daemon.start("");
+    writer.flush();
+    assertEquals(1, daemon.client.count("c", ALL));
+  }
+
+  @Test
   void closingFreesEveryDescriptor() {
     daemon.fill(0, 1);
     File descriptors = new File("/proc/self/fd");

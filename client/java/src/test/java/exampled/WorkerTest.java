@@ -92,7 +92,7 @@ class WorkerTest {
   @Test
   void lackOfMemoryNamesTheSetting() throws Exception {
     assertFailure(inSandbox("", "hog"), "raise its max_memory");
-    for (String limit : List.of("200MiB", "400MiB", "700MiB")) {
+    for (String limit : List.of("200MiB", "400MiB", "700MiB", "1GiB")) {
       assertFailure(inSandbox("max_memory = '" + limit + "'", "android"), "raise its max_memory");
     }
   }
