@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import Report, Server, Settings, fresh
@@ -109,18 +110,24 @@ def flags(options: dict[str, object]) -> list[str]:
 
 
 def sampling(settings: Settings, report: Report, server: Server, name: str, records: int) -> None:
-    client, tree, random = server.client(), SumTree(records), np.random.default_rng(0)
+    tree, random = SumTree(records), np.random.default_rng(0)
     steps, work = max(20, int(2000 * settings.scale)), f"prioritized batches of 256, {name}"
 
-    def ours() -> None:
-        batch = client.sample_tensors("c", BATCH, schema=SCHEMA, priority_exponent=0.6)
-        batch["label"], batch.uint8("data")
-        client.set_priorities("c", batch.tokens, random.random(BATCH))
+    def ours(count: int) -> float:
+        client, numbers = server.client(), np.random.default_rng(0)
 
-    ours()
+        def step() -> None:
+            batch = client.sample_tensors("c", BATCH, schema=SCHEMA, priority_exponent=0.6)
+            batch["label"], batch.uint8("data")
+            client.set_priorities("c", batch.tokens, numbers.random(BATCH))
+
+        return rate(step, count)
+
+    ours(1)
     for _ in range(settings.repeats):
-        with writing(server):
-            report.add(work, "exampled, beside a writer", rate(ours, steps), "batches/s")
+        with writing(server), ThreadPoolExecutor(2) as pool:
+            report.add(work, "exampled, beside a writer", ours(steps), "batches/s")
+            report.add(work, "from two threads", 2 * min(pool.map(ours, [steps] * 2)), "batches/s")
         theirs = rate(lambda: tree.update(tree.sample()[0], random.random(BATCH)), steps)
         report.add(work, "NumPy sum tree", theirs, "batches/s")
 

@@ -179,7 +179,6 @@ Status Serve(const Flags& flags, Config config) {
   ::umask(077);
   const MemoryLimits limits(ChooseMaxMemory(config.max_daemon_memory));
   PrepareProcess(limits);
-  ReleaseLoaderPages();
   // With these signals ignored, write() returns an error instead.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

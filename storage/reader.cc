@@ -230,6 +230,7 @@ StatusOr<uint64_t> Reader::SetPriorities(const wire::SetPriorities& request, Own
     ASSIGN_OR_RETURN(positions.emplace_back(), tokens.PositionOf(token));
   }
   ASSIGN_OR_RETURN(PriorityTable* const table, indexes_.priorities.Get(*db_, found, owner));
+  for (const std::optional<uint64_t> position : positions) table->Prefetch(position.value_or(0));
   uint64_t skipped = 0;
   for (int i = 0; i < request.priorities_size(); ++i) {
     if (!positions[i] || !table->Set(*positions[i], request.priorities(i))) ++skipped;

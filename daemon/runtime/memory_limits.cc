@@ -1,15 +1,10 @@
 #include "daemon/runtime/memory_limits.h"
 
-#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <bit>
-#include <span>
 #include <thread>
 
 #include <exampled/limits.h>
@@ -109,22 +104,6 @@ void PrepareProcess([[maybe_unused]] const MemoryLimits& limits) {
   // Each further arena takes 64 MiB of address space, and keeps free memory from the others.
   if (limits.total < kUsualMaxMemory) ::mallopt(M_ARENA_MAX, 1);
 #endif
-}
-
-void ReleaseLoaderPages() {
-  const auto release = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
-    const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
-    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      const uintptr_t start = library->dlpi_addr + segment.p_vaddr;
-      const uintptr_t begin = (start + page - 1) / page * page;
-      const uintptr_t end = (start + segment.p_filesz) / page * page;
-      // Nothing has written to such a segment, so the file has the same bytes.
-      if (segment.p_type == PT_LOAD && segment.p_flags == PF_R && begin < end)
-        ::madvise(std::bit_cast<void*>(begin), end - begin, MADV_DONTNEED);
-    }
-    return 0;
-  };
-  ::dl_iterate_phdr(release, nullptr);
 }
 
 }  // namespace exampled::daemon

@@ -55,8 +55,4 @@ uint64_t ChooseMaxMemory(std::optional<uint64_t> setting);
 // Sets up the allocator and threads' stacks for these limits. Call it before starting any thread.
 void PrepareProcess(const MemoryLimits& limits);
 
-// Unmaps the read-only data of the program and its libraries, most of which is symbol tables that
-// only the loader needed. A page that is used again comes back from its file.
-void ReleaseLoaderPages();
-
 }  // namespace exampled::daemon

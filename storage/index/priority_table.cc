@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -136,6 +137,21 @@ PriorityTable::Block* PriorityTable::Find(uint64_t number) {
   return found != blocks_.end() && found->number == number ? &*found : nullptr;
 }
 
+// Returns the items of a group, which the processor starts to fetch.
+std::span<const PriorityTable::Item> PriorityTable::FetchGroup(const Block& block, size_t group) {
+  constexpr size_t kItemsInCacheLine = 64 / sizeof(Item);
+  const std::span<const Item> rest = std::span(block.items).subspan(group * kGroupItems);
+  const std::span<const Item> items = rest.first(std::min(rest.size(), kGroupItems));
+  for (size_t i = 0; i < items.size(); i += kItemsInCacheLine) __builtin_prefetch(&items[i], 0, 2);
+  return items;
+}
+
+void PriorityTable::Prefetch(uint64_t position) {
+  const Block* const block = Find(position / kBlockPositions);
+  const size_t group = position % kBlockPositions / kGroupItems;
+  if (block != nullptr && group < block->sums.size()) FetchGroup(*block, group);
+}
+
 bool PriorityTable::Set(uint64_t position, float priority) {
   Block* const block = Find(position / kBlockPositions);
   if (block == nullptr) return false;
@@ -148,10 +164,9 @@ bool PriorityTable::Set(uint64_t position, float priority) {
   *item = {priority, WeightOf(priority), offset};
   // The sums are made afresh, since adding differences would let rounding errors pile up.
   const size_t group = (item - items.begin()) / kGroupItems;
-  const std::span<const Item> rest = std::span(items).subspan(group * kGroupItems);
-  double sum = 0;
-  for (const Item& each : rest.first(std::min(rest.size(), kGroupItems))) sum += each.weight;
-  block->sums[group] = sum;
+  const std::span<const Item> members = FetchGroup(*block, group);
+  block->sums[group] = std::transform_reduce(members.begin(), members.end(), 0.0, std::plus(),
+                                             [](const Item& each) { return double{each.weight}; });
   block->total = std::reduce(block->sums.begin(), block->sums.end());
   highest_ = std::max(highest_, priority);
   if (!std::exchange(block->changed, true)) unsaved_.insert(block->number);
@@ -174,28 +189,41 @@ double PriorityTable::Total(double exponent) {
   return total;
 }
 
-PriorityTable::Drawn PriorityTable::Draw(double point) const {
+std::vector<PriorityTable::Drawn> PriorityTable::Draw(std::vector<double> points) const {
   // Returns the element that `point` falls in, or the last one of any weight if rounding has put it
   // past the end. It makes `point` relative to that element.
-  const auto descend = [&point](size_t begin, size_t end, auto weight_of) {
-    size_t found = begin;
-    for (size_t i = begin; i < end; ++i) {
+  const auto descend = [](double& point, size_t count, auto weight_of) {
+    size_t found = 0;
+    double left = point;
+    for (size_t i = 0; i < count; ++i) {
       const double weight = weight_of(i);
       if (weight != 0) found = i;
-      if (point < weight) break;
-      point -= weight;
+      if (left < weight) break;
+      left -= weight;
     }
+    point = left;
     return found;
   };
-  point = std::min(point, std::nextafter(cumulative_.back(), 0.0));
-  const size_t at = std::ranges::upper_bound(cumulative_, point) - cumulative_.begin();
-  if (at != 0) point -= cumulative_[at - 1];
-  const Block& block = blocks_[at];
-  const size_t first =
-      kGroupItems * descend(0, block.sums.size(), [&](size_t i) { return block.sums[i]; });
-  const Item& item = block.items[descend(first, std::min(first + kGroupItems, block.items.size()),
-                                         [&](size_t i) { return block.items[i].weight; })];
-  return {block.number * kBlockPositions + item.offset, item.weight};
+  // All groups are found before any is searched, so that the waits for memory overlap.
+  std::vector<Drawn> drawn(points.size());
+  std::vector<std::span<const Item>> groups(points.size());
+  const double last_point = std::nextafter(cumulative_.back(), 0.0);
+  for (size_t n = 0; n < points.size(); ++n) {
+    double& point = points[n] = std::min(points[n], last_point);
+    const size_t at = std::ranges::upper_bound(cumulative_, point) - cumulative_.begin();
+    if (at != 0) point -= cumulative_[at - 1];
+    const Block& block = blocks_[at];
+    drawn[n].position = block.number * kBlockPositions;
+    groups[n] = FetchGroup(
+        block, descend(point, block.sums.size(), [&](size_t i) { return block.sums[i]; }));
+  }
+  for (size_t n = 0; n < points.size(); ++n) {
+    const std::span<const Item> items = groups[n];
+    const Item& item =
+        items[descend(points[n], items.size(), [&](size_t i) { return items[i].weight; })];
+    drawn[n] = {drawn[n].position + item.offset, item.weight};
+  }
+  return drawn;
 }
 
 std::set<uint64_t> PriorityTable::TakeChanges() {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "storage/collection/collection.h"
@@ -27,6 +28,8 @@ class PriorityTable {
   // unless that is RESOURCE_EXHAUSTED.
   Status CatchUp(Database& db, const Collection& collection);
 
+  // Has the processor start fetching what Set will need for this position.
+  void Prefetch(uint64_t position);
   // Returns false if the position has no record.
   bool Set(uint64_t position, float priority);
 
@@ -39,8 +42,8 @@ class PriorityTable {
     uint64_t position = 0;
     double weight = 0;
   };
-  // Returns the record at this point of the Total(), which must not be 0.
-  Drawn Draw(double point) const;
+  // Returns the record at each of these points of the Total(), which must not be 0.
+  std::vector<Drawn> Draw(std::vector<double> points) const;
 
   bool has_changes() const { return !unsaved_.empty(); }
   // Returns the blocks that have changed since the last call, which the caller must save.
@@ -73,6 +76,7 @@ class PriorityTable {
   Status SaveRow(Database& db, int64_t block, std::string_view data) const;
   Block* Find(uint64_t number);
   float WeightOf(float priority) const;
+  static std::span<const Item> FetchGroup(const Block& block, size_t group);
   static void Resum(Block& block);
 
   int64_t collection_;

@@ -91,11 +91,12 @@ StatusOr<std::vector<Draw>> MakeDraws(Database& db, const Collection& collection
       return FailedPrecondition("every record of collection {} has the priority 0",
                                 Quote(collection.name));
     }
-    for (Draw& draw : draws) {
-      const double fraction = static_cast<double>(NextRandom(state) >> 11) * 0x1p-53;
-      const PriorityTable::Drawn drawn = table->Draw(fraction * total);
-      draw = {drawn.position, drawn.weight / total};
-    }
+    std::vector<double> points(draws.size());
+    for (double& point : points)
+      point = static_cast<double>(NextRandom(state) >> 11) * 0x1p-53 * total;
+    std::ranges::transform(table->Draw(std::move(points)), draws.begin(), [&](const auto& drawn) {
+      return Draw{drawn.position, drawn.weight / total};
+    });
     return draws;
   }
   // A lookup costs about as much as passing eight gaps, and there are no more gaps than records.

@@ -22,7 +22,12 @@ final class FrameSocket {
   private static final int MAX_PATH_BYTES = 107;
   private static final int FIRST_BUFFER_BYTES = 4096;
   private static final int SEND_BUFFER_BYTES = 1 << 20;
+  // The kernel passes a large frame on in pieces, and another frame usually follows. Being woken
+  // for each piece costs more than copying it, so we keep trying for a moment before we sleep.
+  private static final int LARGE_FRAME_BYTES = 16 << 10;
+  private static final long SPIN_NANOS = 200_000;
 
+  private Deadline spinUntil = Deadline.after(0);
   private SocketChannel channel;
   private Selector selector;
   // The bytes between each buffer's position and its limit are the ones that wait.
@@ -90,7 +95,12 @@ final class FrameSocket {
         return incoming.position(start + needed).slice(start + HEADER_BYTES, needed - HEADER_BYTES);
       }
       if (!readTowards(needed)) {
-        return null;
+        if (spinUntil.passed()) {
+          return null;
+        }
+        Thread.yield();
+      } else if (needed > LARGE_FRAME_BYTES) {
+        spinUntil = Deadline.after(SPIN_NANOS);
       }
     }
   }
