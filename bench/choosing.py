@@ -1,13 +1,11 @@
 """Balance, rehearsal, windows and prioritized sampling, on one and ten million records."""
 
-import contextlib
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from harness import Report, Server, Settings, fresh
+from harness import Report, Server, Settings, fresh, repeating
 from numpy.typing import NDArray
 
 from exampled import FixedLen
@@ -55,24 +53,6 @@ def rate(step: Callable[[], object], steps: int) -> float:
     for _ in range(steps):
         step()
     return steps / (time.perf_counter() - start)
-
-
-@contextlib.contextmanager
-def writing(server: Server) -> Iterator[None]:
-    """Keeps another process appending 200 records a second to the collection."""
-    done = threading.Event()
-
-    def write() -> None:
-        while not done.is_set():
-            server.load("trickle", collection="c", size=100, records=100, delay_ms=10)
-
-    thread = threading.Thread(target=write)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def orders(settings: Settings, report: Report, server: Server, name: str, half: str) -> None:
@@ -123,9 +103,13 @@ def sampling(settings: Settings, report: Report, server: Server, name: str, reco
 
         return rate(step, count)
 
+    def write() -> None:
+        """Has another process append 200 records a second."""
+        server.load("trickle", collection="c", size=100, records=100, delay_ms=10)
+
     ours(1)
     for _ in range(settings.repeats):
-        with writing(server), ThreadPoolExecutor(2) as pool:
+        with repeating(write), ThreadPoolExecutor(2) as pool:
             report.add(work, "exampled, beside a writer", ours(steps), "batches/s")
             report.add(work, "from two threads", 2 * min(pool.map(ours, [steps] * 2)), "batches/s")
         theirs = rate(lambda: tree.update(tree.sample()[0], random.random(BATCH)), steps)

@@ -36,12 +36,31 @@ class Settings:
 
 def run_json(*command: object) -> dict[str, float]:
     output = subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE)
-    figures: dict[str, float] = json.loads(output.stdout)
+    # Gloo prints lines of its own before them.
+    figures: dict[str, float] = json.loads(output.stdout.splitlines()[-1])
     return figures
 
 
 def load(name: str, **arguments: object) -> dict[str, float]:
     return run_json("bench_load", name, *(f"{key}={value}" for key, value in arguments.items()))
+
+
+@contextlib.contextmanager
+def repeating(work: Callable[[], object], pause: float = 0) -> Iterator[None]:
+    """Keeps doing the work on another thread until the block ends."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(pause):
+            work()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -166,19 +185,9 @@ class Server:
     @contextlib.contextmanager
     def watching_memory(self, report: Report, work: str, system: str) -> Iterator[None]:
         """Reports the most anonymous memory that it has in the block, looking every 10 ms."""
-        done, samples = threading.Event(), [self.megabytes("RssAnon")]
-
-        def watch() -> None:
-            while not done.wait(0.01):
-                samples.append(self.megabytes("RssAnon"))
-
-        thread = threading.Thread(target=watch)
-        thread.start()
-        try:
+        samples = [self.megabytes("RssAnon")]
+        with repeating(lambda: samples.append(self.megabytes("RssAnon")), 0.01):
             yield
-        finally:
-            done.set()
-            thread.join()
         report.add(f"anonymous memory, {work}", system, max(samples), "MB")
 
     def megabytes(self, field: str) -> float:

@@ -78,7 +78,8 @@ def main() -> None:
     groups: dict[bytes, list[str]] = defaultdict(list)
     for path, schema in zip(paths, spark.sparkContext.parallelize(paths).map(schema_of).collect()):
         groups[schema].append(path)
-    frames, wanted = [], {}
+    frames = []
+    wanted: dict[str, Any] = {}
     metadata: dict[str, dict[str, str]] = defaultdict(dict)
     for schema, files in groups.items():
         frames.append(spark.read.parquet(*files))

@@ -164,5 +164,6 @@ maven() {
 # Builds exampled.jar without its tests, and sets $java_libraries to the class path that it needs.
 build_java() {
   maven --file client/java package -Dmaven.test.skip
+  # shellcheck disable=SC2034
   java_libraries=$(realpath "$build_dir")/java/exampled.jar:/usr/share/java/protobuf.jar
 }

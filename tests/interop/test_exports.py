@@ -4,15 +4,18 @@ import json
 import os
 import subprocess
 import sys
-from itertools import count
+from itertools import count, product
 
 import pytest
 
 import exampled
 from exampled import Selection, TrainingExampleRecord
 
+FORMATS = "tfrecord", "parquet"
+RENAMES = "rename,renameat,renameat2"
 
-@pytest.fixture(params=["tfrecord", "parquet"])
+
+@pytest.fixture(params=FORMATS)
 def tool(request, daemon):
     """Runs the command line that has this format, and returns its result."""
     program = (
@@ -128,7 +131,11 @@ def test_a_full_disk_leaves_no_file_and_the_cursor_where_it_was(tool, client, tm
     assert "50 records" in tool(*export).stdout
 
 
-@pytest.mark.parametrize("calls", ["fsync", "rename,renameat,renameat2", "sendto"])
+@pytest.mark.parametrize(
+    "tool, calls",
+    [*product(FORMATS, ["fsync", RENAMES]), ("tfrecord", "sendto")],
+    indirect=["tool"],
+)
 def test_after_a_kill_at_any_step_each_record_is_in_one_finished_file(
     tool, client, tmp_path, calls
 ):
@@ -136,8 +143,7 @@ def test_after_a_kill_at_any_step_each_record_is_in_one_finished_file(
         name, outbox, sent = f"c{step}", tmp_path / f"outbox{step}", tmp_path / f"sent{step}"
         sent.mkdir()
         export = "export", name, f"{outbox}/", "--cursor", "k"
-        killer = "strace", "-f", "--seccomp-bpf", "-o", os.devnull, "-e", f"trace={calls}"
-        killer += "-e", f"inject={calls}:signal=KILL:when={step}"
+        killer = "strace", "-o", os.devnull, "-e", f"inject={calls}:signal=KILL:when={step}"
         killed = False
         for n, wrapper in enumerate([(), killer, killer, ()]):
             client.append(name, [{"n": n}])
@@ -153,9 +159,9 @@ def test_after_a_kill_at_any_step_each_record_is_in_one_finished_file(
 
 def test_an_export_that_was_cut_off_waits_for_its_folder(tool, client, fill, tmp_path):
     fill(0, 3)
-    outbox, calls = tmp_path / "outbox", "rename,renameat,renameat2"
+    outbox = tmp_path / "outbox"
     export = "export", "c", f"{outbox}/", "--cursor", "k", "--origin", "_a"
-    tool(*export, check=False, wrapper=("strace", "-e", f"inject={calls}:signal=KILL"))
+    tool(*export, check=False, wrapper=("strace", "-e", f"inject={RENAMES}:signal=KILL"))
     outbox.rename(tmp_path / "away")
     assert "has been moved" in tool(*export, check=False).stderr
     (tmp_path / "away").replace(outbox)

@@ -189,7 +189,7 @@ class Task:
             raise FailedPreconditionError(
                 f"the hosts of rank {others} have another model, or a task that is not {name!r}"
             )
-        leader = max(range(len(everyone)), key=lambda rank: everyone[rank][:2].tolist())
+        leader = max(range(len(everyone)), key=lambda rank: tuple(everyone[rank][:2].tolist()))
         data = bytearray(
             checkpoint if leader == dist.get_rank(self._group) else int(everyone[leader][2])
         )

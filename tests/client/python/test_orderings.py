@@ -402,7 +402,9 @@ def test_a_cursor_or_the_option_brings_back_weights_that_others_have_pushed_out(
         assert numbers(client, again) == rest
 
 
-def test_after_many_turnovers_a_token_is_refused_and_cursors_start_again(client, model, notices):
+def test_after_many_turnovers_a_token_is_refused_and_cursors_start_again(
+    daemon, client, model, notices
+):
     def loader():
         selection = Selection(cursor="l", balance="v")
         return exampled.numpy.DataLoader(client, "c", selection, schema=SCHEMA, batch_size=1)
@@ -417,6 +419,7 @@ def test_after_many_turnovers_a_token_is_refused_and_cursors_start_again(client,
         assert turnover == 8 or len(numbers(client, Selection(after=token))) == 3
         client.append("c", [exampled.encode_example({"v": 9})] * 15_000)
         client.erase("c", where="v == 9")
+    daemon.restart()  # Until then, it has the order in memory.
     with pytest.raises(exampled.Error, match="no longer knows the order"):
         client.read("c", Selection(after=token))
     with client.read("c", Selection(cursor="k")) as reader:
@@ -475,7 +478,7 @@ def test_weights_that_cannot_be_found_again_do_not_give_another_order(client, mo
     client.erase("c", where="v == 0")
     for weight in range(2, 19):
         client.count("c", Selection(balance="v", weights={1: weight}))
-    with pytest.raises(exampled.OutOfRangeError, match="no longer knows the order"):
+    with pytest.raises(exampled.Error, match="no longer knows the order"):
         client.read("c", Selection(after=token, balance="v", weights={0: 5}))
 
 

@@ -1,7 +1,7 @@
 """Which records to read, and in what order."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta, timezone
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -129,8 +129,7 @@ def _ordering_to_wire(selection: Selection) -> wire.Ordering | None:
             wire.Weight(value=_value_to_wire(value), weight=float(weight))
             for value, weight in (selection.weights or {}).items()
         ],
-        window=window
-        and wire.Window(length=window.length, stride=window.stride, within=window.within),
+        window=None if window is None else wire.Window(**asdict(window)),
         rehearse=selection.rehearse,
     )
     return ordering if ordering.ByteSize() else None

@@ -2,6 +2,7 @@ package exampled;
 
 import com.google.protobuf.ByteString;
 import exampled.wire.ReadOpened;
+import java.io.Closeable;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -22,7 +23,7 @@ import java.util.function.Supplier;
  *
  * @param <T> what it delivers
  */
-public abstract class BaseReader<T> implements Iterable<T>, AutoCloseable {
+public abstract class BaseReader<T> implements Iterable<T>, Closeable {
   final ReadStream stream;
   private final Channel commits;
   // Whoever uses the connections holds this, so that close() can wait until they have let go.

@@ -24,6 +24,7 @@ import exampled.wire.Reply;
 import exampled.wire.Request;
 import exampled.wire.SetPriorities;
 import exampled.wire.SetSchema;
+import java.io.Closeable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -42,7 +43,7 @@ import java.util.function.Supplier;
  * idempotent, and throw Unavailable if the answer was lost. A call whose thread is interrupted
  * throws Cancelled and leaves the thread's interrupt status set. It may still take effect.
  */
-public final class Client implements AutoCloseable {
+public final class Client implements Closeable {
   /** What a count gives for a read that has no end, as in tf.data. */
   public static final long INFINITE_CARDINALITY = -1;
 

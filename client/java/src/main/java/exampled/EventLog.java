@@ -4,12 +4,13 @@ import exampled.tf.Event;
 import exampled.tf.SessionLog;
 import exampled.wire.LogEvents;
 import exampled.wire.Request;
+import java.io.Closeable;
 
 /**
  * The log of one training run, which the daemon keeps as a TensorBoard event file. Each call
  * returns once its event is in the file. It is for one thread at a time.
  */
-public final class EventLog implements AutoCloseable {
+public final class EventLog implements Closeable {
   private final Channel channel;
   private final String run;
 

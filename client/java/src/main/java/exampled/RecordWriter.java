@@ -7,6 +7,7 @@ import exampled.wire.ClaimSource;
 import exampled.wire.Request;
 import exampled.wire.Source;
 import exampled.wire.SourceClaimed;
+import java.io.Closeable;
 import java.util.Objects;
 
 /**
@@ -20,7 +21,7 @@ import java.util.Objects;
  * <p>An interrupted call throws Cancelled, and leaves the writer usable. An append that throws has
  * not queued its record. A writer that is open when the JVM exits flushes, and prints any failure.
  */
-public final class RecordWriter implements AutoCloseable {
+public final class RecordWriter implements Closeable {
   private final Channel channel;
   private final RecordQueue queue;
   private final BatchSender sender;
