@@ -137,10 +137,10 @@ void AddFilterOptions(Command& command, Selection& selection, const std::string&
 }
 
 void AddOrdering(Command& command, Ordering& ordering) {
-  const auto window = [&ordering]() -> Ordering::Window& {
+  const auto window = [&ordering]() -> Window& {
     return ordering.window ? *ordering.window : ordering.window.emplace();
   };
-  const auto count = [window](uint32_t Ordering::Window::*field, uint32_t most) -> Parser {
+  const auto count = [window](uint32_t Window::*field, uint32_t most) -> Parser {
     return [=](const std::string& text) -> Status {
       ASSIGN_OR_RETURN(window().*field, ParseWholeNumber(text, 1, most));
       return OkStatus();
@@ -151,9 +151,9 @@ void AddOrdering(Command& command, Ordering& ordering) {
   command.RepeatedOption(
       "--weight", "VALUE=N", [&](const std::string& text) { return AddWeight(text, ordering); },
       "Give a value N times the turns of the others; 0 leaves it out");
-  command.Option("--window", "N", count(&Ordering::Window::length, kMaxWindowLength),
+  command.Option("--window", "N", count(&Window::length, kMaxWindowLength),
                  "Deliver windows of N consecutive records");
-  command.Option("--stride", "N", count(&Ordering::Window::stride, UINT32_MAX),
+  command.Option("--stride", "N", count(&Window::stride, UINT32_MAX),
                  "Start a window at every Nth record. Default: the window's length");
   command.Option(
       "--within", "FEATURE",

@@ -67,7 +67,7 @@ Task FindListed(Call& call, storage::Scan& scan, std::vector<uint64_t>& position
     rest = rest.subspan(some.size());
   }
   std::ranges::sort(positions);
-  positions.erase(std::ranges::unique(positions).begin(), positions.end());
+  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
   co_return OkStatus();
 }
 

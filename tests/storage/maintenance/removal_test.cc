@@ -11,7 +11,7 @@ namespace exampled::storage {
 namespace {
 
 constexpr int64_t kDay = 86'400'000;
-constexpr CollectionLimits kMonth{.max_age_ms = 30 * kDay};
+const CollectionLimits kMonth{.max_age_ms = 30 * kDay};
 
 // Appends records whose example and token are both the record's number.
 void AppendNumbers(const TestStore& test, uint64_t begin, uint64_t end, size_t batch = 10'000) {

@@ -55,19 +55,19 @@ struct Selection {
   std::string where = {};
 };
 
+// The shape of the runs of consecutive records that an Ordering delivers.
+struct Window {
+  uint32_t length = 0;
+  // The number of records from the start of one window to that of the next, or 0 for `length`.
+  uint32_t stride = 0;
+  // If this is set, a window's records are consecutive among those with one value of this feature.
+  std::string within = {};
+};
+
 // Chooses what a read trains on, where a Selection would give every record once. Set at most one of
 // `balance`, `window` and `rehearse`. Like a shuffle, each fixes the read's range, and tokens and
 // cursors remember it. docs/choosing.md has the rules.
 struct Ordering {
-  struct Window {
-    uint32_t length = 0;
-    // The number of records from the start of one window to that of the next, or 0 for `length`.
-    uint32_t stride = 0;
-    // If this is set, a window's records are consecutive among those with one value of this
-    // feature.
-    std::string within = {};
-  };
-
   // Takes each value of this feature in turn.
   std::string balance = {};
   // Gives these values of `balance` more or fewer turns than the others, whose weight is 1. A
