@@ -1,9 +1,11 @@
 """The example Spark job, with executors in processes of their own, on real exports."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,12 @@ def merge(root, tmp_path, monkeypatch):
     monkeypatch.setenv("SPARK_SCALA_VERSION", "2.13")
     monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
     submit = Path(os.environ["SPARK_HOME"], "bin/spark-submit")
+    # Spark's Snappy would load its build for musl once scripts/test-ports has installed musl.
+    (jar,) = Path(os.environ["SPARK_HOME"], "jars").glob("snappy-java-*.jar")
+    with zipfile.ZipFile(jar) as archive:
+        name = f"org/xerial/snappy/native/Linux/{platform.machine()}/libsnappyjava.so"
+        folder = Path(archive.extract(name, tmp_path)).parent
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", f"-Dorg.xerial.snappy.lib.path={folder}")
 
     def run(master, source, target):
         options = ["--master", master, "--conf", "spark.ui.enabled=false"]
