@@ -10,6 +10,7 @@
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
+#include "base/folder.h"
 #include "base/text.h"
 
 namespace exampled {
@@ -19,15 +20,6 @@ namespace fs = std::filesystem;
 
 // This is in thousandths of a degree. Unconnected sensors report values such as 255 degrees.
 constexpr int64_t kHottestPlausible = 200'000;
-
-std::vector<fs::path> Entries(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  return entries;
-}
 
 // Returns an empty string if the attribute is missing or its driver cannot answer just now.
 std::string Text(const fs::path& attribute) {
@@ -49,7 +41,7 @@ struct Supplies {
 
 Supplies FindSupplies(const fs::path& sysfs) {
   Supplies supplies;
-  for (const fs::path& supply : Entries(sysfs / "class/power_supply")) {
+  for (const fs::path& supply : FolderEntries(sysfs / "class/power_supply")) {
     // A mouse's battery does not power the device.
     if (Text(supply / "scope") == "Device") continue;
     const std::string type = Text(supply / "type");
@@ -120,8 +112,8 @@ std::optional<int> BatteryPercent(const Supplies& supplies) {
 // thousandths of a degree.
 std::optional<int64_t> Hottest(const fs::path& devices) {
   std::optional<int64_t> hottest;
-  for (const fs::path& device : Entries(devices)) {
-    for (const fs::path& attribute : Entries(device)) {
+  for (const fs::path& device : FolderEntries(devices)) {
+    for (const fs::path& attribute : FolderEntries(device)) {
       const std::string name = attribute.filename();
       if (name != "temp" && !(name.starts_with("temp") && name.ends_with("_input"))) continue;
       // A sensor that is disconnected says so, and its reading means nothing.

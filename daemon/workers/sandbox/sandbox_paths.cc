@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string>
 
+#include "base/folder.h"
 #include "base/text.h"
 
 namespace exampled::daemon {
@@ -32,24 +33,15 @@ constexpr std::array kSystemPaths = {"/usr",
                                      "/proc/meminfo",
                                      "/sys/devices/system/cpu"};
 
-std::vector<fs::path> Entries(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  return entries;
-}
-
 std::vector<std::string> SystemPaths() {
   std::vector<std::string> paths(kSystemPaths.begin(), kSystemPaths.end());
   // Debian keeps a part of each Python's standard library in /etc/python3*, and files that a JVM
   // cannot start without in /etc/java*. The folder "management" there may have a password.
-  for (const fs::path& folder : Entries("/etc")) {
+  for (const fs::path& folder : FolderEntries("/etc")) {
     const std::string name = folder.filename();
     if (name.starts_with("python3")) paths.push_back(folder);
     if (name != "java" && !name.starts_with("java-")) continue;
-    for (const fs::path& entry : Entries(folder)) {
+    for (const fs::path& entry : FolderEntries(folder)) {
       if (entry.filename() != "management") paths.push_back(entry);
     }
   }
