@@ -104,12 +104,13 @@ bool DirectChunkReader::Read(uint64_t position, Record& record, uint64_t ahead) 
   for (size_t i = next_prefetched_; i < prefetched_.size(); ++i) {
     if (prefetched_[i].position != position) continue;
     next_prefetched_ = i + 1;
-    if (ReadFrom(prefetched_[i], false, record)) return true;
+    if (ReadFrom(prefetched_[i], Source::kConsecutive, record)) return true;
     break;
   }
   if (position >= current_.position && loaded_.size() != 0 && FindFrame(position, current_) &&
       loaded_.Contains(current_.place.extent.begin / kOverflowBytes) &&
-      current_.place.extent.end <= loaded_.end * kOverflowBytes && ReadFrom(current_, true, record))
+      current_.place.extent.end <= loaded_.end * kOverflowBytes &&
+      ReadFrom(current_, Source::kLoaded, record))
     return true;
   loaded_ = {};
   if (FindChunk(position, finder_.Descend(Key(collection_, position)), current_) &&
@@ -122,12 +123,13 @@ bool DirectChunkReader::Read(uint64_t position, Record& record, uint64_t ahead) 
 }
 
 bool DirectChunkReader::ReadCurrent(uint64_t ahead, Record& record) {
-  if (!in_order_ && ahead == 0) return ReadFrom(current_, false, record);
+  if (!in_order_ && ahead == 0)
+    return ReadFrom(current_, scattered_ ? Source::kLinked : Source::kConsecutive, record);
   Range pages{scattered_ ? 0 : current_.place.extent.begin / kOverflowBytes,
               current_.cell.overflow_pages};
   if (Located last = current_; !in_order_ && FindFrame(last.position + ahead, last))
     pages.end = std::min(pages.end, last.place.extent.end / kOverflowBytes + 1);
-  return LoadPages(current_.cell, pages) && ReadFrom(current_, true, record);
+  return LoadPages(current_.cell, pages) && ReadFrom(current_, Source::kLoaded, record);
 }
 
 bool DirectChunkReader::FindChunk(uint64_t position, ChunkFinder::Path path, Located& at) {
@@ -173,12 +175,12 @@ bool DirectChunkReader::Copy(uint64_t offset, std::span<char> to) {
   return true;
 }
 
-bool DirectChunkReader::CopyFrame(const Located& at) {
+bool DirectChunkReader::CopyFrame(const Located& at, bool follow_links) {
   char* to = frame_.data();
   uint32_t number = at.cell.first_overflow;
   uint32_t reached = 0;
   return ForEachPiece(at.place.extent, [&](uint32_t page, size_t offset, size_t size) {
-    for (std::array<char, kLinkBytes> link; scattered_ && reached < page; ++reached) {
+    for (std::array<char, kLinkBytes> link; follow_links && reached < page; ++reached) {
       if (!Copy(OverflowOffset(number) - kLinkBytes, link)) return false;
       number = LinkOf(link.data());
     }
@@ -187,7 +189,8 @@ bool DirectChunkReader::CopyFrame(const Located& at) {
   });
 }
 
-bool DirectChunkReader::ReadFrom(const Located& at, bool loaded, Record& record) {
+bool DirectChunkReader::ReadFrom(const Located& at, Source source, Record& record) {
+  const bool loaded = source == Source::kLoaded;
   const Range extent = at.place.extent;
   if (extent.size() < kFrameHeaderBytes || extent.end > at.cell.overflow_pages * kOverflowBytes)
     return false;
@@ -206,7 +209,8 @@ bool DirectChunkReader::ReadFrom(const Located& at, bool loaded, Record& record)
       to = std::copy_n(piece(page, from), size, to);
       return true;
     };
-    if (!(loaded ? ForEachPiece(extent, join) : CopyFrame(at))) return false;
+    if (!(loaded ? ForEachPiece(extent, join) : CopyFrame(at, source == Source::kLinked)))
+      return false;
   }
   if (!at.place.packed) return ParseFrame(Key(collection_, at.position), salt_, frame, record);
   return parser_.Unpack(at.place.key, salt_, frame) && parser_.Recall(at.position, record);

@@ -50,6 +50,10 @@ class DirectChunkReader {
     FramePlace place;
   };
 
+  // Where a frame's bytes come from: `pages_`, the pages that follow the chunk's first in the file,
+  // or those that its links lead to.
+  enum class Source { kLoaded, kConsecutive, kLinked };
+
   // Returns whether this thread has had to read from the disk since the last call.
   bool IsCold();
   void PrefetchFrame(const Located& at, bool cold) const;
@@ -58,9 +62,9 @@ class DirectChunkReader {
   bool FindFrame(uint64_t position, Located& at) const;
   bool ReadCurrent(uint64_t ahead, Record& record);
   bool LoadPages(const Cell& cell, Range pages);
-  bool CopyFrame(const Located& at);
+  bool CopyFrame(const Located& at, bool follow_links);
   bool Copy(uint64_t offset, std::span<char> to);
-  bool ReadFrom(const Located& at, bool loaded, Record& record);
+  bool ReadFrom(const Located& at, Source source, Record& record);
 
   Database& db_;
   FileMap* const map_;
@@ -75,6 +79,7 @@ class DirectChunkReader {
   uint32_t salt_ = 0;
   bool in_order_ = false;
   // Whether a chunk's pages have turned out not to be consecutive, so that links must be followed.
+  // A prefetched record is still looked for where it was fetched, since each link is a cache miss.
   bool scattered_ = false;
   // Records from this position on seem not to have been checkpointed into the file yet.
   uint64_t not_in_file_from_ = 0;

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
-#include <numeric>
-#include <span>
 
 #include "base/bytes.h"
 
@@ -13,7 +10,7 @@ namespace exampled::storage {
 namespace {
 
 constexpr uint64_t kBlockPositions = 4096;
-constexpr size_t kGroupItems = 64;
+static_assert(kBlockPositions <= SumTree::kMaxWeights);
 constexpr size_t kStoredItemBytes = sizeof(uint16_t) + sizeof(float);
 constexpr int64_t kHighestBlock = -1;
 
@@ -25,11 +22,14 @@ float PriorityTable::WeightOf(float priority) const {
                   std::numeric_limits<float>::min());
 }
 
-void PriorityTable::Resum(Block& block) {
-  block.sums.assign((block.items.size() + kGroupItems - 1) / kGroupItems, 0);
-  for (size_t i = 0; i < block.items.size(); ++i)
-    block.sums[i / kGroupItems] += block.items[i].weight;
-  block.total = std::accumulate(block.sums.begin(), block.sums.end(), 0.0);
+void PriorityTable::Reweigh(Block& block) const {
+  std::vector<float> weights(block.items.size());
+  for (size_t i = 0; i < weights.size(); ++i) {
+    // A power is slow, and new records come in long runs of one priority.
+    const bool same = i != 0 && block.items[i].priority == block.items[i - 1].priority;
+    weights[i] = same ? weights[i - 1] : WeightOf(block.items[i].priority);
+  }
+  block.weights = SumTree(std::move(weights));
 }
 
 Status PriorityTable::CatchUp(Database& db, const Collection& collection) {
@@ -37,7 +37,8 @@ Status PriorityTable::CatchUp(Database& db, const Collection& collection) {
   const uint64_t blocks =
       std::min(collection.records, (collection.next - collection.first) / kBlockPositions + 2);
   RETURN_IF_ERROR(share_.Resize(std::min<uint64_t>(
-      collection.records * (sizeof(Item) + 1) + blocks * kBlockBytes, SIZE_MAX / 2)));
+      collection.records * (sizeof(Item) + sizeof(float) + 1) + blocks * kBlockBytes,
+      SIZE_MAX / 2)));
   if (covered_ < collection.next) RETURN_IF_ERROR(AddNew(db, collection));
   // Retention usually takes from the front, which spares a look at every gap.
   for (const bool only_front : {true, false}) {
@@ -57,15 +58,13 @@ Status PriorityTable::AddNew(Database& db, const Collection& collection) {
     RETURN_IF_ERROR(row.status());
   }
   const size_t first_changed = std::max<size_t>(blocks_.size(), 1) - 1;
-  const Item fresh{highest_, WeightOf(highest_)};
   const Status status = Gaps(db, collection).VisitLive({covered_, collection.next}, [&](Range run) {
     for (uint64_t position = run.begin; position < run.end; ++position) {
       if (blocks_.empty() || blocks_.back().number != position / kBlockPositions) {
         if (!blocks_.empty()) blocks_.back().items.shrink_to_fit();
         blocks_.push_back({.number = position / kBlockPositions});
       }
-      blocks_.back().items.push_back(fresh);
-      blocks_.back().items.back().offset = position % kBlockPositions;
+      blocks_.back().items.push_back({highest_, static_cast<uint16_t>(position % kBlockPositions)});
     }
     records_ += run.size();
     return true;
@@ -74,7 +73,7 @@ Status PriorityTable::AddNew(Database& db, const Collection& collection) {
   for (size_t i = first_changed; i < blocks_.size(); ++i) {
     ASSIGN_OR_RETURN(const bool all_saved, is_first ? LoadPriorities(db, blocks_[i]) : false);
     if (!all_saved) unwritten_.insert(blocks_[i].number);
-    Resum(blocks_[i]);
+    Reweigh(blocks_[i]);
   }
   covered_ = collection.next;
   return OkStatus();
@@ -96,7 +95,6 @@ StatusOr<bool> PriorityTable::LoadPriorities(Database& db, Block& block) {
       continue;
     }
     item.priority = Load<float>(stored.data() + sizeof(uint16_t));
-    item.weight = WeightOf(item.priority);
   }
   return all_saved;
 }
@@ -120,7 +118,7 @@ Status PriorityTable::DropRemoved(Database& db, const Collection& collection, bo
     });
     if (block.items.size() < block.items.capacity() / 8 * 7) block.items.shrink_to_fit();
     if (block.items.empty()) unwritten_.insert(block.number);
-    Resum(block);
+    Reweigh(block);
   }
   const auto is_empty = [](const Block& block) { return block.items.empty(); };
   while (!blocks_.empty() && is_empty(blocks_.front())) blocks_.pop_front();
@@ -137,19 +135,13 @@ PriorityTable::Block* PriorityTable::Find(uint64_t number) {
   return found != blocks_.end() && found->number == number ? &*found : nullptr;
 }
 
-// Returns the items of a group, which the processor starts to fetch.
-std::span<const PriorityTable::Item> PriorityTable::FetchGroup(const Block& block, size_t group) {
-  constexpr size_t kItemsInCacheLine = 64 / sizeof(Item);
-  const std::span<const Item> rest = std::span(block.items).subspan(group * kGroupItems);
-  const std::span<const Item> items = rest.first(std::min(rest.size(), kGroupItems));
-  for (size_t i = 0; i < items.size(); i += kItemsInCacheLine) __builtin_prefetch(&items[i], 0, 2);
-  return items;
-}
-
 void PriorityTable::Prefetch(uint64_t position) {
   const Block* const block = Find(position / kBlockPositions);
-  const size_t group = position % kBlockPositions / kGroupItems;
-  if (block != nullptr && group < block->sums.size()) FetchGroup(*block, group);
+  // The index is a guess, which is right unless records of the block have gone.
+  const size_t index = position % kBlockPositions;
+  if (block == nullptr || index >= block->items.size()) return;
+  __builtin_prefetch(&block->items[index]);
+  block->weights.Prefetch(index);
 }
 
 bool PriorityTable::Set(uint64_t position, float priority) {
@@ -161,13 +153,8 @@ bool PriorityTable::Set(uint64_t position, float priority) {
                         ? items.begin() + offset
                         : std::ranges::lower_bound(items, offset, {}, &Item::offset);
   if (item == items.end() || item->offset != offset) return false;
-  *item = {priority, WeightOf(priority), offset};
-  // The sums are made afresh, since adding differences would let rounding errors pile up.
-  const size_t group = (item - items.begin()) / kGroupItems;
-  const std::span<const Item> members = FetchGroup(*block, group);
-  block->sums[group] = std::transform_reduce(members.begin(), members.end(), 0.0, std::plus(),
-                                             [](const Item& each) { return double{each.weight}; });
-  block->total = std::reduce(block->sums.begin(), block->sums.end());
+  item->priority = priority;
+  block->weights.Set(item - items.begin(), WeightOf(priority));
   highest_ = std::max(highest_, priority);
   if (!std::exchange(block->changed, true)) unsaved_.insert(block->number);
   // From now on, a record without a row could be taken for a newer one than it is.
@@ -180,48 +167,29 @@ double PriorityTable::Total(double exponent) {
   cumulative_.clear();
   double total = 0;
   for (Block& block : blocks_) {
-    if (reweigh) {
-      for (Item& item : block.items) item.weight = WeightOf(item.priority);
-      Resum(block);
-    }
-    cumulative_.push_back(total += block.total);
+    if (reweigh) Reweigh(block);
+    cumulative_.push_back(total += block.weights.total());
   }
   return total;
 }
 
-std::vector<PriorityTable::Drawn> PriorityTable::Draw(std::vector<double> points) const {
-  // Returns the element that `point` falls in, or the last one of any weight if rounding has put it
-  // past the end. It makes `point` relative to that element.
-  const auto descend = [](double& point, size_t count, auto weight_of) {
-    size_t found = 0;
-    double left = point;
-    for (size_t i = 0; i < count; ++i) {
-      const double weight = weight_of(i);
-      if (weight != 0) found = i;
-      if (left < weight) break;
-      left -= weight;
-    }
-    point = left;
-    return found;
-  };
-  // All groups are found before any is searched, so that the waits for memory overlap.
-  std::vector<Drawn> drawn(points.size());
-  std::vector<std::span<const Item>> groups(points.size());
+std::vector<PriorityTable::Drawn> PriorityTable::Draw(std::span<const double> points) const {
+  std::vector<std::pair<const Block*, SumTree::Search>> searches;
+  searches.reserve(points.size());
   const double last_point = std::nextafter(cumulative_.back(), 0.0);
-  for (size_t n = 0; n < points.size(); ++n) {
-    double& point = points[n] = std::min(points[n], last_point);
+  for (double point : points) {
+    point = std::min(point, last_point);
     const size_t at = std::ranges::upper_bound(cumulative_, point) - cumulative_.begin();
-    if (at != 0) point -= cumulative_[at - 1];
-    const Block& block = blocks_[at];
-    drawn[n].position = block.number * kBlockPositions;
-    groups[n] = FetchGroup(
-        block, descend(point, block.sums.size(), [&](size_t i) { return block.sums[i]; }));
+    searches.push_back({&blocks_[at], {.point = at == 0 ? point : point - cumulative_[at - 1]}});
   }
-  for (size_t n = 0; n < points.size(); ++n) {
-    const std::span<const Item> items = groups[n];
-    const Item& item =
-        items[descend(points[n], items.size(), [&](size_t i) { return items[i].weight; })];
-    drawn[n] = {drawn[n].position + item.offset, item.weight};
+  for (int level = 0; level < SumTree::kLevels; ++level) {
+    for (auto& [block, search] : searches) block->weights.Descend(level, search);
+  }
+  std::vector<Drawn> drawn;
+  drawn.reserve(points.size());
+  for (const auto& [block, search] : searches) {
+    drawn.push_back({block->number * kBlockPositions + block->items[search.node].offset,
+                     block->weights.weight(search.node)});
   }
   return drawn;
 }

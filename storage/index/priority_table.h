@@ -9,11 +9,12 @@
 #include "storage/collection/collection.h"
 #include "storage/collection/owner.h"
 #include "storage/index/index_memory.h"
+#include "storage/index/sum_tree.h"
 
 namespace exampled::storage {
 
-// One user's priorities for the records of one collection, with the sums that draw by them. It is a
-// sum tree of three levels, and takes a little over 12 bytes for each record.
+// One user's priorities for the records of one collection, with the sums that draw by them. It
+// takes a little over 12 bytes for each record.
 //
 // Changes are made in memory, and saved later in blocks of 4,096 positions. A block's row has a u16
 // offset and a float for each record. The block -1 has the highest priority so far. A record that
@@ -43,7 +44,7 @@ class PriorityTable {
     double weight = 0;
   };
   // Returns the record at each of these points of the Total(), which must not be 0.
-  std::vector<Drawn> Draw(std::vector<double> points) const;
+  std::vector<Drawn> Draw(std::span<const double> points) const;
 
   bool has_changes() const { return !unsaved_.empty(); }
   // Returns the blocks that have changed since the last call, which the caller must save.
@@ -56,15 +57,13 @@ class PriorityTable {
  private:
   struct Item {
     float priority = 0;
-    float weight = 0;
     uint16_t offset = 0;
   };
-  // The records of one block, in order, and the sum of the weights in each group of them.
+  // The records of one block, in order, and their priorities raised to the exponent.
   struct Block {
     uint64_t number = 0;
     std::vector<Item> items;
-    std::vector<double> sums;
-    double total = 0;
+    SumTree weights;
     // This is set only while the block is in `unsaved_`, and spares a search of that.
     bool changed = false;
   };
@@ -76,8 +75,7 @@ class PriorityTable {
   Status SaveRow(Database& db, int64_t block, std::string_view data) const;
   Block* Find(uint64_t number);
   float WeightOf(float priority) const;
-  static std::span<const Item> FetchGroup(const Block& block, size_t group);
-  static void Resum(Block& block);
+  void Reweigh(Block& block) const;
 
   int64_t collection_;
   Owner owner_;

@@ -69,13 +69,26 @@ class BalancedOrder : public IndexedOrder {
   }
 
   uint64_t PositionAt(uint64_t index) override {
-    const Interleaving::Turn turn = turns_->At(index);
-    const IndexView::Value& value = *sources_[turn.source];
-    return view_->PositionOf(value, shuffles_.ItemAt(turn, value.records));
+    ToPositions({&index, 1});
+    return index;
+  }
+
+  // The view is searched in a short loop of its own, so that its waits for memory overlap.
+  void ToPositions(std::span<uint64_t> indexes) override {
+    drawn_.clear();
+    for (const uint64_t index : indexes) {
+      const Interleaving::Turn turn = turns_->At(index);
+      const IndexView::Value* const value = sources_[turn.source];
+      drawn_.emplace_back(value, shuffles_.ItemAt(turn, value->records));
+    }
+    for (size_t i = 0; i < indexes.size(); ++i)
+      indexes[i] = view_->PositionOf(*drawn_[i].first, drawn_[i].second);
   }
 
  private:
   std::vector<const IndexView::Value*> sources_;
+  // For each index of the last call, a value and the number of one of its records.
+  std::vector<std::pair<const IndexView::Value*, uint64_t>> drawn_;
   std::optional<Interleaving> turns_;
   Shuffles shuffles_;
 };

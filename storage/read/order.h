@@ -20,6 +20,10 @@ class Order {
 
   // This is not const, so that an order may cache what it has computed.
   virtual uint64_t PositionAt(uint64_t index) = 0;
+  // Replaces each of these indexes with its position.
+  virtual void ToPositions(std::span<uint64_t> indexes) {
+    for (uint64_t& index : indexes) index = PositionAt(index);
+  }
   // Gives all the positions of an entry that is a window. `positions` has the window's length.
   virtual void WindowAt(uint64_t index, std::span<uint64_t> positions) {
     positions[0] = PositionAt(index);

@@ -126,7 +126,9 @@ void Mint(const ResumePoint& point, std::string& token) {
 }
 
 std::optional<ResumePoint> ParseMinted(std::string_view token) {
-  std::string payload;
+  // The buffers are kept, because an update of priorities parses hundreds of tokens.
+  thread_local std::string payload;
+  thread_local std::string again;
   if (!token.starts_with(kMintedPrefix) ||
       !absl::WebSafeBase64Unescape(
           {token.data() + kMintedPrefix.size(), token.size() - kMintedPrefix.size()}, &payload)) {
@@ -135,7 +137,6 @@ std::optional<ResumePoint> ParseMinted(std::string_view token) {
   const ResumePoint point = ReadResumePoint(PayloadReader(payload));
   if (!IsSound(point)) return std::nullopt;
   // One comparison checks the checksum, the length and every spare bit.
-  std::string again;
   Mint(point, again);
   return again == token ? std::optional(point) : std::nullopt;
 }

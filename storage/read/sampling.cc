@@ -94,7 +94,7 @@ StatusOr<std::vector<Draw>> MakeDraws(Database& db, const Collection& collection
     std::vector<double> points(draws.size());
     for (double& point : points)
       point = static_cast<double>(NextRandom(state) >> 11) * 0x1p-53 * total;
-    std::ranges::transform(table->Draw(std::move(points)), draws.begin(), [&](const auto& drawn) {
+    std::ranges::transform(table->Draw(points), draws.begin(), [&](const auto& drawn) {
       return Draw{drawn.position, drawn.weight / total};
     });
     return draws;

@@ -201,7 +201,8 @@ class ScanTurn {
       ahead_.clear();
       for (uint64_t next = step; next < end_step_ && ahead_.size() < DirectChunkReader::kPrefetched;
            next += stride)
-        ahead_.push_back(order_.PositionAt(scan_.assignment.IndexAt(next)));
+        ahead_.push_back(scan_.assignment.IndexAt(next));
+      order_.ToPositions(ahead_);
       // An index may spare the reading of most of them.
       if (filter_ == nullptr) fetcher_.Prefetch(ahead_);
       next_ahead_ = 0;

@@ -35,6 +35,7 @@ from ._errors import (
 from ._limits import MAX_CURSOR_STATE_BYTES, MAX_EXAMPLE_BYTES, MAX_TOKEN_BYTES
 from ._reading.mix import Mix, mix
 from ._reading.reader import Reader, TensorReader
+from ._reading.sampler import Sampler
 from ._reading.sampling import Sample, SampledBatch
 from ._reading.selection import FOREVER, Selection, Window
 from ._reports import AppendCounts, CollectionInfo, CursorInfo, DaemonStatus
@@ -71,6 +72,7 @@ __all__ = [
     "ResourceExhaustedError",
     "Sample",
     "SampledBatch",
+    "Sampler",
     "Selection",
     "Sparse",
     "TensorReader",

@@ -36,7 +36,8 @@ from ._notices import removed_notice
 from ._reading.commit import CursorTokens, commit, token_list
 from ._reading.read_buffer import ReadBuffer
 from ._reading.reader import Reader, TensorReader
-from ._reading.sampling import Sample, SampledBatch, draw_records, sample_request, set_priorities
+from ._reading.sampler import Sampler
+from ._reading.sampling import Sample, SampledBatch, draw_records, priority_requests, sample_request
 from ._reading.selection import Moment, Selection, selection_to_wire
 from ._reading.stream import Stream
 from ._reading.tensor_options import tensor_options
@@ -320,7 +321,22 @@ class Client:
 
         A record that has not been given one has the highest that had been set when it arrived.
         """
-        return set_priorities(self._channel, collection, tokens, priorities)
+        requests = priority_requests(collection, tokens, priorities)
+        return sum(self._channel.call(request).priorities_set.skipped for request in requests)
+
+    def sampler(
+        self,
+        collection: str,
+        draws: int,
+        *,
+        schema: SchemaLike | None = None,
+        priority_exponent: float = 0,
+        seed: int | None = None,
+    ) -> Sampler:
+        """Returns an endless iterator of the batches of `sample_tensors`, which draws one ahead."""
+        request = sample_request(collection, draws, priority_exponent, seed)
+        request.sample.tensors.CopyFrom(tensor_options(schema, skip_invalid=False, tokens=True))
+        return Sampler(self._endpoint, request)
 
     def pin(self, collection: str, selection: Selection = _ALL) -> bytes:
         """Returns a token that fixes the selection's range. Shards that start after it share it."""

@@ -1,6 +1,6 @@
 """Live sampling: draws from what a collection has now, and the priorities that weigh them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -67,9 +67,10 @@ def draw_records(channel: Channel, request: wire.Request) -> Sample:
             sample.seed = (sample.seed + len(batch.records)) % 2**64
 
 
-def set_priorities(
-    channel: Channel, collection: str, tokens: Iterable[Token], priorities: ArrayLike
-) -> int:
+def priority_requests(
+    collection: str, tokens: Iterable[Token], priorities: ArrayLike
+) -> Iterator[wire.Request]:
+    """Gives as many requests as it takes to set these priorities."""
     names = token_list(tokens)
     given: Any = priorities
     if hasattr(given, "detach"):
@@ -79,11 +80,9 @@ def set_priorities(
         raise InvalidArgumentError(
             f"each token needs one priority, but there are {len(numbers):,} for {len(names):,}"
         )
-    skipped = 0
     for first in range(0, len(names), MAX_BATCH_RECORDS):
         request, some = wire.Request(), slice(first, first + MAX_BATCH_RECORDS)
         request.set_priorities.collection = collection
         request.set_priorities.tokens.extend(names[some])
         request.set_priorities.priorities.extend(numbers[some])
-        skipped += channel.call(request).priorities_set.skipped
-    return skipped
+        yield request
