@@ -62,27 +62,27 @@ CRC_TARGET uint32_t Step(uint32_t crc, uint64_t value) {
 #endif
 
 #ifdef CRC_TARGET
-// The instruction takes about three cycles, but one can start in every cycle. So three lanes of the
-// data are summed at once, and then joined.
-template <size_t kLaneBytes>
-CRC_TARGET uint32_t SumInLanes(uint32_t crc, const char*& at, const char* end) {
+CRC_TARGET uint32_t Crc32cByInstruction(std::string_view bytes, uint32_t before) {
+  constexpr size_t kLaneBytes = 80;
+  const char* at = bytes.data();
+  const char* const end = at + bytes.size();
+  uint32_t crc = ~before;
+  // The instruction takes about three cycles, but at least one can start in every cycle. So three
+  // lanes of the data are summed at once, and then joined. All start from 0, so that the processor
+  // can begin the next three before it has joined these.
   for (; static_cast<size_t>(end - at) >= 3 * kLaneBytes; at += 3 * kLaneBytes) {
+    uint32_t first = 0;
     uint32_t second = 0;
     uint32_t third = 0;
+#pragma GCC unroll 10
     for (size_t i = 0; i < kLaneBytes; i += 8) {
-      crc = Step(crc, Load<uint64_t>(at + i));
+      first = Step(first, Load<uint64_t>(at + i));
       second = Step(second, Load<uint64_t>(at + kLaneBytes + i));
       third = Step(third, Load<uint64_t>(at + 2 * kLaneBytes + i));
     }
-    crc = SkipZeros<kLaneBytes>(SkipZeros<kLaneBytes>(crc) ^ second) ^ third;
+    crc = SkipZeros<3 * kLaneBytes>(crc) ^
+          SkipZeros<kLaneBytes>(SkipZeros<kLaneBytes>(first) ^ second) ^ third;
   }
-  return crc;
-}
-
-CRC_TARGET uint32_t Crc32cByInstruction(std::string_view bytes, uint32_t before) {
-  const char* at = bytes.data();
-  const char* const end = at + bytes.size();
-  uint32_t crc = SumInLanes<80>(SumInLanes<672>(~before, at, end), at, end);
   for (; end - at >= 8; at += 8) crc = Step(crc, Load<uint64_t>(at));
   for (; end - at >= 4; at += 4) crc = Step(crc, Load<uint32_t>(at));
   for (; at != end; ++at) crc = Step(crc, Load<uint8_t>(at));
