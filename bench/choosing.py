@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import Report, Server, Settings, fresh, repeating
@@ -90,28 +89,33 @@ def flags(options: dict[str, object]) -> list[str]:
 
 
 def sampling(settings: Settings, report: Report, server: Server, name: str, records: int) -> None:
-    tree, random = SumTree(records), np.random.default_rng(0)
+    client, tree, random = server.client(), SumTree(records), np.random.default_rng(0)
     steps, work = max(20, int(2000 * settings.scale)), f"prioritized batches of 256, {name}"
 
-    def ours(count: int) -> float:
-        client, numbers = server.client(), np.random.default_rng(0)
+    def with_sampler(count: int) -> float:
+        with server.client().sampler("c", BATCH, schema=SCHEMA, priority_exponent=0.6) as sampler:
 
-        def step() -> None:
-            batch = client.sample_tensors("c", BATCH, schema=SCHEMA, priority_exponent=0.6)
-            batch["label"], batch.uint8("data")
-            client.set_priorities("c", batch.tokens, numbers.random(BATCH))
+            def step() -> None:
+                batch = next(sampler)
+                batch["label"], batch.uint8("data")
+                sampler.set_priorities(batch.tokens, random.random(BATCH))
 
-        return rate(step, count)
+            return rate(step, count)
+
+    def with_calls() -> None:
+        batch = client.sample_tensors("c", BATCH, schema=SCHEMA, priority_exponent=0.6)
+        batch["label"], batch.uint8("data")
+        client.set_priorities("c", batch.tokens, random.random(BATCH))
 
     def write() -> None:
         """Has another process append 200 records a second."""
         server.load("trickle", collection="c", size=100, records=100, delay_ms=10)
 
-    ours(1)
+    with_calls()
     for _ in range(settings.repeats):
-        with repeating(write), ThreadPoolExecutor(2) as pool:
-            report.add(work, "exampled, beside a writer", ours(steps), "batches/s")
-            report.add(work, "from two threads", 2 * min(pool.map(ours, [steps] * 2)), "batches/s")
+        with repeating(write):
+            report.add(work, "a sampler, beside a writer", with_sampler(2 * steps), "batches/s")
+            report.add(work, "calls that wait", rate(with_calls, steps), "batches/s")
         theirs = rate(lambda: tree.update(tree.sample()[0], random.random(BATCH)), steps)
         report.add(work, "NumPy sum tree", theirs, "batches/s")
 
@@ -128,3 +132,8 @@ def choosing(settings: Settings, report: Report) -> None:
                 orders(settings, report, server, name, half)
             with server.watching_memory(report, "priorities too", name):
                 sampling(settings, report, server, name, records)
+            for _ in range(settings.repeats):
+                server.stop()
+                server.start()
+                seconds = server.ctl("read", "c", "--shuffle=7", "--balance=label", "--limit=1")
+                report.add("the first balanced read after a start", name, seconds * 1000, "ms")
