@@ -152,9 +152,9 @@ class Server {
 
   // Saves what the requests have left in memory, once all of them have ended.
   Task SaveLast() {
-    Status status = co_await priorities_->Save();
-    status.Update(co_await events_.Stop());
-    co_return status;
+    if (const Status saved = co_await priorities_->Save(); !saved.ok())
+      Log(Severity::kError, "the latest priorities are lost: {}", Message(saved));
+    co_return co_await events_.Stop();
   }
 
   const Flags flags_;

@@ -48,8 +48,9 @@ StatusOr<size_t> SampleTensors(Call& call, storage::Reader& reader, std::string&
   Status refusal;
   const auto add = [&](const RecordView& record, double probability) {
     if (const Status misfit = parser.Add(*record.example); !misfit.ok())
-      refusal =
-          InvalidArgument("the record with token {} {}", Quote(record.token), Message(misfit));
+      refusal = InvalidArgument(
+          "the record with token {} {}; correct or erase it, or it will be drawn again",
+          Quote(record.token), Message(misfit));
     if (parser.bytes() > limits.tensor_batch_bytes)
       refusal = TensorsTooLarge(Plural(request.records(), "record"), limits);
     token_ends.push_back(std::ssize(tokens += record.token));

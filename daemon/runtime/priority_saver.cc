@@ -23,7 +23,10 @@ StatusOr<std::unique_ptr<PrioritySaver>> PrioritySaver::Make(Runtime& runtime) {
 
 Task PrioritySaver::NoteChange() {
   changed_ = true;
-  if (!saving_ && paid_until_ <= Uptime() + kBurst) co_return co_await Save();
+  if (!saving_ && paid_until_ <= Uptime() + kBurst) {
+    const Status saved = co_await Save();
+    co_return Annotate(saved, "the priorities are set, but cannot be saved for now");
+  }
   alarm_->FireWithin(
       std::max<std::chrono::milliseconds>(paid_until_ - kBurst - Uptime(), kShortestWait));
   co_return OkStatus();
@@ -53,7 +56,7 @@ Task PrioritySaver::Save() {
   paid_until_ = Uptime() + 2 * kBurst;
   changed_ = true;
   alarm_->FireWithin(kBurst);
-  co_return Annotate(status, "the priorities are set, but cannot be saved for now");
+  co_return status;
 }
 
 }  // namespace exampled::daemon

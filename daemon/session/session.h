@@ -62,6 +62,7 @@ class Session : private ipc::Connection::Handler {
   // Runs UpdateState() where no event of this connection would.
   ipc::Timer update_;
   std::unordered_map<uint64_t, Call*> calls_;
+  // Work for the read threads passes this gate, which keeps samples and priorities in order.
   FifoGate read_gate_;
   // Changes pass this gate, and then the write thread's lane, in the order in which they were sent.
   FifoGate change_gate_;

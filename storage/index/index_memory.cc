@@ -14,7 +14,7 @@ Status IndexMemory::Share::Resize(size_t bytes) {
   memory_.used_ -= added;
   return ResourceExhausted(
       "the indexes and priorities that are in use would take more than {}; raise the daemon's "
-      "max_daemon_memory, or select fewer records",
+      "max_daemon_memory, or keep or select fewer records",
       ByteSize(memory_.limit_));
 }
 

@@ -221,7 +221,8 @@ Status Cursor::OpenNextRange(const Planner& planner, const Collection& collectio
   if (spec_.indexed)
     RETURN_IF_ERROR(planner.FixIndexed(options, !options.replay(), spec_, findings_));
   StartRange(spec_.range, spec_.indexes().begin, shards);
-  saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin);
+  saved_.set_passed_over(saved_.passed_over() + window.range.begin - window.wanted_begin +
+                         (options.replay() ? 0 : TakeMissed(spec_, findings_)));
   return OkStatus();
 }
 

@@ -66,11 +66,20 @@ void Explain(const IndexedSpec& spec, const IndexUse& use, const IndexedOrder& o
 
 }  // namespace
 
+uint64_t TakeMissed(const ReadSpec& spec, IndexFindings& findings) {
+  const uint64_t removed = std::exchange(findings.removed, 0);
+  if (removed == 0 || spec.window_length() == 0) return removed;
+  findings.notices.push_back(fmt::format("missed the windows of {} that had expired or been erased",
+                                         Plural(removed, "record")));
+  return 0;
+}
+
 Status IndexedReads::Fix(std::optional<IndexUse> use, ReadSpec& spec,
                          IndexFindings& findings) const {
   IndexedSpec& indexed = *spec.indexed;
   indexed.version = collection_.version();
   indexed.size = indexed.digest = 0;
+  findings.removed = 0;
   if (spec.range.size() == 0) return OkStatus();
   ASSIGN_OR_RETURN(const std::optional<FeatureIndex> index, IndexOfSpec(db_, collection_, indexed));
   ASSIGN_OR_RETURN(const auto weights,
@@ -91,6 +100,9 @@ Status IndexedReads::Fix(std::optional<IndexUse> use, ReadSpec& spec,
   if (RecordsWith(order->view(), IndexEntry::kOverflow) != 0) return TooManyValues(use->feature);
   indexed.size = order->size();
   indexed.digest = order->digest();
+  findings.removed = spec.range.size();
+  for (const IndexView::Value& value : order->view().values())
+    findings.removed -= value.records - order->view().RecordsBefore(value, spec.range.begin);
   Explain(indexed, *use, *order, *weights, findings.notices);
   return OkStatus();
 }

@@ -20,9 +20,15 @@ struct IndexFindings {
   // This is set if the index lacks the weights or some of the range, which has then been cut short.
   // The caller should update the index and plan again.
   std::optional<IndexUse> lagging;
+  // The number of the range's records that had been removed already, and so are not in its order.
+  uint64_t removed = 0;
   // Warnings for the user. The caller takes them out as it reports them.
   std::vector<std::string> notices;
 };
+
+// Returns how many records a read has missed, if it goes on from an earlier one into the range that
+// has just been fixed. A read of windows counts those and not records, so it gets a notice instead.
+uint64_t TakeMissed(const ReadSpec& spec, IndexFindings& findings);
 
 // The indexed reads of one collection, within one transaction.
 class IndexedReads {

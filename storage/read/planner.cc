@@ -229,6 +229,8 @@ Status Planner::OpenRange(uint64_t start, bool continues, const wire::Selection&
   if (scan.spec.indexed)
     RETURN_IF_ERROR(FixIndexed(selection, continues, scan.spec, scan.findings));
   scan.missed = shard.StepsBefore(window.range.begin) - shard.StepsBefore(window.wanted_begin);
+  if (!selection.after().empty() && !selection.replay())
+    scan.missed += TakeMissed(scan.spec, scan.findings);
   scan.point.step = scan.spec.indexes().begin;
   if (!scan.spec.in_arrival_order() || selection.replay() || scan.point.pinned)
     scan.point.fixed = scan.spec;

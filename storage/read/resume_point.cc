@@ -26,6 +26,7 @@ enum Flag : uint8_t {
 };
 
 constexpr size_t kLongestPayload = 120;
+constexpr size_t kLongestToken = kMintedPrefix.size() + kLongestPayload / 3 * 4;
 
 bool RecordIsImplied(const ResumePoint& point) {
   return !point.lease && (!point.fixed || point.fixed->in_arrival_order());
@@ -94,7 +95,7 @@ constexpr std::array<std::array<char, 2>, 4096> kDigitPairs = [] {
 // Encodes the payload as a token. Abseil's encoder is not used, because this runs for every record
 // and that one cannot write after a prefix. Three zero bytes must follow `payload` in memory.
 void WriteToken(std::string_view payload, std::string& token) {
-  std::array<char, kMintedPrefix.size() + kLongestPayload / 3 * 4> text;
+  std::array<char, kLongestToken> text;
   char* out = text.data() + kMintedPrefix.copy(text.data(), kMintedPrefix.size());
   for (size_t i = 0; i < payload.size(); i += 3) {
     const uint32_t group = LoadBigEndian32(payload.data() + i);
@@ -129,7 +130,7 @@ std::optional<ResumePoint> ParseMinted(std::string_view token) {
   // The buffers are kept, because an update of priorities parses hundreds of tokens.
   thread_local std::string payload;
   thread_local std::string again;
-  if (!token.starts_with(kMintedPrefix) ||
+  if (!token.starts_with(kMintedPrefix) || token.size() > kLongestToken ||
       !absl::WebSafeBase64Unescape(
           {token.data() + kMintedPrefix.size(), token.size() - kMintedPrefix.size()}, &payload)) {
     return std::nullopt;

@@ -330,6 +330,28 @@ def test_awkward_data_gets_a_message(client, model, notices):
     assert numbers(client, endless, limit=2) == [3, 3]
 
 
+@every_ordering
+@pytest.mark.parametrize("cursor", [None, "k"])
+def test_a_read_that_goes_on_is_told_of_records_removed_meanwhile(
+    client, model, notices, selection, cursor
+):
+    model.append([0, 1] * 10)
+    model.erase([5])
+    with client.read("c", replace(selection, cursor=cursor)) as reader:
+        list(reader)
+        if cursor:
+            reader.commit()
+    model.append([0, 1] * 10)
+    model.erase([6, 22, 23, 39])
+    onwards = Selection(cursor=cursor) if cursor else Selection(after=reader.token)
+    with client.read("c", onwards) as reader:
+        assert list(reader)
+    assert reader.missed == (0 if selection.window else 3)
+    assert any("missed the windows of 3 records" in each for each in notices) == bool(
+        selection.window
+    )
+
+
 def test_too_many_values_are_refused(client):
     for first in range(0, 70_000, 14_000):
         client.append(

@@ -1,8 +1,8 @@
 """The sampler, which draws ahead and does not wait for updates."""
 
+import multiprocessing
 import os
 import signal
-import threading
 from collections import Counter
 from itertools import islice
 
@@ -12,6 +12,7 @@ from statistics_checks import assert_follows
 
 import exampled
 from exampled import FixedLen, TrainingExampleRecord
+from exampled._connection.frame_socket import FrameSocket
 
 SCHEMA = {"n": FixedLen(int)}
 
@@ -72,34 +73,75 @@ def test_a_sampler_goes_on_once_the_cause_of_an_error_is_gone(client, fill):
         next(sampler)
     fill(0, 1)
     batch = next(sampler)
-    sampler.set_priorities(batch.tokens, [float("nan")] * 4)
-    with pytest.raises(exampled.InvalidArgumentError, match="earlier update .* not nan"):
-        sampler.set_priorities(batch.tokens, [1] * 4)
+    with pytest.raises(exampled.InvalidArgumentError, match="number 2 is nan"):
+        sampler.set_priorities(batch.tokens, [1, 1, float("nan"), 1])
+    with pytest.raises(exampled.InvalidArgumentError, match="send less at a time"):
+        sampler.set_priorities([b"x" * 500] * 10_000, [1] * 10_000)
+    garbled = batch.tokens[0][:-2]
+    sampler.set_priorities([garbled], [1])
+    with pytest.raises(exampled.InvalidArgumentError, match="earlier update .* garbled"):
+        sampler.set_priorities([b"unknown"], [1])
     assert next(sampler)["n"].tolist() == [0] * 4
-    sampler.set_priorities(batch.tokens, [-1] * 4)
-    with pytest.raises(exampled.InvalidArgumentError, match="not -1"):
+    sampler.set_priorities([garbled], [1])
+    assert sampler.skipped == 1
+    with pytest.raises(exampled.InvalidArgumentError, match="garbled"):
         sampler.close()
     with pytest.raises(exampled.FailedPreconditionError, match="closed"):
         next(sampler)
 
 
-def test_large_updates_do_not_deadlock_with_large_batches(client):
+@pytest.mark.parametrize("defaults", [1, 40_000])
+def test_large_requests_do_not_deadlock_with_large_batches(client, defaults):
     names = [f"{n:0500}" for n in range(4)]
     client.append("c", [TrainingExampleRecord.of({"x": bytes(40_000)}, name) for name in names])
-    with client.sampler("c", 200, schema={"x": FixedLen(bytes)}, priority_exponent=1) as sampler:
+    schema = {key: FixedLen(float, [defaults], np.arange(defaults)) for key in "abc"}
+    schema["x"] = FixedLen(bytes)
+    draws = 200 if defaults == 1 else 20
+    with client.sampler("c", draws, schema=schema, priority_exponent=1) as sampler:
         for batch in islice(sampler, 4):
-            assert batch.uint8("x").shape == (200, 40_000)
+            assert batch.uint8("x").shape == (draws, 40_000)
             sampler.set_priorities(names * 1000, [0, 0, 1, 0] * 1000)
         assert client.get("c", set(next(sampler).tokens)) == client.get("c", names[2:3])
 
 
-def test_a_sampler_can_be_used_after_an_interrupt(daemon, client, fill):
-    fill(0, 1)
-    with client.sampler("c", 4, schema=SCHEMA) as sampler:
-        os.kill(daemon.pid, signal.SIGSTOP)
-        main = threading.get_ident()
-        with pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.1, signal.pthread_kill, [main, signal.SIGINT]).start()
+def test_an_exception_in_the_loop_does_not_lose_the_last_update(client):
+    client.append("c", [TrainingExampleRecord.of({"x": bytes(40_000)}, name) for name in "ab"])
+    with pytest.raises(ZeroDivisionError):
+        with client.sampler("c", 200, schema={"x": FixedLen(bytes)}) as sampler:
             next(sampler)
-        os.kill(daemon.pid, signal.SIGCONT)
-        assert [batch["n"].tolist() for batch in islice(sampler, 3)] == [[0] * 4] * 3
+            sampler.set_priorities(["a", "b"], [0, 1])
+            raise ZeroDivisionError
+    assert client.sample("c", 1, priority_exponent=1).probabilities.tolist() == [1]
+
+
+def test_an_interrupt_in_the_middle_of_a_reply_leaves_no_stale_batch(client, fill, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    fill(0, 2)
+    with client.sampler("c", 20, schema=SCHEMA) as sampler:
+        next(sampler)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(FrameSocket, "receive_array", interrupt)
+            next(sampler)
+        client.erase("c", where="n == 0")
+        assert [batch["n"].tolist() for batch in islice(sampler, 3)] == [[1] * 20] * 3
+
+
+def test_a_forked_child_does_not_repeat_its_parents_update(client, fill):
+    def child():
+        go.wait()
+        next(sampler)
+        sampler.close()
+
+    fill(0, 2)
+    tokens, context = tokens_of(client), multiprocessing.get_context("fork")
+    go, process = context.Event(), context.Process(target=child)
+    with client.sampler("c", 4, schema=SCHEMA, priority_exponent=1) as sampler:
+        sampler.set_priorities(tokens, [1, 0])
+        process.start()
+        sampler.set_priorities(tokens, [0, 1])
+    go.set()
+    process.join()
+    assert process.exitcode == 0
+    assert client.sample("c", 20, priority_exponent=1).tokens == [tokens[1]] * 20

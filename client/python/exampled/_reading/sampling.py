@@ -16,6 +16,8 @@ from .._limits import MAX_BATCH_RECORDS
 from ..proto import protocol_pb2 as wire
 from .commit import token_list
 
+_MAX_PRIORITY = 1e9
+
 # A trainer samples with one schema, up to a thousand times a second.
 _decoded_schema = lru_cache(8)(schema_from_wire)
 
@@ -74,15 +76,22 @@ def priority_requests(
     names = token_list(tokens)
     given: Any = priorities
     if hasattr(given, "detach"):
-        given = given.detach().cpu()
-    numbers = np.asarray(given, np.float64).ravel().tolist()
+        given = given.detach().cpu().double()
+    numbers = np.asarray(given, np.float64).ravel()
     if len(numbers) != len(names):
         raise InvalidArgumentError(
             f"each token needs one priority, but there are {len(numbers):,} for {len(names):,}"
+        )
+    # The daemon checks this too, but a sampler would hear of it only a step later.
+    if not (valid := (numbers >= 0) & (numbers <= _MAX_PRIORITY)).all():
+        index = int(valid.argmin())
+        raise InvalidArgumentError(
+            f"a priority must be from 0 to 1e9, but number {index:,} is {numbers[index]}; "
+            "none was set"
         )
     for first in range(0, len(names), MAX_BATCH_RECORDS):
         request, some = wire.Request(), slice(first, first + MAX_BATCH_RECORDS)
         request.set_priorities.collection = collection
         request.set_priorities.tokens.extend(names[some])
-        request.set_priorities.priorities.extend(numbers[some])
+        request.set_priorities.priorities.extend(numbers[some].tolist())
         yield request
