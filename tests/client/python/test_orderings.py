@@ -419,7 +419,7 @@ def test_a_cursor_or_the_option_brings_back_weights_that_others_have_pushed_out(
     for again, rest in [(Selection(cursor="k"), whole[1:]), (replace(weighted, after=pin), whole)]:
         for weight in range(4, 20):
             client.count("c", Selection(balance="v", weights={0: weight}))
-        with pytest.raises(exampled.Error, match="no longer knows the order"):
+        with pytest.raises(exampled.OutOfRangeError, match="no longer knows the order"):
             client.read("c", Selection(after=pin))
         assert numbers(client, again) == rest
 
