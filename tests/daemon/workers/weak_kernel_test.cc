@@ -53,6 +53,7 @@ TEST_CASE("Without Landlock a worker that needs the full sandbox is refused in e
 
 TEST_CASE("Without Landlock a namespace hides the store from a best-effort worker") {
   SKIP_IN_BUILD(kEmulated, "qemu-user has no sandbox");
+  SKIP_IN_BUILD(kSanitized, "a process with a sanitizer's thread cannot enter a user namespace");
   SKIP_UNLESS(Run({"unshare", "--mount", "--map-root-user", "true"}).status == 0,
               "needs user namespaces");
   const Nosy daemon("'best-effort'", WithoutLandlock());
