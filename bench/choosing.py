@@ -75,7 +75,9 @@ def orders(settings: Settings, report: Report, server: Server, name: str, half: 
         for _ in range(settings.repeats * 3):
             seconds = server.ctl("read", "c", "--shuffle", 7, "--limit", 1, *flags(options))
             report.add(f"opening with examplectl, {name}", system, seconds * 1000, "ms")
-        for _ in range(settings.repeats if options in draws.values() else 0):
+    # The orders take turns, so that a slow spell of the machine slows them alike.
+    for _ in range(settings.repeats * 3):
+        for system, options in draws.items():
             report.add(f"shuffled 100 B, {name}", system, stream(options, records))
     for _ in range(settings.repeats):
         in_order = server.load("stream", collection="c", records=2 * records)["rate"]
