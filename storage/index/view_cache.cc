@@ -1,5 +1,7 @@
 #include "storage/index/view_cache.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 namespace exampled::storage {
@@ -8,6 +10,15 @@ namespace {
 // The newest view is kept whatever its size, and others until all together take this much.
 constexpr size_t kMaxCachedViewBytes = 24 << 20;
 constexpr size_t kMaxCachedViews = 16;
+constexpr uint64_t kLargeViewPositions = 1 << 20;
+
+// glibc keeps the memory of a dropped view for the thread that made it. Another thread that makes
+// the next view would add its own on top.
+void ReturnFreedMemory() {
+#if HAVE_MALLOC_TRIM
+  ::malloc_trim(0);
+#endif
+}
 
 }  // namespace
 
@@ -27,6 +38,7 @@ StatusOr<std::shared_ptr<const IndexView>> ViewCache::Get(Database& db,
     earlier = each.view;
     return true;
   });
+  if (earlier == nullptr && extent.positions.size() > kLargeViewPositions) ReturnFreedMemory();
   StatusOr<std::shared_ptr<const IndexView>> view = earlier;
   if (earlier == nullptr || earlier->extent() != extent)
     view = IndexView::Make(db, collection, index, extent, earlier.get(), memory_);
