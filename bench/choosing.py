@@ -95,7 +95,7 @@ def sampling(settings: Settings, report: Report, server: Server, name: str, reco
     steps, work = max(20, int(2000 * settings.scale)), f"prioritized batches of 256, {name}"
 
     def with_sampler(count: int) -> float:
-        with server.client().sampler("c", BATCH, schema=SCHEMA, priority_exponent=0.6) as sampler:
+        with client.sampler("c", BATCH, schema=SCHEMA, priority_exponent=0.6) as sampler:
 
             def step() -> None:
                 batch = next(sampler)

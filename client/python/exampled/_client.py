@@ -37,7 +37,14 @@ from ._reading.commit import CursorTokens, commit, token_list
 from ._reading.read_buffer import ReadBuffer
 from ._reading.reader import Reader, TensorReader
 from ._reading.sampler import Sampler
-from ._reading.sampling import Sample, SampledBatch, draw_records, priority_requests, sample_request
+from ._reading.sampling import (
+    Sample,
+    SampledBatch,
+    draw_records,
+    priority_requests,
+    sample_request,
+    tensor_sample_request,
+)
 from ._reading.selection import Moment, Selection, selection_to_wire
 from ._reading.stream import Stream
 from ._reading.tensor_options import tensor_options
@@ -307,11 +314,9 @@ class Client:
         seed: int | None = None,
     ) -> SampledBatch:
         """Works like `sample`, but returns one batch of tensors, as `read_tensors` does."""
-        request = sample_request(collection, draws, priority_exponent, seed)
-        options = request.sample.tensors
-        options.CopyFrom(tensor_options(schema, skip_invalid=False, tokens=True))
+        request = tensor_sample_request(collection, draws, schema, priority_exponent, seed)
         return SampledBatch(
-            self._channel.call(request).tensors, self._channel.buffer, options.schema
+            self._channel.call(request).tensors, self._channel.buffer, request.sample.tensors.schema
         )
 
     def set_priorities(
@@ -334,8 +339,7 @@ class Client:
         seed: int | None = None,
     ) -> Sampler:
         """Returns an endless iterator of the batches of `sample_tensors`, which draws one ahead."""
-        request = sample_request(collection, draws, priority_exponent, seed)
-        request.sample.tensors.CopyFrom(tensor_options(schema, skip_invalid=False, tokens=True))
+        request = tensor_sample_request(collection, draws, schema, priority_exponent, seed)
         return Sampler(self._endpoint, request)
 
     def pin(self, collection: str, selection: Selection = _ALL) -> bytes:

@@ -17,3 +17,7 @@ def check_size(what: str, size: int, limit: int, advice: str = "") -> None:
     """Raises InvalidArgumentError, with a message about `what`, if `size` is over `limit`."""
     if size > limit:
         raise InvalidArgumentError(f"{what} is {size:,} bytes; the limit is {limit:,}{advice}")
+
+
+def check_request_size(size: int) -> None:
+    check_size("the request", size, MAX_REQUEST_BYTES, "; send less at a time")

@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from .._errors import FailedPreconditionError, UnavailableError, error_from_wire
-from .._limits import MAX_REQUEST_BYTES, check_size
+from .._limits import check_request_size
 from ..proto import protocol_pb2 as wire
 from .frame_socket import FrameSocket
 from .timeout import ProbingTimeout, Timeout
@@ -132,7 +132,7 @@ class Channel:
                 f"the daemon at {self.endpoint.socket} is too old for this request; upgrade it"
             )
         payload = request.SerializeToString()
-        check_size("the request", len(payload), MAX_REQUEST_BYTES, "; send less at a time")
+        check_request_size(len(payload))
         return self._send(payload)
 
     def receive(self) -> wire.Reply:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .._connection.channel import Channel, Endpoint
 from .._data.record import Token
 from .._errors import Error, FailedPreconditionError, UnavailableError, error_from_wire
-from .._limits import MAX_REQUEST_BYTES, check_size
+from .._limits import check_request_size
 from ..proto import protocol_pb2 as wire
 from .sampling import SampledBatch, priority_requests
 
@@ -130,7 +130,8 @@ class Sampler:
 
     def _enqueue(self, request: wire.Request) -> int:
         request.id = next(self._ids)
-        check_size("the request", request.ByteSize(), MAX_REQUEST_BYTES, "; send less at a time")
+        # A request that can never be sent must not be kept for the next connection.
+        check_request_size(request.ByteSize())
         self._unanswered[request.id] = request
         return request.id
 

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from .._connection.channel import Channel
 from .._data.batch import Batch
 from .._data.record import Token, TrainingExampleRecord, records_from_wire
-from .._data.schema import schema_from_wire
+from .._data.schema import SchemaLike, schema_from_wire
 from .._errors import InvalidArgumentError
 from .._limits import MAX_BATCH_RECORDS
 from ..proto import protocol_pb2 as wire
 from .commit import token_list
+from .tensor_options import tensor_options
 
 _MAX_PRIORITY = 1e9
 
@@ -52,6 +53,14 @@ def sample_request(collection: str, draws: int, exponent: float, seed: int | Non
     if seed is not None:
         sample.seed = seed % 2**64
     return wire.Request(sample=sample)
+
+
+def tensor_sample_request(
+    collection: str, draws: int, schema: SchemaLike | None, exponent: float, seed: int | None
+) -> wire.Request:
+    request = sample_request(collection, draws, exponent, seed)
+    request.sample.tensors.CopyFrom(tensor_options(schema, skip_invalid=False, tokens=True))
+    return request
 
 
 def draw_records(channel: Channel, request: wire.Request) -> Sample:
