@@ -12,7 +12,8 @@ set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 exampled_configure(test_support)
 target_link_libraries(test_support PUBLIC Catch2::Catch2 exampled::client exampled::ipc)
 target_compile_definitions(test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  PUBLIC EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>)
+  PUBLIC EXAMPLED_SANITIZED=$<BOOL:${EXAMPLED_SANITIZE}>
+    EXAMPLED_THREAD_SANITIZED=$<STREQUAL:${EXAMPLED_SANITIZE},thread>)
 
 # Everything that the C++ tests run.
 add_custom_target(tests)

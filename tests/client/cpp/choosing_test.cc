@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "tests/support/daemon.h"
 #include "tests/support/test.h"
@@ -33,6 +34,10 @@ TEST_CASE("sampled records can be given priorities, replaced and erased by their
   Client client = daemon.Connect();
   const std::vector<std::string> tokens = ReadAll(client, "c").tokens;
   CHECK(VALUE(client.SetPriorities("c", tokens, std::vector{1.0F, 3.0F})) == 0);
+  for (const float wrong : {NAN, -1.0F, INFINITY}) {
+    CHECK_ERROR(client.SetPriorities("c", tokens, std::vector{0.0F, wrong}), kInvalidArgument,
+                "a priority must be from 0 to 1e9");
+  }
   const std::vector<SampledRecord> draws = VALUE(client.Sample("c", 400, {1, 5}));
   REQUIRE(draws.size() == 400);
   CHECK(std::ranges::count(draws, tokens[1], &SampledRecord::token) == Approx(300).margin(35));

@@ -5,6 +5,8 @@
 namespace exampled {
 namespace {
 
+constexpr bool kThreadSanitized = EXAMPLED_THREAD_SANITIZED;
+
 // Returns the start of a command that runs as if the kernel had no Landlock, nor `also`.
 std::vector<std::string> WithoutLandlock(std::vector<std::string> also = {}) {
   also.insert(also.begin(), {"without_calls", "landlock_create_ruleset"});
@@ -53,7 +55,7 @@ TEST_CASE("Without Landlock a worker that needs the full sandbox is refused in e
 
 TEST_CASE("Without Landlock a namespace hides the store from a best-effort worker") {
   SKIP_IN_BUILD(kEmulated, "qemu-user has no sandbox");
-  SKIP_IN_BUILD(kSanitized, "a process with a sanitizer's thread cannot enter a user namespace");
+  SKIP_IN_BUILD(kThreadSanitized, "ThreadSanitizer's own thread prevents a user namespace");
   SKIP_UNLESS(Run({"unshare", "--mount", "--map-root-user", "true"}).status == 0,
               "needs user namespaces");
   const Nosy daemon("'best-effort'", WithoutLandlock());
