@@ -13,14 +13,18 @@
 namespace exampled {
 namespace {
 
-// Returns a file's bytes, followed by what each Zstandard frame in it decompresses to. A frame may
-// go on from one page to the next, past the eight bytes that SQLite and the page checksum take.
+// Returns the text that marks record `n`. It has the number twice, because a page may end inside a
+// number, and the page's checksum may then complete it as another record's.
+std::string Secret(int64_t n) { return fmt::format("secret:{0}={0};", n); }
+
+// Returns a file's bytes, its pages joined, and what each Zstandard frame in either decompresses
+// to. Joining leaves out the eight bytes of each page that SQLite and the checksum take.
 std::string WithFramesDecompressed(const std::string& file) {
   constexpr size_t kPage = 8192;
   std::string joined;
   for (size_t page = 0; page + kPage <= file.size(); page += kPage)
     joined.append(file, page + 4, kPage - 8);
-  std::string all = file;
+  std::string all = file + joined;
   std::string frame(1 << 16, 0);
   for (const std::string* bytes : {&file, &std::as_const(joined)}) {
     for (size_t at = 0; (at = bytes->find("\x28\xb5\x2f\xfd", at)) != std::string::npos; ++at) {
@@ -33,16 +37,15 @@ std::string WithFramesDecompressed(const std::string& file) {
   return all;
 }
 
-// Returns each N for which the text "secret:N;" appears in a file of the store, compressed or not.
+// Returns each N for which Secret(N) appears in a file of the store, compressed or not.
 std::set<int64_t> SecretsInFiles(const TestDaemon& daemon) {
   std::set<int64_t> found;
   for (const auto& file : std::filesystem::directory_iterator(daemon.state_dir())) {
     const std::string bytes =
         file.is_regular_file() ? WithFramesDecompressed(ReadFile(file.path())) : "";
-    for (size_t at = 0; (at = bytes.find("secret:", at)) != std::string::npos;) {
-      char* end = nullptr;
-      const int64_t number = std::strtol(&bytes[at += 7], &end, 10);
-      if (*end == ';') found.insert(number);
+    for (size_t at = 0; (at = bytes.find("secret:", at)) != std::string::npos; ++at) {
+      const int64_t number = std::strtol(&bytes[at + 7], nullptr, 10);
+      if (std::string_view(bytes).substr(at).starts_with(Secret(number))) found.insert(number);
     }
   }
   return found;
@@ -60,7 +63,7 @@ TEST_CASE(
   std::mt19937 random(1);
   Writer writer = VALUE(client.NewWriter("c", {.max_queued_bytes = 20'000}));
   for (int n = 0; n < 20'000; ++n) {
-    const std::string text = fmt::format("secret:{};{}", n, std::string(random() % 150, '.'));
+    const std::string text = Secret(n) + std::string(random() % 150, '.');
     writer
         .Append({ExampleBuilder().Int64("n", n).Bytes("text", text).Build(), fmt::format("t{}", n)})
         .IgnoreError();
@@ -68,7 +71,8 @@ TEST_CASE(
   REQUIRE_OK(writer.Flush());
   Reader follower = VALUE(client.Read("c", {.follow = true}));
   REQUIRE(SecretsInFiles(daemon).size() > (compress ? 10'000 : 19'900));
-  REQUIRE(daemon.StoreHolds("secret:10000;") == !compress);
+  // A page can end inside one of these, but not inside both.
+  REQUIRE((daemon.StoreHolds(Secret(10'000)) || daemon.StoreHolds(Secret(10'001))) == !compress);
   for (const int buckets : {50, 7, 3, 11, 2, 5}) {
     const std::string where = fmt::format("bucket(n, {}) == 1", buckets);
     const Numbers should_remove = ReadAll(client, "c", {.where = where}).numbers;
@@ -76,8 +80,10 @@ TEST_CASE(
     CHECK(VALUE(client.Erase("c", {.where = where, .dry_run = true})) == should_remove.size());
     CHECK(VALUE(client.Erase("c", {.where = where})) == should_remove.size());
     const Numbers left = ReadAll(client, "c").numbers;
-    const std::set<int64_t> found = SecretsInFiles(daemon);
-    CHECK(std::includes(left.begin(), left.end(), found.begin(), found.end()));
+    Numbers traces;
+    std::ranges::set_difference(SecretsInFiles(daemon), left, std::back_inserter(traces));
+    CAPTURE(compress, where);
+    CHECK(traces == Numbers{});
     CHECK(VALUE(client.Count("c")) == std::ssize(left));
   }
   CHECK(VALUE(client.Check()).problems.empty());
