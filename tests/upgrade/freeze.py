@@ -1,8 +1,8 @@
 """Saves a store of a new format, with its answers. A saved one must never be made again.
 
-For format 2:
+First make `fill` and `questions` use what the new format adds. Then, for format 3:
 
-    EXAMPLED_FREEZE=format-2 python3 -m pytest tests/upgrade/freeze.py
+    EXAMPLED_FREEZE=format-3 python3 -m pytest tests/upgrade/freeze.py
 """
 
 import base64
@@ -15,7 +15,7 @@ import threading
 from pathlib import Path
 
 from exampled import Selection
-from saved_store import FOLDER, SavedStore, configure, receive_frame, run
+from saved_store import FOLDER, LARGE_STATE, SavedStore, configure, receive_frame, run
 
 SCHEMA = "feature_map { key: 'n' value { fixed_len_feature { dtype: DT_INT64 shape {} } } }"
 
@@ -27,6 +27,20 @@ def lines(numbers, padding=0):
         json.dumps({"token": f"t{each['n']}" if each["n"] % 3 == 0 else None, "features": each})
         + "\n"
         for each in features
+    )
+
+
+def labelled(numbers):
+    """Returns JSON Lines with tokens in no order, three unequal classes and two recordings."""
+    return "".join(
+        json.dumps(
+            {
+                "token": f"k{n * 7919 % 10007}",
+                "features": {"n": n, "label": "aaaaaabbbc"[n % 10], "recording": n % 2},
+            }
+        )
+        + "\n"
+        for n in numbers
     )
 
 
@@ -61,6 +75,23 @@ def fill(daemon, programs, wait_until):
     ctl("read c --cursor dealt --shard 1/3 --limit 95 --commit")
     ctl("read c --cursor filtered --where bucket(n,10)<2 --limit 110 --commit")
     tokens["uncommitted"] = token_after("read c --cursor pending --limit 585")
+
+    ctl("append packed", labelled(range(2000)))
+    ctl("erase packed --where bucket(n,10)<9 --yes")
+    ctl("append reservoir", labelled(range(500)))
+    wait_until(lambda: int(ctl("count reservoir")) <= 64)
+    ctl("append chosen", labelled(range(300)))
+    ctl("read chosen --cursor rehearsing --rehearse 0.5 --shuffle 1 --commit")
+    ctl("read chosen --cursor balancing --balance label --shuffle 2 --limit 280 --commit")
+    tokens["balanced"] = token_after("read chosen --balance label --weight c=3 --limit 40")
+    windows = "--window 4 --within recording --shuffle 5"
+    tokens["window"] = token_after(f"read chosen {windows} --limit 9")
+    # The orders that have begun must still find their records after these changes.
+    ctl("erase chosen --token k7919 --yes")
+    ctl("append chosen --replace", '{"token":"k0","features":{"n":0,"label":"c","recording":0}}')
+    ctl("append chosen", labelled(range(300, 310)))
+    ctl("read chosen --cursor rehearsing --limit 5 --commit")
+    tokens["rehearsed"] = token_after("read chosen --after k5831 --rehearse 0.25 --limit 20")
     return tokens
 
 
@@ -68,6 +99,8 @@ def questions(tokens):
     """Yields command lines with their input. None of them changes what an earlier one prints."""
     for name in ("plain", "shuffled", "shard"):
         yield ["read", "c", "--after", tokens[name], "--limit", "12", "--batch", "5"], ""
+    for name in ("balanced", "window", "rehearsed"):
+        yield ["read", "chosen", "--after", tokens[name], "--limit", "12"], ""
     yield ["read", "worked", "--after", tokens["small shuffle"]], ""
     yield ["read", "c", "--after", tokens["pin"], "--shuffle", "9", "--shard", "2/100"], ""
     yield ["read", "gone", "--after", tokens["deleted"]], ""
@@ -93,6 +126,16 @@ def questions(tokens):
         "describe expired --json",
         "worker run counter --json",
         "read worked",
+        "read packed --shuffle 4 --limit 12",
+        "read packed --after k7919 --limit 2",
+        "count packed --by label --json",
+        "read reservoir",
+        "count chosen --by label --json",
+        "get chosen k0",
+        "read chosen --after k0 --limit 1",
+        "read chosen --cursor balancing",
+        "read chosen --cursor rehearsing",
+        "sample chosen 12 --priority-exponent 1 --seed 6",
     ):
         yield line.split(), ""
     yield ["append", "c", "--json"], lines([3, 9, 600, 601])
@@ -136,6 +179,10 @@ def test_freeze(daemon, client, programs, private_folder, wait_until):
     with client.read("c", Selection(cursor="trained"), limit=300) as reader:
         assert len(list(reader)) == 300
         reader.commit(b"weights")
+    with client.read("large", Selection(cursor="trained"), limit=1) as reader:
+        assert len(list(reader)) == 1
+        reader.commit(LARGE_STATE)
+    client.set_priorities("chosen", ["k0", "k5831"], [500, 250])
     with client.writer("sourced", source="log") as writer:
         writer.append({"n": 1}, position="line 1")
     daemon.ctl("backup", Path(daemon.state_dir) / "backup")

@@ -15,6 +15,14 @@ CONFIG = """
 [collections.expired]
 max_bytes = 200
 
+[collections.packed]
+compress = true
+
+[collections.reservoir]
+max_records = 64
+keep = "reservoir"
+keep_by = "label"
+
 [workers.counter]
 command = ["PROGRAMS/test_worker", "upto", "UPTO"]
 collection = "worked"
@@ -22,12 +30,16 @@ population = "people"
 task = "counting"
 """
 
+# From format 2 on, a store has a cursor with this state, which is stored in several parts.
+LARGE_STATE = bytes(range(251)) * 20_000
+
 
 class SavedStore:
     """One of the format-N folders."""
 
     def __init__(self, folder):
         self.folder = folder
+        self.format = int(folder.name.removeprefix("format-"))
         self.archive = folder / "store.tar.xz"
         self.answers = folder / "answers.jsonl"
 

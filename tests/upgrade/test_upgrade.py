@@ -12,7 +12,7 @@ from google.protobuf.json_format import MessageToDict
 
 from exampled import Selection
 from exampled.proto import protocol_pb2
-from saved_store import FOLDER, SavedStore, receive_frame, run
+from saved_store import FOLDER, LARGE_STATE, SavedStore, receive_frame, run
 
 pytestmark = [
     pytest.mark.parametrize(
@@ -107,6 +107,9 @@ def test_a_cursors_state_and_a_sources_position_are_kept(saved, daemon, client, 
     saved.serve(daemon, programs)
     with client.read("c", Selection(cursor="trained")) as reader:
         assert reader.cursor_state == b"weights"
+    if saved.format >= 2:
+        with client.read("large", Selection(cursor="trained")) as reader:
+            assert reader.cursor_state == LARGE_STATE
     with client.writer("sourced", source="log") as writer:
         assert writer.start_position == b"line 1"
 
