@@ -27,13 +27,21 @@ bool SuggestsAnotherFormat(std::string_view line) {
          !line.starts_with('#') && !line.starts_with("//") && !line.starts_with("```");
 }
 
+// Waits for the bytes that tell encodings and formats apart. Only UTF-32 needs four, and a producer
+// that has written a line as short as "{}" must not be kept waiting.
+Status FillStart(Input& input) {
+  RETURN_IF_ERROR(input.Fill(2).status());
+  const std::string_view unit = input.buffered().substr(0, 2);
+  return unit == "\xff\xfe" || unit == "\0\0"sv ? input.Fill(4).status() : OkStatus();
+}
+
 // Adds the decoders that `input` needs in order to give UTF-8.
 Status Decode(Input& input) {
-  RETURN_IF_ERROR(input.Fill(2).status());
+  RETURN_IF_ERROR(FillStart(input));
   if (GuessCompression(input.buffered()) == Compression::kGzip &&
       !StartsWithTfRecordHeader(input.buffered())) {
     input.DecodeWith(MakeInflater(Compression::kGzip));
-    RETURN_IF_ERROR(input.Fill(2).status());
+    RETURN_IF_ERROR(FillStart(input));
   }
   const std::string_view start = input.buffered();
   if (const auto encoding = JsonEncoding(start);

@@ -1,5 +1,6 @@
 #include "formats/json/json_lines.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "formats/tfrecord/tfrecord.h"
@@ -59,6 +60,14 @@ TEST_CASE("JSON Lines in UTF-16 read as in UTF-8") {
   CHECK(Summary(Utf16(u"\ufeff{\"a\":\"é😀\"}\r\n{\"a\":2}", order)) == "1:é😀 2:2");
   CHECK(Summary(Utf16(u"{\"a\":\"\xd800\"}\n{\"a\":2}", order)) == "1:! 2:2");
   CHECK_THAT(Summary(Utf16(u"\ufeff{\"a\":1}\n", order) + "x"), Contains("half a character"));
+}
+
+TEST_CASE("JSON Lines in UTF-32 read as in UTF-8") {
+  const std::u32string text = U"\ufeff{\"a\":\"é😀\"}\r\n{\"a\":2}";
+  std::string bytes(reinterpret_cast<const char*>(text.data()), 4 * text.size());
+  CHECK(Summary(bytes) == "1:é😀 2:2");
+  for (auto unit = bytes.begin(); unit != bytes.end(); unit += 4) std::reverse(unit, unit + 4);
+  CHECK(Summary(bytes) == "1:é😀 2:2");
 }
 
 TEST_CASE("A top-level list and pretty-printed objects give a document each") {
