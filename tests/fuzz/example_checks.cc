@@ -65,6 +65,13 @@ tf::Feature Lookup(std::string_view example, const SchemaFeature& wanted) {
   return found;
 }
 
+// Returns whether the example has a feature list, and no values, under a plain feature's key.
+bool HasOnlyAList(const std::string& example, const SchemaFeature& wanted) {
+  tf::SequenceExample sequence;
+  return Lookup(example, wanted).kind_case() == 0 && sequence.ParseFromString(example) &&
+         sequence.feature_lists().feature_list().contains(wanted.key);
+}
+
 // False if the example does not fit.
 bool ReadRow(std::string_view example, const SchemaFeature& wanted, Row& row) {
   const tf::Feature feature = Lookup(example, wanted);
@@ -158,14 +165,19 @@ void CheckTensors(const Schema& schema, std::span<const std::string> examples) {
   std::vector<std::vector<Row>> columns(schema.features.size());
   for (const std::string& example : examples) {
     bool fits = true;
+    bool hides_a_list = false;
     for (size_t i = 0; i < columns.size(); ++i) {
       fits &= ReadRow(example, schema.features[i], columns[i].emplace_back());
+      hides_a_list |= HasOnlyAList(example, schema.features[i]);
     }
     const size_t before = parser.bytes();
     const Status added = parser.Add(example);
-    EXPECT(Accepted(added) == fits && checker.Check(example) == added);
+    // Such an example may be stored, but tensors that left its list out would mislead.
+    const Status checked = checker.Check(example);
+    EXPECT(Accepted(checked) == fits && Accepted(added) == (fits && !hides_a_list));
+    EXPECT(hides_a_list || checked == added);
     EXPECT(parser.bytes() <= before + FixedRowBytes(schema) + 24 * example.size());
-    if (fits) continue;
+    if (added.ok()) continue;
     for (std::vector<Row>& column : columns) column.pop_back();
   }
   std::span<const TensorView> tensors = parser.tensors();

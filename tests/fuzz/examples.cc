@@ -96,6 +96,11 @@ void Check(std::string_view input) {
 Strings Seeds() {
   Strings seeds = SharedRecords("corpus/tfrecord");
   seeds.insert(seeds.end(), SampleExamples().begin(), SampleExamples().end());
+  // Each of these has a feature with no kind, and a feature list under the same key.
+  for (const std::string_view key : {"a", "b", "c"}) {
+    const std::string entry = Field(1, Field(1, key));
+    seeds.push_back(Field(1, entry) + Field(2, entry));
+  }
   return seeds;
 }
 
